@@ -1,0 +1,156 @@
+import { type Clock, SECOND } from '../platform/clock.ts';
+import type { Random } from '../platform/random.ts';
+import { type Connection, QueueFile } from './embedded-file.ts';
+import { checkOutgoing, checkVisibility, DEAD_LETTER_RETENTION_MS } from './limits.ts';
+import { Doorbell, longPoll } from './long-poll.ts';
+import {
+  type Delivery,
+  type Depth,
+  MAX_RECEIVES,
+  type Outgoing,
+  type QueueName,
+  type Queues,
+  type ReceiveOptions,
+} from './queues.ts';
+
+/** Another process cannot ring the doorbell, so a waiting receiver looks this often. */
+const LOOK_INTERVAL_MS = 200;
+
+/** One for the process, so that a send through any instance is heard. A ring for another folder costs one look. */
+const doorbell = new Doorbell();
+
+export interface EmbeddedQueuesOptions {
+  stateDir: string;
+  clock: Clock;
+  random: Random;
+  /** False refuses a folder that holds no queue, and never replaces a lost or corrupt one. */
+  create?: boolean;
+  /** Told when the file was lost or corrupt, and its messages with it. */
+  onWarning?: (message: string) => void;
+}
+
+type Row = Omit<Delivery, 'receipt'> & { rowid: number };
+
+/** The queues in one SQLite file, which any number of processes on this host may share. */
+export class EmbeddedQueues implements Queues {
+  private readonly clock: Clock;
+  private readonly random: Random;
+  private readonly file: QueueFile;
+  private closed = false;
+
+  constructor({ stateDir, clock, random, create = true, onWarning = () => undefined }: EmbeddedQueuesOptions) {
+    this.clock = clock;
+    this.random = random;
+    const uniqueSuffix = (): string => `${Math.floor(clock.now() / SECOND)}-${random.hex(6)}`;
+    this.file = new QueueFile({ stateDir, create, onWarning, uniqueSuffix });
+  }
+
+  send(messages: readonly Outgoing[]): Promise<void> {
+    return this.whileOpen(() => {
+      messages.forEach(checkOutgoing);
+      if (messages.length === 0) return;
+      this.file.use((db) => db.transaction(() => messages.forEach((message) => this.insert(db, message))));
+    });
+  }
+
+  receive(queue: QueueName, options: ReceiveOptions): Promise<Delivery[]> {
+    let earliest = Infinity;
+    const take = (db: Connection): Delivery[] => {
+      // An idle receiver only reads, and leaves the write lock to others.
+      while ((earliest = earliestVisibleAt(db, queue)) <= this.clock.now()) {
+        const deliveries = db.transaction(() => this.claim(db, queue, options));
+        if (deliveries.length > 0) return deliveries;
+      }
+      return [];
+    };
+    const polled = {
+      name: queue,
+      isClosed: () => this.closed,
+      take: () => this.file.use(take),
+      nextLookAt: () => Math.min(earliest, this.clock.now() + LOOK_INTERVAL_MS),
+    };
+    return this.whileOpen(() => longPoll(this.clock, doorbell, polled, options));
+  }
+
+  remove(queue: QueueName, receipt: string): Promise<void> {
+    return this.whileOpen(() => {
+      this.file.use((db) =>
+        db.run('DELETE FROM messages INDEXED BY by_receipt WHERE receipt = ? AND queue = ?', receipt, queue),
+      );
+    });
+  }
+
+  putBack(queue: QueueName, receipt: string, delaySeconds: number): Promise<void> {
+    return this.whileOpen(() => {
+      checkVisibility(delaySeconds);
+      const now = this.clock.now();
+      const visibleAt = now + delaySeconds * SECOND;
+      const sql = `UPDATE messages INDEXED BY by_receipt SET visible_at = ?
+        WHERE receipt = ? AND queue = ? AND visible_at > ?`;
+      this.file.use((db) => db.run(sql, visibleAt, receipt, queue, now));
+      doorbell.ring(queue, visibleAt);
+    });
+  }
+
+  depth(queue: QueueName): Promise<Depth> {
+    const sql = `SELECT
+        count(*) FILTER (WHERE visible_at <= ?1) AS ready,
+        count(*) FILTER (WHERE visible_at > ?1 AND receipt IS NULL) AS delayed,
+        count(*) FILTER (WHERE visible_at > ?1 AND receipt IS NOT NULL) AS inFlight
+      FROM messages WHERE queue = ?2 AND (queue != 'dead-letter' OR sent_at > ?3)`;
+    const now = this.clock.now();
+    return this.whileOpen(() =>
+      this.file.use((db) => db.rows<Depth>(sql, now, queue, now - DEAD_LETTER_RETENTION_MS)[0]!),
+    );
+  }
+
+  close(): void {
+    this.closed = true;
+    this.file.close();
+    doorbell.ringAll();
+  }
+
+  private insert(db: Connection, { queue, body, delaySeconds = 0 }: Outgoing): void {
+    const now = this.clock.now();
+    const visibleAt = now + delaySeconds * SECOND;
+    // Nobody may ever read the dead letters, so expiry cannot be left to receivers alone.
+    if (queue === 'dead-letter') this.expireDeadLetters(db);
+    const sql = 'INSERT INTO messages (id, queue, sent_at, visible_at, body) VALUES (?, ?, ?, ?, ?)';
+    db.run(sql, this.random.hex(32), queue, now, visibleAt, body);
+    doorbell.ring(queue, visibleAt);
+  }
+
+  /** Delivers the next visible messages, except those that have been received too often. */
+  private claim(db: Connection, queue: QueueName, { max, visibilitySeconds }: ReceiveOptions): Delivery[] {
+    const now = this.clock.now();
+    if (queue === 'dead-letter') this.expireDeadLetters(db);
+    const visible = `SELECT rowid, id, body, sent_at AS sentAt, receive_count AS receiveCount FROM messages
+      WHERE queue = ? AND visible_at <= ? ORDER BY visible_at, rowid LIMIT ?`;
+    return db.rows<Row>(visible, queue, now, max).flatMap(({ rowid, receiveCount, ...message }) => {
+      if (queue !== 'dead-letter' && receiveCount >= MAX_RECEIVES) {
+        db.run("UPDATE messages SET queue = 'dead-letter', receive_count = 0, receipt = NULL WHERE rowid = ?", rowid);
+        doorbell.ring('dead-letter', now);
+        return [];
+      }
+      const receipt = this.random.hex(32);
+      const hide = 'UPDATE messages SET receipt = ?, visible_at = ?, receive_count = receive_count + 1 WHERE rowid = ?';
+      db.run(hide, receipt, now + visibilitySeconds * SECOND, rowid);
+      return [{ ...message, receipt, receiveCount: receiveCount + 1 }];
+    });
+  }
+
+  private expireDeadLetters(db: Connection): void {
+    const sentBy = this.clock.now() - DEAD_LETTER_RETENTION_MS;
+    db.run("DELETE FROM messages WHERE queue = 'dead-letter' AND sent_at <= ?", sentBy);
+  }
+
+  private async whileOpen<T>(work: () => T | Promise<T>): Promise<T> {
+    if (this.closed) throw new Error('the queues are closed');
+    return work();
+  }
+}
+
+function earliestVisibleAt(db: Connection, queue: QueueName): number {
+  const sql = 'SELECT min(visible_at) AS at FROM messages WHERE queue = ?';
+  return db.rows<{ at: number | null }>(sql, queue)[0]?.at ?? Infinity;
+}
