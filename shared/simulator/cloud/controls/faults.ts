@@ -1,0 +1,88 @@
+import type { BuildFailure } from '../model.ts';
+import { NO_VALID_HOST } from '../nova/compute.ts';
+import type { Service } from '../settings.ts';
+import type { CloudState } from '../state.ts';
+
+export interface ThrottleOptions {
+  retryAfterSeconds?: number;
+  /** All of them unless given. */
+  service?: Service;
+  /** With neither limit, it lasts until `stopThrottling`. */
+  forMs?: number;
+  calls?: number;
+}
+
+/** Bad luck. Work that an outage held up resumes when it ends. */
+export class Faults {
+  private readonly state: CloudState;
+
+  constructor(state: CloudState) {
+    this.state = state;
+  }
+
+  private get cloud(): CloudState {
+    return this.state.catchUp();
+  }
+
+  /** It answers 503, as from a load balancer, and the services that need it fail in their own ways. */
+  serviceDown(service: Service): void {
+    this.cloud.down.add(service);
+  }
+
+  serviceUp(service: Service): void {
+    this.cloud.down.delete(service);
+    this.state.resumeStalled();
+  }
+
+  cellDown(): void {
+    this.cloud.cellDown = true;
+  }
+
+  cellUp(): void {
+    this.cloud.cellDown = false;
+    this.state.resumeStalled();
+  }
+
+  computeDown(): void {
+    this.cloud.computeDownSince ??= this.state.now;
+  }
+
+  computeUp(): void {
+    this.cloud.computeDownSince = undefined;
+    this.state.resumeStalled();
+  }
+
+  throttle({ retryAfterSeconds = 1, service, forMs = Infinity, calls = Infinity }: ThrottleOptions = {}): void {
+    const { cloud } = this;
+    cloud.throttle = { retryAfterSeconds, service, until: cloud.now + forMs, callsLeft: calls };
+  }
+
+  stopThrottling(): void {
+    this.cloud.throttle = undefined;
+  }
+
+  expireTokens(): void {
+    this.cloud.tokens.clear();
+  }
+
+  /** The next boots are accepted, and end in ERROR with this fault. */
+  failNextBuilds(message = NO_VALID_HOST, options: { count?: number; stage?: BuildFailure['stage'] } = {}): void {
+    const { count = 1, stage = 'scheduling' } = options;
+    if (count > 0) this.cloud.buildFailures.push({ message, stage, remaining: count });
+  }
+
+  failNextVolumes(count = 1): void {
+    this.cloud.volumeFailures.remaining = count;
+  }
+
+  /** Ends every fault above. */
+  clear(): void {
+    const { cloud } = this;
+    cloud.down.clear();
+    cloud.buildFailures.length = 0;
+    this.failNextVolumes(0);
+    this.stopThrottling();
+    this.cellUp();
+    this.computeUp();
+  }
+}
