@@ -68,6 +68,13 @@ test('after a compaction, old watches and page tokens get 410', async () => {
   expect((await api.call('GET', `${MACHINES}?continue=${page.metadata.continue}`)).status).toBe(410);
 });
 
+test('a watch with no resourceVersion starts with what exists', async () => {
+  create('a');
+  const read = await api.watch(`${MACHINES}?watch=true&timeoutSeconds=1`);
+  await clock.advance(1000);
+  expect(await read()).toMatchObject([{ type: 'ADDED', object: { metadata: { name: 'a' } } }]);
+});
+
 test('going down breaks watches and answers 503', async () => {
   const read = await api.watch(`${MACHINES}?watch=true`);
   cluster.down = true;

@@ -1,0 +1,12 @@
+import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
+import { SimulatedNetwork } from '../../shared/simulator/network.ts';
+import { seededRandom } from '../../shared/simulator/seeded-random.ts';
+import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import { kubernetesContract } from './kubernetes.ts';
+
+const [origin, token] = ['https://cluster.test', 'secret'];
+const clock = new VirtualClock();
+const transport = new SimulatedNetwork({ clock });
+transport.attach(origin, new SimulatedCluster({ clock, random: seededRandom(1), token }));
+
+kubernetesContract({ transport, origin, token, pass: (ms) => clock.advance(ms) });
