@@ -62,12 +62,12 @@ export function cinder(unsigned: Call): HttpResponse {
     return json(300, { versions: [{ id: 'v3.0', status: 'CURRENT', min_version: '3.0', version: '3.70', links }] });
   }
   const [, projectId, path] = /^\/v3(?:\/([0-9a-f]{32}))?(\/.*)$/.exec(unsigned.path) ?? [];
-  if (!path) return wrongUrl();
+  if (!path) return wrongUrl(unsigned);
   const call = signed(unsigned);
   const version = call.headers['openstack-api-version'];
   if (version && !version.includes('volume')) throw fault(400, 'API version is not supported on this method.');
   if (projectId && projectId !== call.project.id) throw fault(400, 'Malformed request url');
-  return route(ROUTES, call, path) ?? wrongUrl();
+  return route(ROUTES, call, path) ?? wrongUrl(unsigned);
 }
 
 function ownVolume({ cloud, project }: SignedCall, id: string): Volume {

@@ -136,7 +136,7 @@ export class SimulatedCloud {
     const url = new URL(href);
     const [, prefix = '', path = ''] = /^\/([^/]*)(.*?)\/?$/.exec(url.pathname) ?? [];
     const [service, serve] = SERVICES.get(prefix) ?? [];
-    if (!service || !serve) return wrongUrl();
+    if (!service || !serve) return wrongUrl({ headers });
     this.calls[service]++;
     if (service === 'keystone' && method === 'POST') this.calls.logins++;
     const turnedAway = this.turnAway(service);

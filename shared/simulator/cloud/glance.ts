@@ -1,5 +1,5 @@
 import type { HttpResponse } from '../../platform/transport.ts';
-import { type Call, type Handler, html, json, pageSize, route, wrongUrl } from './http.ts';
+import { type Call, frameworkError, type Handler, json, pageSize, route, wrongUrl } from './http.ts';
 import { signed } from './keystone.ts';
 import type { Image } from './model.ts';
 
@@ -7,9 +7,9 @@ const DEFAULT_PAGE = 25;
 
 const ROUTES: Record<string, Handler<Call>> = {
   'GET /images': listImages,
-  'GET /images/:id': ({ cloud }, id) => {
-    const image = cloud.images.get(id);
-    return image ? json(200, view(image)) : html(404, `No image found with ID ${id}`);
+  'GET /images/:id': (call, id) => {
+    const image = call.cloud.images.get(id);
+    return image ? json(200, view(image)) : frameworkError(call, 404, `No image found with ID ${id}`);
   },
 };
 
@@ -18,15 +18,16 @@ export function glance(call: Call): HttpResponse {
     const links = [{ rel: 'self', href: `${call.cloud.origin}/image/v2/` }];
     return json(300, { versions: [{ id: 'v2.15', status: 'CURRENT', links }] });
   }
-  if (!call.path.startsWith('/v2/')) return wrongUrl();
-  return route(ROUTES, signed(call), call.path.slice('/v2'.length)) ?? wrongUrl();
+  if (!call.path.startsWith('/v2/')) return wrongUrl(call);
+  return route(ROUTES, signed(call), call.path.slice('/v2'.length)) ?? wrongUrl(call);
 }
 
-function listImages({ cloud, query }: Call): HttpResponse {
+function listImages(call: Call): HttpResponse {
+  const { cloud, query } = call;
   const newestFirst = cloud.images.all().reverse();
   const marker = query.get('marker');
   const start = newestFirst.findIndex((image) => image.id === marker) + 1;
-  if (marker && start === 0) return html(400, `No image found with ID ${marker}`);
+  if (marker && start === 0) return frameworkError(call, 400, `No image found with ID ${marker}`);
   const has = (key: string, value: string): boolean => (query.get(key) ?? value).toLowerCase() === value.toLowerCase();
   const images = newestFirst
     .slice(start)

@@ -49,8 +49,18 @@ export function html(status: number, text: string): HttpResponse {
   };
 }
 
-export function wrongUrl(): HttpResponse {
-  return html(404, 'The resource could not be found.');
+/** An error of the web framework rather than of the service's API. Its form follows the Accept header. */
+export function frameworkError({ headers }: Pick<Call, 'headers'>, status: number, text: string): HttpResponse {
+  const title = STATUS_CODES[status];
+  if (headers.accept?.includes('json')) {
+    return json(status, { message: `${text}<br /><br />\n\n\n`, code: `${status} ${title}`, title });
+  }
+  if (headers.accept) return html(status, text);
+  return { status, headers: { 'content-type': 'text/plain' }, body: `${status} ${title}\n\n${text}\n\n   ` };
+}
+
+export function wrongUrl(call: Pick<Call, 'headers'>): HttpResponse {
+  return frameworkError(call, 404, 'The resource could not be found.');
 }
 
 const FAULT_KINDS: Record<number, string> = {

@@ -60,14 +60,12 @@ export function inventoryOf(cloud: CloudState): Inventory {
     trunks: cloud.trunks.all().map(inProject),
     floatingIps: cloud.floatingIps.all().map(inProject),
     volumes: cloud.volumes.all().map((volume) => ({ ...volume, project: volume.project.name })),
-    serverGroups: cloud.serverGroups
-      .all()
-      .map(({ id, name, policy, members, projectId }) => ({
-        id,
-        name,
-        policy,
-        members: [...members],
-        project: nameOf(projectId),
-      })),
+    serverGroups: cloud.serverGroups.all().map(({ id, name, policy, members, projectId }) => ({
+      id,
+      name,
+      policy,
+      members: [...members],
+      project: nameOf(projectId),
+    })),
   };
 }

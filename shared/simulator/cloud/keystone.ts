@@ -38,7 +38,7 @@ export function keystone(call: Call): HttpResponse {
     case 'POST /v3/auth/tokens':
       return logIn(call);
     default:
-      return wrongUrl();
+      return wrongUrl(call);
   }
 }
 

@@ -1,6 +1,16 @@
 import { z } from 'zod';
 import type { HttpResponse } from '../../../platform/transport.ts';
-import { type Call, type Handler, html, json, neutronError, route, type SignedCall, wrongUrl } from '../http.ts';
+import {
+  type Call,
+  frameworkError,
+  type Handler,
+  html,
+  json,
+  neutronError,
+  route,
+  type SignedCall,
+  wrongUrl,
+} from '../http.ts';
 import { signed } from '../keystone.ts';
 import type { NeutronResource } from '../model.ts';
 import { type CloudState, quotaOf } from '../state.ts';
@@ -53,10 +63,10 @@ const ROUTES: Routes = {
   'DELETE /floatingips/:id': deleteFloatingIp,
   'GET /quotas/:id/details': quotaDetails,
   'GET /extensions': ({ cloud }) => json(200, { extensions: [...cloud.extensions].map(extensionView) }),
-  'GET /extensions/:id': ({ cloud }, alias) =>
-    cloud.extensions.has(alias)
+  'GET /extensions/:id': (call, alias) =>
+    call.cloud.extensions.has(alias)
       ? json(200, { extension: extensionView(alias) })
-      : html(404, `Extension with alias ${alias} does not exist`),
+      : frameworkError(call, 404, `Extension with alias ${alias} does not exist`),
 };
 
 export function neutron(unsigned: Call): HttpResponse {
@@ -65,7 +75,7 @@ export function neutron(unsigned: Call): HttpResponse {
     const links = [{ rel: 'self', href: `${unsigned.cloud.origin}/network/v2.0/` }];
     return json(200, { versions: [{ id: 'v2.0', status: 'CURRENT', links }] });
   }
-  if (!unsigned.path.startsWith('/v2.0/')) return wrongUrl();
+  if (!unsigned.path.startsWith('/v2.0/')) return wrongUrl(unsigned);
   const call = signed(unsigned);
   const path = call.path.slice('/v2.0'.length);
   const response = isOffered(call.cloud, path) ? route(ROUTES, call, path) : undefined;

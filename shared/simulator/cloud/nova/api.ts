@@ -58,7 +58,7 @@ export function nova(unsigned: Call): HttpResponse {
   if (projectId && projectId !== call.project.id) {
     throw fault(400, `Malformed request URL: URL's project_id '${projectId}' doesn't match Context's project_id`);
   }
-  const response = route(ROUTES, call, path) ?? wrongUrl();
+  const response = route(ROUTES, call, path) ?? wrongUrl(unsigned);
   response.headers['openstack-api-version'] = `compute 2.${call.microversion}`;
   return response;
 }
