@@ -1,0 +1,4 @@
+import { openStackContract } from './openstack/contract.ts';
+import { simulatedCloud } from './openstack/simulated.ts';
+
+openStackContract(() => simulatedCloud().underTest);

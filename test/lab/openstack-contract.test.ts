@@ -1,0 +1,31 @@
+import { afterAll, beforeAll, expect } from 'vitest';
+import { systemClock } from '../../shared/platform/clock.ts';
+import { openStackContract } from '../contract/openstack/contract.ts';
+import { LabCloud, NOTHING } from './support/lab-cloud.ts';
+import { cloudsYaml, lab } from './support/lab.ts';
+
+let cloud: LabCloud;
+
+beforeAll(async () => {
+  cloud = await LabCloud.open('contract');
+  await cloud.reset();
+});
+
+afterAll(async () => {
+  await cloud.reset();
+  expect(await cloud.counts()).toEqual(NOTHING);
+  await cloud.close();
+});
+
+openStackContract(() => ({
+  transport: cloud.transport,
+  cloudsYaml: cloudsYaml(cloud.project),
+  strangersCloudsYaml: cloudsYaml('demo'),
+  pass: (ms) => systemClock.sleep(ms),
+  setQuotas: (quotas) => cloud.setQuotas(quotas),
+  putInError: (id) => cloud.resetState(id, 'error'),
+  lock: (id) => cloud.lock(id),
+  unlock: (id) => cloud.unlock(id),
+  cellDown: () => lab('openstack', 'cell-down'),
+  cellUp: () => lab('openstack', 'cell-up'),
+}));
