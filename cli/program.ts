@@ -1,0 +1,27 @@
+import { Command, CommanderError } from 'commander';
+import { Trouble } from '../shared/lifecycle/causes.ts';
+import { UserError } from '../shared/platform/user-error.ts';
+import { packageVersion } from '../shared/platform/package-root.ts';
+import { plain } from '../shared/text/plain.ts';
+import { addRun } from './commands/run.ts';
+import { EXIT } from './exit-codes.ts';
+
+/** Returns the exit code. A command that finds problems says so by setting `process.exitCode`. */
+export async function runProgram(argv: readonly string[]): Promise<number> {
+  const program = new Command('machineq')
+    .description('Gives each Kubernetes Machine exactly one OpenStack server.')
+    .version(packageVersion())
+    .showHelpAfterError('(add --help for usage)')
+    .exitOverride();
+  for (const add of [addRun]) add(program);
+
+  try {
+    await program.parseAsync(argv);
+    return Number(process.exitCode ?? EXIT.ok);
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    if (!(error instanceof UserError || error instanceof Trouble)) throw error;
+    process.stderr.write(`machineq: ${plain(error.message, 2000)}\n`);
+    return error instanceof Trouble ? EXIT.unreachable : EXIT.usage;
+  }
+}

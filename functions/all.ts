@@ -1,0 +1,20 @@
+import { consume } from '../shared/queue/consumer.ts';
+import type { Runtime } from '../shared/steps/runtime.ts';
+import { createHandler } from './create.ts';
+import { deleteHandler } from './delete.ts';
+import { forwardHandler } from './forward.ts';
+import { pollHandler } from './poll.ts';
+import { retryHandler } from './retry.ts';
+
+export const DEFAULT_CONCURRENCY = 8;
+
+/** Runs the five functions in this process until `signal` aborts. `concurrency` is for each queue. */
+export async function runAll(runtime: Runtime, signal: AbortSignal, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
+  await Promise.all([
+    forwardHandler(runtime)({}, { signal }),
+    consume(runtime, 'create', createHandler(runtime), concurrency, signal),
+    consume(runtime, 'poll', pollHandler(runtime), concurrency, signal),
+    consume(runtime, 'delete', deleteHandler(runtime), concurrency, signal),
+    consume(runtime, 'retry', retryHandler(runtime), concurrency, signal),
+  ]);
+}

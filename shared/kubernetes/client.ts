@@ -1,0 +1,192 @@
+import * as z from 'zod';
+import { Trouble } from '../lifecycle/causes.ts';
+import { SECOND } from '../platform/clock.ts';
+import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../platform/transport.ts';
+import { parseJson } from '../text/json.ts';
+import { messageOf, plain } from '../text/plain.ts';
+import { firstIssue } from '../text/schema-errors.ts';
+import { isObjectName, KubeObject, pathOf, type Target } from './objects.ts';
+
+/** Asked for each request, so that tokens and certificates may rotate. */
+export type ClusterAccess = () => Promise<{ server: string } & Pick<HttpRequest, 'headers' | 'tls' | 'proxy'>>;
+export type Query = Record<string, string | undefined>;
+
+export type WatchEvent =
+  | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: KubeObject }
+  | { type: 'BOOKMARK'; object: { metadata: { resourceVersion: string } } };
+
+/** The object changed, or went, since it was read: the caller must read it again. */
+export class Conflict extends Error {}
+/** The server no longer has history that old: the caller must list again. */
+export class Expired extends Error {}
+
+const TIMEOUT_MS = 15 * SECOND;
+const PAGE_SIZE = 250;
+
+const Status = z.object({
+  kind: z.literal('Status'),
+  code: z.number().optional(),
+  reason: z.string().optional(),
+  message: z.string().optional(),
+  details: z.object({ name: z.string().optional() }).optional(),
+});
+const Page = z.object({
+  metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
+  items: z.array(z.unknown()),
+});
+const WatchLine = z.discriminatedUnion('type', [
+  z.object({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']), object: KubeObject }),
+  z.object({ type: z.literal('BOOKMARK'), object: z.object({ metadata: z.object({ resourceVersion: z.string() }) }) }),
+  z.object({ type: z.literal('ERROR'), object: Status }),
+]);
+
+/** The Kubernetes API over our own transport, which keeps connections alive and gives every call a deadline. */
+export class KubeClient {
+  private readonly transport: Transport;
+  private readonly access: ClusterAccess;
+
+  constructor(transport: Transport, access: ClusterAccess) {
+    this.transport = transport;
+    this.access = access;
+  }
+
+  /** Undefined only when the API server itself says that there is no such object. */
+  async get<T>(target: Target, schema: z.ZodType<T>): Promise<T | undefined> {
+    if (![target.name, target.namespace].every((name) => name === undefined || isObjectName(name))) return undefined;
+    const response = await this.send('GET', target);
+    return isNotFound(response) ? undefined : read(response, schema, 'get', target);
+  }
+
+  /** Hands over one page at a time, and returns the list's resourceVersion. */
+  async eachPage<T>(
+    target: Target,
+    schema: z.ZodType<T>,
+    query: Query,
+    take: (items: T[]) => void | Promise<void>,
+  ): Promise<string> {
+    const pageSchema = Page.extend({ items: z.array(schema) });
+    let next: string | undefined;
+    for (;;) {
+      const response = await this.send('GET', target, { query: { ...query, limit: `${PAGE_SIZE}`, continue: next } });
+      const { items, metadata } = read(response, pageSchema, 'list', target);
+      await take(items);
+      next = metadata.continue;
+      if (!next) return metadata.resourceVersion;
+    }
+  }
+
+  async list<T>(target: Target, schema: z.ZodType<T>, query: Query = {}): Promise<T[]> {
+    const all: T[] = [];
+    await this.eachPage(target, schema, query, (items) => void all.push(...items));
+    return all;
+  }
+
+  async create<T>(target: Target, body: unknown, schema: z.ZodType<T>): Promise<T> {
+    const response = await this.send('POST', target, { body });
+    if (response.status === 409) throw new Conflict();
+    return read(response, schema, 'create', target);
+  }
+
+  /** A JSON merge patch. Put `metadata.resourceVersion` in it to make it conditional. */
+  async patch(target: Target, body: unknown): Promise<KubeObject> {
+    const response = await this.send('PATCH', target, { body });
+    if (response.status === 409 || isNotFound(response)) throw new Conflict();
+    return read(response, KubeObject, 'patch', target);
+  }
+
+  /** Deletes only the object with that UID. One that is missing, or was replaced, counts as deleted. */
+  async delete(target: Target, uid: string): Promise<void> {
+    const response = await this.send('DELETE', target, { body: { preconditions: { uid } } });
+    if (response.status !== 409 && !isNotFound(response)) read(response, z.unknown(), 'delete', target);
+  }
+
+  async *watch(target: Target, query: Query, seconds: number, signal: AbortSignal): AsyncGenerator<WatchEvent> {
+    const watching = { ...query, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: `${seconds}` };
+    const request = await this.request('GET', target, { query: watching });
+    try {
+      // The server ends a healthy watch on time, so one that outlives this has died without a word.
+      const { status, lines } = await this.transport.stream({ ...request, timeoutMs: (seconds + 10) * SECOND, signal });
+      for await (const line of lines) {
+        if (status !== 200)
+          throw status === 410 ? new Expired() : refusal({ status, headers: {}, body: line }, 'watch', target);
+        const event = read({ status, headers: {}, body: line }, WatchLine, 'watch', target);
+        if (event.type !== 'ERROR') yield event;
+        else if (event.object.code === 410) throw new Expired();
+        else throw new Trouble('ClusterUnavailable', `The watch ended: ${event.object.message}`);
+      }
+      if (status !== 200) throw refusal({ status, headers: {}, body: '' }, 'watch', target);
+    } catch (error) {
+      throw error instanceof NoAnswer ? unreachable(request, error) : error;
+    }
+  }
+
+  /** For calls whose refusals mean something particular, such as an eviction. */
+  async send(method: HttpRequest['method'], target: Target, content: Content = {}): Promise<HttpResponse> {
+    const request = await this.request(method, target, content);
+    try {
+      return await this.transport.send(request);
+    } catch (error) {
+      throw error instanceof NoAnswer ? unreachable(request, error) : error;
+    }
+  }
+
+  private async request(method: HttpRequest['method'], target: Target, { query, body }: Content): Promise<HttpRequest> {
+    const { server, headers, tls, proxy } = await this.access().catch((error: unknown) => {
+      throw new Trouble('ClusterUnavailable', `Cannot get credentials for the cluster: ${messageOf(error)}`);
+    });
+    const pairs = Object.entries(query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined);
+    const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
+    const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+    return {
+      method,
+      url: server.replace(/\/+$/, '') + pathOf(target) + search,
+      headers: { ...headers, accept: 'application/json', 'content-type': type, 'user-agent': 'machineq' },
+      body: body === undefined ? undefined : JSON.stringify(body),
+      timeoutMs: TIMEOUT_MS,
+      tls,
+      proxy,
+    };
+  }
+}
+
+interface Content {
+  query?: Query;
+  body?: unknown;
+}
+
+/** A missing CRD or a proxy answers 404 too, but names no object. */
+export function isNotFound({ status, body }: HttpResponse): boolean {
+  const answer = status === 404 ? Status.safeParse(parseJson(body)).data : undefined;
+  return answer?.reason === 'NotFound' && answer.details?.name !== undefined;
+}
+
+function read<T>(response: HttpResponse, schema: z.ZodType<T>, verb: string, target: Target): T {
+  if (response.status < 200 || response.status > 299) throw refusal(response, verb, target);
+  const parsed = schema.safeParse(parseJson(response.body));
+  if (parsed.success) return parsed.data;
+  const message = `The cluster's answer to ${verb} ${target.plural} cannot be read (${firstIssue(parsed.error)}).`;
+  throw new Trouble('ClusterUnavailable', message, { mayTakeEffect: true });
+}
+
+/** The kind of object is not installed in this cluster. */
+export class NotServed extends Trouble {}
+
+export function refusal({ status, headers, body }: HttpResponse, verb: string, target: Target): Trouble {
+  const words = plain(Status.safeParse(parseJson(body)).data?.message ?? '', 400);
+  if (status === 404 && !isNotFound({ status, headers, body })) {
+    return new NotServed(
+      'ClusterRejected',
+      `The cluster does not serve ${target.plural} in ${target.apiVersion}. Is its CRD installed?`,
+    );
+  }
+  const message = `The cluster answered HTTP ${status} to ${verb} ${target.plural}${words ? `: ${words}` : '.'}`;
+  if (status === 401 || status === 403) return new Trouble('ClusterForbidden', message);
+  if (status === 400 || status === 413 || status === 422) return new Trouble('ClusterRejected', message);
+  const retryAfterMs = Number(headers['retry-after']) * SECOND || undefined;
+  return new Trouble('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: status !== 429 });
+}
+
+function unreachable(request: HttpRequest, error: NoAnswer): Trouble {
+  const message = `Cannot reach the cluster at ${new URL(request.url).origin}: ${error.message}.`;
+  return new Trouble('ClusterUnavailable', message, { mayTakeEffect: error.maybeSent });
+}

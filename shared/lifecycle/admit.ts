@@ -1,0 +1,30 @@
+import { again, type Decision } from './decision.ts';
+import type { Machine } from './machine.ts';
+import { type MachineRecord, RECORD_VERSION } from './record.ts';
+
+/** The first step for a Machine with no record of its own. It saves the finalizer before the cloud is touched. */
+export function admit(machine: Machine, now: number): Decision {
+  const { stored, ref, uid, cluster } = machine;
+  if (stored.kind === 'read' && stored.record.owner.namespace === ref.namespace) {
+    if (stored.record.owner.name === ref.name) {
+      const moved: MachineRecord = { ...stored.record, uid, search: true };
+      return again(moved, 'The Machine was restored or moved: search the cloud for what it owns.');
+    }
+  }
+  const record: MachineRecord = {
+    v: RECORD_VERSION,
+    owner: { namespace: ref.namespace, name: ref.name, uid, cluster },
+    uid,
+    chain: 0,
+  };
+  if (!hasPast(machine)) return again(record, 'The Machine is new: add the finalizer.');
+  const failure = machine.shownFailure && { cause: machine.shownFailure, since: now, tries: 0 };
+  return again(
+    { ...record, search: true, inherited: true, failure },
+    'The Machine has a past but no record: search the cloud for what it owns.',
+  );
+}
+
+function hasPast({ stored, hasFinalizer, shownPhase, providerId, hasAddresses, nodeName }: Machine): boolean {
+  return stored.kind === 'damaged' || hasFinalizer || hasAddresses || Boolean(shownPhase ?? providerId ?? nodeName);
+}

@@ -1,0 +1,102 @@
+/** A Neutron query, with the spec field it came from for error messages. */
+export interface Selector {
+  field: string;
+  query: Record<string, string>;
+}
+
+export interface Named {
+  field: string;
+  id?: string;
+  name?: string;
+}
+
+export interface AddressPair {
+  ipAddress: string;
+  macAddress?: string;
+}
+
+export interface PortBlueprint {
+  field: string;
+  name: string;
+  description?: string;
+  /** Absent: the network of the first subnet. */
+  network?: Selector;
+  /** An entry without a subnet needs the network to have exactly one. */
+  fixedIps: { subnet?: Selector; address?: string }[];
+  securityGroups: Selector[];
+  addressPairs: AddressPair[];
+  tags: string[];
+  trunk: boolean;
+  portSecurity?: boolean;
+  /** Further attributes, under Neutron's own names. */
+  attributes: Record<string, unknown>;
+}
+
+export interface DiskBlueprint {
+  field: string;
+  /** `root` is the disk that the server boots from. */
+  name: string;
+  sizeGiB: number;
+  /** Absent: a blank local disk. */
+  volume?: {
+    type?: string;
+    zone?: string;
+    /** With no `zone`, use the server's if block storage has one of that name. */
+    followServerZone: boolean;
+  };
+}
+
+/** A server as any Machine API asks for it, before names are resolved. */
+export interface Blueprint {
+  flavor: Named;
+  image: Named & { tags?: string[] };
+  keyPair?: Named & { name: string };
+  zone?: Named & { name: string };
+  tags: string[];
+  metadata: Record<string, string>;
+  configDrive: boolean;
+  ports: PortBlueprint[];
+  disks: DiskBlueprint[];
+  serverGroup?: Named & { createIfMissing: boolean };
+  floatingIp?: { field: string; address: string };
+}
+
+export interface PortPlan {
+  field: string;
+  name: string;
+  description?: string;
+  tags: string[];
+  trunk: boolean;
+  /** The create request's attributes, under Neutron's own names. */
+  attributes: Record<string, unknown>;
+}
+
+export interface VolumePlan {
+  field: string;
+  disk: string;
+  name: string;
+  description: string;
+  sizeGiB: number;
+  type?: string;
+  zone?: string;
+  imageId?: string;
+}
+
+/** A blueprint whose names were all found in the cloud. */
+export interface Plan {
+  blueprint: Blueprint;
+  flavorId: string;
+  imageId: string;
+  ports: PortPlan[];
+  volumes: VolumePlan[];
+  /** Without an id, the group has yet to be created. */
+  serverGroup?: { id?: string; name: string };
+}
+
+export function volumeName(machine: string, disk: string): string {
+  return `${machine}-${disk}`;
+}
+
+export function volumeDescription(machine: string, disk: string): string {
+  return disk === 'root' ? `Root volume for ${machine}` : `Additional block device for ${machine}`;
+}

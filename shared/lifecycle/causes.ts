@@ -1,0 +1,89 @@
+import * as z from 'zod';
+import { plain } from '../text/plain.ts';
+
+/** Every reason that a condition or dead letter can give. The codes are stable: alerts and runbooks match on them. */
+export const CAUSE_CODES = [
+  'AbsenceUnproven',
+  'BootUnconfirmed',
+  'CellDown',
+  'CloudConflict',
+  'CloudForbidden',
+  'CloudRejected',
+  'CloudThrottled',
+  'CloudUnavailable',
+  'CloudUnsupported',
+  'ClusterForbidden',
+  'ClusterRejected',
+  'ClusterUnavailable',
+  'CredentialsInvalid',
+  'DependencyNotReady',
+  'DuplicateServers',
+  'HookPresent',
+  'InternalError',
+  'InvalidConfiguration',
+  'JoinDeadlineExceeded',
+  'LoginFailed',
+  'MissingClusterLabel',
+  'NewerVersion',
+  'NoProgress',
+  'NodeStillReady',
+  'PortDetached',
+  'ProjectChanged',
+  'QuotaExceeded',
+  'ResourceInUse',
+  'SecretMissing',
+  'SecretNamespaceRefused',
+  'ServerBuilding',
+  'ServerDeleting',
+  'ServerError',
+  'ServerLocked',
+  'ServerLost',
+  'ServerNotActive',
+  'ServerNotOwned',
+  'SubnetFull',
+  'UnreadableMessage',
+  'VolumeError',
+  'VolumePending',
+] as const;
+export type CauseCode = (typeof CAUSE_CODES)[number];
+
+/** The code is any string here, so that what a later release stored still opens. */
+export const Cause = z.object({ code: z.string(), message: z.string(), requestId: z.string().optional() });
+export type Cause = z.infer<typeof Cause>;
+
+export function cause(code: CauseCode, message: string, requestId?: string): Cause {
+  return { code, message: plain(message), ...(requestId && { requestId: plain(requestId, 80) }) };
+}
+
+export interface TroubleDetails {
+  requestId?: string;
+  retryAfterMs?: number;
+  /** The request that failed may have taken effect, or still may. */
+  mayTakeEffect?: boolean;
+}
+
+/** Could succeed with the same spec: the caller must try again later. */
+export class Trouble extends Error {
+  readonly code: CauseCode;
+  override readonly cause: Cause;
+  readonly retryAfterMs: number | undefined;
+  readonly mayTakeEffect: boolean;
+
+  constructor(code: CauseCode, message: string, details: TroubleDetails = {}) {
+    super(plain(message));
+    this.code = code;
+    this.cause = cause(code, message, details.requestId);
+    this.retryAfterMs = details.retryAfterMs;
+    this.mayTakeEffect = details.mayTakeEffect ?? false;
+  }
+}
+
+/** Cannot succeed with this spec: the caller must fail the Machine. */
+export class InvalidSpec extends Error {
+  override readonly cause: Cause;
+
+  constructor(message: string, requestId?: string) {
+    super(plain(message));
+    this.cause = cause('InvalidConfiguration', message, requestId);
+  }
+}

@@ -1,0 +1,75 @@
+import { MINUTE, SECOND } from '../platform/clock.ts';
+import { withServer, withServerGone } from './attempts.ts';
+import { cause } from './causes.ts';
+import { absenceUnproven } from './decide-poll.ts';
+import { again, type Decision, retry, type Situation, wait } from './decision.ts';
+import { refText } from './letters.ts';
+import { bootForbidden, type NodeFacts } from './machine.ts';
+import { type MachineRecord, withAttempt } from './record.ts';
+import type { Inventory } from './resources.ts';
+import { decideTeardown } from './teardown.ts';
+
+export interface DeleteObservation {
+  inventory: Inventory;
+  node: NodeFacts | undefined;
+}
+
+/** False when it is certain that no create was ever attempted, so that deletion needs no credentials. */
+export function mayOwnResources({ machine, record }: Situation): boolean {
+  return record.footprint !== undefined || record.search === true || machine.providerServerId !== undefined;
+}
+
+/** Hooks wait for another controller, so they are decided without asking the cloud. */
+export function decideHooks({ machine, record }: Situation): Decision | undefined {
+  if (!machine.deleting) return undefined;
+  const drains = machine.nodeName !== undefined && !machine.skipDrain;
+  const [kind, hooks] =
+    drains && machine.hooks.preDrain.length > 0
+      ? ['preDrain', machine.hooks.preDrain]
+      : ['preTerminate', machine.hooks.preTerminate];
+  if (hooks.length === 0) return undefined;
+  return wait(record, cause('HookPresent', `Waiting for the ${kind} hooks: ${hooks.join(', ')}.`), 5 * MINUTE);
+}
+
+/** Deletes a Machine's resources, or those of an attempt that was given up. */
+export function decideDelete(situation: Situation, { inventory, node }: DeleteObservation): Decision {
+  const { machine, now } = situation;
+  const { pointer } = inventory;
+  let { record } = situation;
+  if (!machine.deleting && pointer?.kind === 'found' && bootForbidden(machine, record)) {
+    return again(withAttempt(record, { stage: 'booted' }), `Keep server ${pointer.id}: it came into use after all.`);
+  }
+  if (pointer?.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
+  if (pointer?.kind === 'foreign' && record.server && pointer.id === record.attempt?.serverId) {
+    const message = `Server ${pointer.id} no longer carries this Machine's mark. An administrator must delete it.`;
+    return retry(record, cause('ServerNotOwned', message));
+  }
+  if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);
+  if (pointer?.kind === 'gone') record = withServerGone(record);
+
+  const teardown = decideTeardown(record, inventory);
+  if (teardown) return teardown;
+  if (!machine.deleting) return again(withoutAttempt(record), 'The attempt is cleared away: start another.');
+
+  const open = (record.openUntil ?? 0) - now;
+  if (open > 0) {
+    const message = 'A create got no clear answer and could still take effect. Looking once more before letting go.';
+    return wait(record, cause('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
+  }
+  const ours = node && ownsNode({ ...situation, record }, inventory, node) ? node : undefined;
+  const summary = `Nothing is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
+  return { summary, record, effect: { kind: 'release', node: ours }, outcome: { kind: 'done' } };
+}
+
+/** A provider id or a nodeRef is only a pointer: the Node is ours only if its server was proven to be. */
+export function ownsNode({ machine, record }: Situation, { pointer }: Inventory, node: NodeFacts): boolean {
+  if (!pointer || pointer.kind === 'foreign' || pointer.kind === 'unproven') return false;
+  if (node.serverId === undefined ? node.name !== machine.nodeName : node.serverId !== pointer.id) return false;
+  return node.linkedTo === undefined ? record.server !== undefined : node.linkedTo === refText(machine.ref);
+}
+
+function withoutAttempt(record: MachineRecord): MachineRecord {
+  // With nothing left and nothing on its way, the next attempt is free to use another cloud.
+  const unpinned = record.openUntil === undefined ? { cloud: undefined, footprint: undefined } : {};
+  return { ...record, ...unpinned, attempt: undefined, server: undefined };
+}

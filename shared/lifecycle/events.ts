@@ -1,0 +1,37 @@
+import type { MachineRecord } from './record.ts';
+
+export interface MachineEvent {
+  type: 'Normal' | 'Warning';
+  reason: string;
+  message: string;
+}
+
+/** Events mark changes only, so a Machine at rest, or one that keeps meeting the same trouble, writes none. */
+export function eventsBetween(before: MachineRecord | undefined, after: MachineRecord): MachineEvent[] {
+  const events: MachineEvent[] = [];
+  const normal = (reason: string, message: string): number => events.push({ type: 'Normal', reason, message });
+  const warning = (reason: string, message: string): number => events.push({ type: 'Warning', reason, message });
+  const serverId = after.attempt?.serverId;
+
+  if (serverId && after.server && serverId !== before?.attempt?.serverId) {
+    if (before?.search) normal('Adopted', `Adopted server ${serverId}`);
+    else normal('Created', `Created server ${serverId}`);
+  }
+  if (after.provisionedAt !== undefined && before?.provisionedAt === undefined) {
+    normal('Updated', `Server ${serverId} is ${after.server?.status}`);
+  }
+  if (after.failure && !before?.failure) {
+    const { code, message } = after.failure.cause;
+    warning(code === 'InvalidConfiguration' ? 'FailedValidate' : code, message);
+    return events;
+  }
+  const [wasUnhealthy, unhealthy] = [before?.server?.unhealthy, after.server?.unhealthy];
+  if (unhealthy && unhealthy.message !== wasUnhealthy?.message) warning('InstanceUnhealthy', unhealthy.message);
+  if (wasUnhealthy && !unhealthy && after.server?.status === 'ACTIVE')
+    normal('InstanceHealthy', 'The server recovered');
+
+  const { hold } = after;
+  const worrying = hold && (hold.tries > 0 || hold.cause.code === 'NodeStillReady');
+  if (worrying && hold.cause.code !== before?.hold?.cause.code) warning(hold.cause.code, hold.cause.message);
+  return events;
+}

@@ -1,0 +1,95 @@
+import { digest } from '../text/json.ts';
+import type { Cause } from './causes.ts';
+import type { MachineRef } from './letters.ts';
+import type { CredentialsRef, Footprint, MachineRecord, StoredRecord } from './record.ts';
+
+/** A Machine of any API, in the lifecycle's own words. */
+export interface Machine {
+  ref: MachineRef;
+  uid: string;
+  resourceVersion: string;
+  createdAt: number;
+  /** Names the cluster in the cloud's marks. Empty when the Machine does not say. */
+  cluster: string;
+  deleting: boolean;
+  hasFinalizer: boolean;
+  stored: StoredRecord;
+
+  /** The phase that its status shows, if any controller has reported on it. */
+  shownPhase?: string;
+  /** The failure that its status shows. */
+  shownFailure?: Cause;
+  providerId?: string;
+  /** The server that the provider id names, if it is OpenStack's. */
+  providerServerId?: string;
+  hasAddresses: boolean;
+  nodeName?: string;
+
+  credentials?: CredentialsRef;
+  /** The spec's fields that shape the server, by name. */
+  fields: Record<string, unknown>;
+  flavorName?: string;
+  /** Keys of the spec that have no effect. */
+  warnings: string[];
+  /** What the present spec would make. Used only to search for resources that no record names. */
+  footprint(): Footprint;
+  /** Hooks that hold up each part of deletion, as "name (owner)". */
+  hooks: { preDrain: string[]; preTerminate: string[] };
+  skipDrain: boolean;
+}
+
+/** A Node, as far as verdicts need it. */
+export interface NodeFacts {
+  name: string;
+  uid: string;
+  serverId?: string;
+  ready: boolean;
+  /** The `namespace/name` of the Machine that it is linked to. */
+  linkedTo?: string;
+}
+
+/** The stored record, unless it was written for another object. */
+export function currentRecord({ stored, ref, uid }: Machine): MachineRecord | undefined {
+  if (stored.kind !== 'read') return undefined;
+  const { owner } = stored.record;
+  return owner.namespace === ref.namespace && owner.name === ref.name && stored.record.uid === uid
+    ? stored.record
+    : undefined;
+}
+
+export function hasJoined(machine: Machine, record: MachineRecord): boolean {
+  return record.joined === true || machine.nodeName !== undefined;
+}
+
+/** Any sign that the Machine once had a working server. A second one could never join in its place. */
+export function bootForbidden(machine: Machine, record: MachineRecord): boolean {
+  return (
+    machine.providerId !== undefined ||
+    machine.hasAddresses ||
+    record.provisionedAt !== undefined ||
+    hasJoined(machine, record)
+  );
+}
+
+export function serverIdOf(machine: Machine, record: MachineRecord): string | undefined {
+  const recorded = record.attempt?.serverId;
+  // An old copy of the record may name an attempt that was given up since.
+  return record.search ? (machine.providerServerId ?? recorded) : (recorded ?? machine.providerServerId);
+}
+
+export function fieldDigests({ fields }: Machine): Record<string, string> {
+  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, digest(value, 8)]));
+}
+
+export function editedFields(machine: Machine, record: MachineRecord): string[] {
+  if (!record.attempt) return [];
+  const [before, after] = [record.attempt.fields, fieldDigests(machine)];
+  return Object.keys({ ...before, ...after })
+    .filter((name) => before[name] !== after[name])
+    .sort();
+}
+
+/** Covers everything whose change should be acted on at once, and nothing that machineq writes itself. */
+export function inputsOf({ fields, credentials, cluster, deleting, hooks, skipDrain }: Machine): string {
+  return digest([fields, credentials, cluster, deleting && [hooks, skipDrain]], 12);
+}

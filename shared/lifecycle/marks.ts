@@ -1,0 +1,64 @@
+import { digest } from '../text/json.ts';
+import type { Owner } from './record.ts';
+import type { Port, Resource, Server, Stamp, Trunk } from './resources.ts';
+
+// The digit is the format's version. A whole stamp must fit Nova's limit of 60 characters for a tag.
+const PREFIX = 'machineq1';
+const STAMP = new RegExp(`${PREFIX}:([0-9a-f]{12}):([0-9a-f]{24}):([0-9a-f]{8})\\]?$`);
+const STOCK_TAG = 'cluster-api-provider-openstack';
+export const MAX_TAG_LENGTH = 60;
+const MAX_DESCRIPTION_LENGTH = 255;
+
+/** Derived, never stored: a record copied to another name cannot claim the original's resources. */
+export function markOf({ namespace, name, uid }: Owner): string {
+  return digest([namespace, name, uid], 24);
+}
+
+export function clusterMarkOf(cluster: string): string {
+  return digest(cluster, 12);
+}
+
+/** The same for every attempt, so that one query finds them all. */
+export function searchTag(owner: Owner): string {
+  return `${PREFIX}:${markOf(owner)}`;
+}
+
+export function stampText(owner: Owner, attempt: string): string {
+  return [PREFIX, clusterMarkOf(owner.cluster), markOf(owner), attempt].join(':');
+}
+
+/** The stamp that `text` ends with. Ours is always last, so a user's own text cannot pose as one. */
+export function readStamp(text: string | undefined): Stamp | undefined {
+  const [, cluster, mark, attempt] = STAMP.exec(text ?? '') ?? [];
+  return cluster && mark && attempt ? { cluster, mark, attempt } : undefined;
+}
+
+export function looksLikeMark(tag: string): boolean {
+  return /^machineq\d+:/i.test(tag);
+}
+
+/** Neutron drops tags from a create request, so the description is the only mark that cannot get lost. */
+export function stampedDescription(owner: Owner, attempt: string, text = stockDescription(owner.cluster)): string {
+  const suffix = ` [${stampText(owner, attempt)}]`;
+  return [...text].slice(0, MAX_DESCRIPTION_LENGTH - suffix.length).join('') + suffix;
+}
+
+/** What OpenShift's own controller puts on its resources. Keeping them lets it take ours back. */
+export function stockTags(cluster: string): string[] {
+  return cluster.length > MAX_TAG_LENGTH ? [STOCK_TAG] : [STOCK_TAG, cluster];
+}
+
+function stockDescription(cluster: string): string {
+  return `Created by cluster-api-provider-openstack cluster ${cluster}`;
+}
+
+export function carriesMark(resource: Resource, owner: Owner): boolean {
+  return resource.stamp?.mark === markOf(owner);
+}
+
+/** Made for this cluster, by the stock controller or by machineq. With an exact name, that identifies a Machine. */
+export function madeForCluster(resource: Server | Port | Trunk, cluster: string): boolean {
+  if (resource.stamp) return resource.stamp.cluster === clusterMarkOf(cluster);
+  const tagged = resource.tags.includes(STOCK_TAG) && resource.tags.includes(cluster);
+  return tagged || (resource.kind !== 'server' && resource.description === stockDescription(cluster));
+}

@@ -1,0 +1,50 @@
+import { volumeDescription } from './blueprint.ts';
+import { carriesMark, madeForCluster } from './marks.ts';
+import type { Footprint, MachineRecord } from './record.ts';
+import type { Port, Server, Trunk, Volume } from './resources.ts';
+
+// A resource is the Machine's if it carries its mark. One that predates the record needs the cluster's marks and
+// the exact name instead, and must not be attached to anything else. A name alone is never enough.
+
+export function ownsServer(server: Server, { owner, inherited }: MachineRecord): boolean {
+  if (carriesMark(server, owner)) return true;
+  return inherited === true && server.name === owner.name && madeForCluster(server, owner.cluster);
+}
+
+export function ownsPort(
+  port: Port,
+  record: MachineRecord,
+  footprint: Footprint,
+  serverIds: readonly string[],
+): boolean {
+  const { owner, inherited } = record;
+  if (carriesMark(port, owner)) return true;
+  if (!inherited || !madeForCluster(port, owner.cluster) || !port.name.startsWith(`${owner.name}-`)) return false;
+  return port.deviceId === '' ? footprint.ports.includes(port.name) : serverIds.includes(port.deviceId);
+}
+
+export function ownsTrunk(trunk: Trunk, { owner, inherited }: MachineRecord, ports: readonly Port[]): boolean {
+  const parent = ports.find(({ id }) => id === trunk.portId);
+  if (!parent) return false;
+  return (
+    carriesMark(trunk, owner) ||
+    (inherited === true && trunk.name === parent.name && madeForCluster(trunk, owner.cluster))
+  );
+}
+
+export function ownsVolume(
+  volume: Volume,
+  { owner, inherited, attempt }: MachineRecord,
+  serverIds: readonly string[],
+  ports: readonly Port[],
+): boolean {
+  if (carriesMark(volume, owner)) return true;
+  const disk = volume.name.slice(owner.name.length + 1);
+  const named = volume.name === `${owner.name}-${disk}` && volume.description === volumeDescription(owner.name, disk);
+  if (!inherited || !named) return false;
+  if (volume.serverIds.length > 0) return volume.serverIds.every((id) => serverIds.includes(id));
+  // The stock controller's volumes do not name their cluster, so something else must tie a loose one to this one.
+  const clusterLabel = owner.cluster.slice(owner.namespace.length + 1);
+  const namedForCluster = clusterLabel !== '' && owner.name.startsWith(`${clusterLabel}-`);
+  return namedForCluster || ports.length > 0 || attempt?.volumeIds.includes(volume.id) === true;
+}

@@ -1,0 +1,130 @@
+import * as z from 'zod';
+import { isObject, parseJson } from '../text/json.ts';
+import { Cause } from './causes.ts';
+import { Letter, Time } from './letters.ts';
+import { Address } from './resources.ts';
+
+export const RECORD_ANNOTATION = 'machineq.io/record';
+export const RECORD_VERSION = 1;
+
+const Flag = z.literal(true).optional();
+const Count = z.int().min(0);
+
+/** `uid` is the one first seen: it outlives a restore or a move. */
+const Owner = z.object({ namespace: z.string(), name: z.string(), uid: z.string(), cluster: z.string() });
+export type Owner = z.infer<typeof Owner>;
+
+export const CredentialsRef = z.object({
+  namespace: z.string(),
+  secret: z.string(),
+  cloudName: z.string(),
+  region: z.string().optional(),
+});
+export type CredentialsRef = z.infer<typeof CredentialsRef>;
+
+const CloudRecord = z.object({
+  authUrl: z.string(),
+  region: z.string().optional(),
+  projectId: z.string(),
+  /** The last ones that worked. */
+  credentials: CredentialsRef,
+});
+export type CloudRecord = z.infer<typeof CloudRecord>;
+
+/** One try at a server, with ports and volumes of its own. */
+const Attempt = z.object({
+  id: z.string(),
+  stage: z.enum(['preparing', 'booting', 'fencing', 'booted', 'clearing']),
+  /** When the boot was sent. */
+  bootAt: Time.optional(),
+  /** A digest of each spec field that it was built from. */
+  fields: z.record(z.string(), z.string()),
+  ports: z.array(z.object({ id: z.string(), mac: z.string() })),
+  volumeIds: z.array(z.string()),
+  serverId: z.string().optional(),
+});
+export type Attempt = z.infer<typeof Attempt>;
+
+/** What any attempt may have made. Deletion looks for these, never at the present spec. */
+const Footprint = z.object({
+  ports: z.array(z.string()),
+  volumes: z.array(z.string()),
+  floatingIps: z.array(z.string()),
+  trunks: z.boolean(),
+});
+export type Footprint = z.infer<typeof Footprint>;
+
+const Lasting = z.object({ cause: Cause, since: Time, tries: Count });
+export type Lasting = z.infer<typeof Lasting>;
+
+export const MachineRecord = z.object({
+  v: z.literal(RECORD_VERSION),
+  owner: Owner,
+  /** The object's present UID. */
+  uid: z.string(),
+
+  /** Grows with each finished step. A continuation that names an older one is dropped. */
+  chain: Count,
+  /** Steps in a row that asked to go on at once. Bounds a runaway loop. */
+  hops: Count.optional(),
+  /** When the next step is due. Absent at rest. */
+  notBefore: Time.optional(),
+  /** A digest of what the last step read from the Machine. A change cuts any wait short. */
+  seen: z.string().optional(),
+  /** The nonce of the delivery that last announced a change to the cloud. */
+  claim: z.string().optional(),
+
+  /** The record may be behind the cloud: look before acting. */
+  search: Flag,
+  /** Resources may predate this record, so the stock controller's marks count too. */
+  inherited: Flag,
+  /** A create of unknown outcome may land until then. From then on, look for strays at every poll. */
+  openUntil: Time.optional(),
+  /** A boot may have made a server that was never seen. */
+  unseenBoot: Flag,
+
+  cloud: CloudRecord.optional(),
+  footprint: Footprint.optional(),
+  attempt: Attempt.optional(),
+  /** The server as last read by id, and proven to be this Machine's. */
+  server: z
+    .object({
+      status: z.string(),
+      zone: z.string().optional(),
+      flavor: z.string().optional(),
+      addresses: z.array(Address),
+      unhealthy: Cause.optional(),
+    })
+    .optional(),
+  provisionedAt: Time.optional(),
+  joined: Flag,
+
+  /** Why the next step waits. `tries` counts failures, and is 0 for an ordinary wait. */
+  hold: Lasting.optional(),
+  /** What ended the last attempt. It outlasts the successful steps of the next, so back-off keeps growing. */
+  setback: Lasting.optional(),
+  failure: Lasting.optional(),
+  /** Letters already written about the present trouble. */
+  noticed: z.array(z.string()).optional(),
+  owed: z.array(Letter).optional(),
+});
+export type MachineRecord = z.infer<typeof MachineRecord>;
+
+export type StoredRecord =
+  | { kind: 'absent' }
+  | { kind: 'damaged' }
+  | { kind: 'newer'; version: number }
+  | { kind: 'read'; record: MachineRecord };
+
+export function readRecord(text: string | undefined): StoredRecord {
+  if (text === undefined) return { kind: 'absent' };
+  const json = parseJson(text);
+  if (isObject(json) && typeof json.v === 'number' && json.v > RECORD_VERSION)
+    return { kind: 'newer', version: json.v };
+  const parsed = MachineRecord.safeParse(json);
+  return parsed.success ? { kind: 'read', record: parsed.data } : { kind: 'damaged' };
+}
+
+export function withAttempt(record: MachineRecord, change: Partial<Attempt>): MachineRecord {
+  return record.attempt ? { ...record, attempt: { ...record.attempt, ...change } } : record;
+}

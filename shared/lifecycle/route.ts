@@ -1,0 +1,45 @@
+import { bootForbidden, currentRecord, hasJoined, inputsOf, type Machine } from './machine.ts';
+import type { Policy } from './policy.ts';
+import type { MachineRecord } from './record.ts';
+
+export type Step = 'create' | 'poll' | 'delete';
+
+/** `change`: someone touched the Machine. `schedule`: the record itself set the time. */
+export interface Route {
+  step: Step;
+  why: 'change' | 'schedule';
+  at: number;
+}
+
+/** The step that would run if the Machine were woken now. */
+export function stepOf(machine: Machine): Step {
+  const record = currentRecord(machine);
+  if (machine.deleting) return 'delete';
+  if (!record) return 'create';
+  if (record.failure || record.search) return 'poll';
+  if (record.attempt?.stage === 'clearing') return 'delete';
+  const unbooted = (record.attempt?.stage ?? 'preparing') === 'preparing';
+  return unbooted && !bootForbidden(machine, record) ? 'create' : 'poll';
+}
+
+export function isOursToTouch(machine: Machine): boolean {
+  return machine.stored.kind !== 'newer' && (machine.hasFinalizer || !machine.deleting);
+}
+
+/** Which step the Machine needs, and from when. Undefined at rest, when only a survey wakes it. */
+export function route(machine: Machine, policy: Policy): Route | undefined {
+  if (!isOursToTouch(machine)) return undefined;
+  const step = stepOf(machine);
+  const record = currentRecord(machine);
+  if (!record) return { step, why: 'change', at: 0 };
+  if (record.failure && !machine.deleting && record.notBefore === undefined) return undefined;
+  if (record.seen !== inputsOf(machine)) return { step, why: 'change', at: 0 };
+  const at = record.notBefore ?? joinDeadline(machine, record, policy);
+  return at === undefined ? undefined : { step, why: 'schedule', at };
+}
+
+export function joinDeadline(machine: Machine, record: MachineRecord, policy: Policy): number | undefined {
+  // Counted from provisioning, so that time lost to a cloud outage is never held against the Machine.
+  if (policy.joinDeadlineMs === undefined || record.provisionedAt === undefined) return undefined;
+  return hasJoined(machine, record) ? undefined : record.provisionedAt + policy.joinDeadlineMs;
+}

@@ -1,0 +1,60 @@
+import { SECOND } from '../platform/clock.ts';
+import { cause } from './causes.ts';
+import { again, type Decision, retry, wait } from './decision.ts';
+import { carriesMark } from './marks.ts';
+import type { MachineRecord } from './record.ts';
+import { describe, type Inventory, type Resource, serversIn, type Volume } from './resources.ts';
+
+export function isDeletable({ status, serverIds }: Volume): boolean {
+  return serverIds.length === 0 && /^(available|error|error_extending|error_restoring)$/.test(status);
+}
+
+/** The next resources to delete, in the order that the cloud insists on. Undefined once nothing is left. */
+export function decideTeardown(record: MachineRecord, inventory: Inventory): Decision | undefined {
+  const { floatingIps, trunks, ports, volumes, strangerIds } = inventory;
+  const remove = (resources: Resource[]): Decision =>
+    again(record, `Delete ${describe(resources)}.`, { kind: 'remove', resources });
+
+  // The request is repeated on purpose: that is what frees a server whose host has died.
+  const servers = serversIn(inventory);
+  if (servers.length > 0) {
+    const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
+    const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
+    return { ...remove(servers), outcome: { kind: 'wait', cause: cause('ServerDeleting', message), ms: 30 * SECOND } };
+  }
+
+  const taken = ports.find(({ deviceId }) => strangerIds.includes(deviceId));
+  if (taken) {
+    const message = `Port ${taken.id} is in use by server ${taken.deviceId}, which is not this Machine's. Detach it.`;
+    return retry(record, cause('ResourceInUse', message));
+  }
+  if (floatingIps.length + trunks.length > 0) return remove([...floatingIps, ...trunks]);
+  const free = [...ports, ...volumes.filter(isDeletable)];
+  if (free.length > 0) return remove(free);
+
+  const [volume] = volumes;
+  if (!volume) return undefined;
+  const state = `Volume ${volume.name} (${volume.id}) is ${volume.status}`;
+  if (/^(deleting|creating|downloading|detaching)$/.test(volume.status)) {
+    const waited = record.hold?.cause.code === 'VolumePending';
+    return wait(record, cause('VolumePending', `${state}.`), (waited ? 10 : 2) * SECOND);
+  }
+  return retry(record, cause('ResourceInUse', `${state}. An administrator must detach it or reset its state.`));
+}
+
+/** What carries the Machine's own mark but is no part of its server, and can be deleted now. */
+export function straysIn(record: MachineRecord, inventory: Inventory): Resource[] {
+  const marked = (resource: Resource): boolean => carriesMark(resource, record.owner);
+  const servers = inventory.otherServers.filter(marked);
+  if (servers.length > 0 || !inventory.pointer) return servers;
+
+  const { ports = [], volumeIds = [] } = record.attempt ?? {};
+  const sparePorts = inventory.ports.filter(
+    (port) => marked(port) && port.deviceId === '' && !ports.some(({ id }) => id === port.id),
+  );
+  const spareTrunks = inventory.trunks.filter(({ portId }) => sparePorts.some(({ id }) => id === portId));
+  const spareVolumes = inventory.volumes.filter(
+    (volume) => marked(volume) && isDeletable(volume) && !volumeIds.includes(volume.id),
+  );
+  return spareTrunks.length > 0 ? spareTrunks : [...sparePorts, ...spareVolumes];
+}

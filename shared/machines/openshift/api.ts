@@ -1,0 +1,123 @@
+import { serverIdIn } from '../../kubernetes/nodes.ts';
+import type { KubeObject } from '../../kubernetes/objects.ts';
+import { NO_FOOTPRINT } from '../../lifecycle/attempts.ts';
+import { volumeName } from '../../lifecycle/blueprint.ts';
+import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
+import type { Machine } from '../../lifecycle/machine.ts';
+import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import type { MachineApi, Reading } from '../machine-api.ts';
+import { findingText, readSpec, type SpecReading } from '../spec-reader.ts';
+import { contradictions, NO_VIPS, toBlueprint } from './blueprint.ts';
+import { readClusterCa, readVips } from './cluster-config.ts';
+import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
+import { CloudRef, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
+import { identityOf, statusChanges } from './status.ts';
+import { renderUserData } from './user-data.ts';
+
+export const openShiftApi: MachineApi = {
+  name: 'openshift',
+  resource: { apiVersion: `${GROUP}/v1beta1`, plural: 'machines', kind: 'Machine' },
+  finalizer: `machine.${GROUP}`,
+  read,
+  defaultCa: readClusterCa,
+};
+
+/** Every fault that can be found without a cloud. */
+export function readProviderSpec(machineName: string, value: unknown): SpecReading<ProviderSpec> {
+  const reading = readSpec(value, ProviderSpec);
+  const errors = reading.spec ? contradictions(machineName, reading.spec) : reading.errors;
+  return errors.length > 0 ? { ...reading, spec: undefined, errors } : reading;
+}
+
+function read(object: KubeObject): Reading {
+  const parsed = OpenShiftMachine.parse(object);
+  const { name, namespace = '' } = parsed.metadata;
+  const provider = readProviderSpec(name, parsed.spec.providerSpec.value);
+  const machine = toMachine(parsed, provider);
+  const validSpec = (): ProviderSpec => {
+    if (provider.spec) return provider.spec;
+    throw new InvalidSpec(provider.errors.map(findingText).join(' '));
+  };
+  return {
+    object,
+    machine,
+    blueprint: async (cluster) => {
+      const spec = validSpec();
+      if (!machine.cluster) {
+        throw new Trouble(
+          'MissingClusterLabel',
+          `Add the label ${CLUSTER_LABEL}: it marks the cluster's resources in the cloud.`,
+        );
+      }
+      return toBlueprint(name, spec, await readVips(cluster));
+    },
+    userData: async (readSecret) => {
+      const spec = validSpec();
+      const { name: secret, namespace: secretNamespace = namespace } = spec.userDataSecret ?? {};
+      if (!secret) return undefined;
+      return renderUserData(
+        await readSecret(secretNamespace, secret),
+        `userDataSecret ${secret}`,
+        parsed.metadata,
+        spec,
+      );
+    },
+    identity: (record) => identityOf(machine, record),
+    statusChanges: (record, now) => statusChanges(parsed, machine, record, now),
+  };
+}
+
+function toMachine({ metadata, spec, status }: OpenShiftMachine, provider: SpecReading<ProviderSpec>): Machine {
+  const { name, namespace = '', uid, resourceVersion, labels = {}, annotations = {} } = metadata;
+  // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
+  const cloud = CloudRef.safeParse(provider.fields).data;
+  const hookNames = (hooks: { name: string; owner: string }[]): string[] =>
+    hooks.map((hook) => `${hook.name} (${hook.owner})`);
+  return {
+    ref: { api: openShiftApi.name, namespace, name },
+    uid,
+    resourceVersion,
+    createdAt: Date.parse(metadata.creationTimestamp ?? ''),
+    cluster: labels[CLUSTER_LABEL] ? `${namespace}-${labels[CLUSTER_LABEL]}` : '',
+    deleting: metadata.deletionTimestamp !== undefined,
+    hasFinalizer: metadata.finalizers?.includes(openShiftApi.finalizer) ?? false,
+    stored: readRecord(annotations[RECORD_ANNOTATION]),
+    shownPhase: status.phase || undefined,
+    shownFailure: shownFailure(status),
+    providerId: spec.providerID || undefined,
+    providerServerId: serverIdIn(spec.providerID),
+    hasAddresses: Boolean(status.addresses?.length),
+    nodeName: status.nodeRef?.name || undefined,
+    credentials: cloud && {
+      namespace: cloud.cloudsSecret.namespace ?? namespace,
+      secret: cloud.cloudsSecret.name,
+      cloudName: cloud.cloudName,
+    },
+    fields: Object.fromEntries(Object.entries(provider.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key))),
+    flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
+    warnings: provider.warnings.map(findingText),
+    footprint: () => footprintOf(name, provider.spec),
+    hooks: {
+      preDrain: hookNames(spec.lifecycleHooks.preDrain),
+      preTerminate: hookNames(spec.lifecycleHooks.preTerminate),
+    },
+    skipDrain: `${GROUP}/exclude-node-draining` in annotations,
+  };
+}
+
+function shownFailure({ phase, errorReason, errorMessage }: OpenShiftMachine['status']): Cause | undefined {
+  if (phase !== 'Failed') return undefined;
+  const code = errorReason === 'InvalidConfiguration' ? errorReason : errorReason ? 'ServerError' : 'ServerLost';
+  return cause(code, errorMessage ?? 'The Machine had already failed.');
+}
+
+function footprintOf(name: string, spec: ProviderSpec | undefined): Footprint {
+  if (!spec) return { ...NO_FOOTPRINT, ports: [0, 1, 2, 3].map((index) => `${name}-${index}`) };
+  const { ports, disks, floatingIp } = toBlueprint(name, spec, NO_VIPS);
+  return {
+    ports: ports.map((port) => port.name),
+    volumes: disks.filter(({ volume }) => volume).map((disk) => volumeName(name, disk.name)),
+    floatingIps: floatingIp ? [floatingIp.address] : [],
+    trunks: ports.some(({ trunk }) => trunk),
+  };
+}

@@ -1,0 +1,88 @@
+import * as z from 'zod';
+import { isObject, type Json, nestsDeeperThan } from '../text/json.ts';
+import { didYouMean } from '../text/near-miss.ts';
+import { plain } from '../text/plain.ts';
+import { pathText } from '../text/schema-errors.ts';
+
+export const MAX_SPEC_DEPTH = 32;
+const MAX_FINDINGS = 20;
+
+export interface Finding {
+  path: (string | number)[];
+  message: string;
+}
+
+export interface SpecReading<T> {
+  /** Absent if there are errors. */
+  spec?: T;
+  /** Under the schema's own key names, even if there are errors. */
+  fields: Json;
+  errors: Finding[];
+  warnings: Finding[];
+}
+
+export function findingText({ path, message }: Finding): string {
+  return plain(path.length > 0 ? `${pathText(path)}: ${message}` : message, 400);
+}
+
+/** Reads a spec as Go's JSON decoder does: keys in any letter case, and null or "" for unset. */
+export function readSpec<T>(value: unknown, schema: z.ZodType<T>): SpecReading<T> {
+  const refuse = (message: string): SpecReading<T> => ({ fields: {}, errors: [{ path: [], message }], warnings: [] });
+  if (!isObject(value)) return refuse('The spec is missing, or is not a map.');
+  if (nestsDeeperThan(value, MAX_SPEC_DEPTH))
+    return refuse(`The spec is nested more than ${MAX_SPEC_DEPTH} levels deep.`);
+
+  const warnings: Finding[] = [];
+  const fields = normalised(value, schema, [], warnings) as Json;
+  const parsed = schema.safeParse(fields, { error: wording });
+  const errors = (parsed.error?.issues ?? []).map(({ path, message }) => ({ path: path as Finding['path'], message }));
+  return { spec: parsed.data, fields, errors: errors.slice(0, MAX_FINDINGS), warnings };
+}
+
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code !== 'invalid_type') return undefined;
+  if (issue.input === undefined) return 'is required.';
+  const nouns: Record<string, string> = {
+    object: 'a map',
+    record: 'a map',
+    array: 'a list',
+    string: 'text',
+    boolean: 'true or false',
+    int: 'a whole number',
+  };
+  const found = Array.isArray(issue.input) ? 'array' : typeof issue.input;
+  const hint = issue.expected === 'string' && (found === 'number' || found === 'boolean') ? ' Put it in quotes.' : '';
+  return `must be ${nouns[issue.expected] ?? `a ${issue.expected}`}, not ${found === 'boolean' ? 'a boolean' : (nouns[found] ?? `a ${found}`)}.${hint}`;
+}
+
+function normalised(value: unknown, schema: z.core.$ZodType, path: Finding['path'], warnings: Finding[]): unknown {
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault)
+    return normalised(value, schema.unwrap(), path, warnings);
+  if (schema instanceof z.ZodArray && Array.isArray(value)) {
+    return value.map((item, index) => normalised(item, schema.element, [...path, index], warnings));
+  }
+  if (schema instanceof z.ZodRecord && isObject(value)) {
+    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? '']));
+  }
+  if (!(schema instanceof z.ZodObject) || !isObject(value)) return value;
+
+  const shape = schema.shape as Record<string, z.ZodType>;
+  const known = Object.keys(shape);
+  const result: Json = {};
+  for (const [typed, item] of Object.entries(value)) {
+    const key = Object.hasOwn(shape, typed) ? typed : known.find((name) => name.toLowerCase() === typed.toLowerCase());
+    const field = key === undefined ? undefined : shape[key];
+    const warn = (message: string): unknown =>
+      warnings.length < MAX_FINDINGS && warnings.push({ path: [...path, typed], message });
+    if (key === undefined || !field) warn(`is not a known field, and is ignored.${didYouMean(typed, known)}`);
+    else if (item === null || item === '') continue;
+    else if (field.description) warn(field.description);
+    else result[key] = normalised(item, field, [...path, key], warnings);
+  }
+  return result;
+}
+
+/** A field that is accepted and has no effect, although its name suggests one. */
+export function ineffective(why: string): z.ZodOptional<z.ZodUnknown> {
+  return z.unknown().optional().describe(why);
+}

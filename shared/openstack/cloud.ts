@@ -1,0 +1,52 @@
+import { BoundedMap } from '../platform/bounded-map.ts';
+import { digest } from '../text/json.ts';
+import { readCloudsYaml } from './clouds-yaml.ts';
+import { Compute } from './compute.ts';
+import { Networking } from './network.ts';
+import { Session } from './session.ts';
+import { Storage } from './storage.ts';
+import type { Platform } from './wire.ts';
+
+const MAX_SESSIONS = 200;
+
+export interface Cloud {
+  session: Session;
+  compute: Compute;
+  network: Networking;
+  storage: Storage;
+}
+
+/** With `sendBefore`, no call leaves after that time. */
+export function cloudOf(session: Session, sendBefore?: number): Cloud {
+  return {
+    session,
+    compute: new Compute(session, sendBefore),
+    network: new Networking(session, sendBefore),
+    storage: new Storage(session, sendBefore),
+  };
+}
+
+export interface CloudFiles {
+  cloudsYaml: string;
+  cloudName: string;
+  region?: string;
+  ca?: string;
+}
+
+/** Keyed by content, so that equal credentials share a token and rotated ones take effect at once. */
+export class Sessions {
+  private readonly platform: Platform;
+  private readonly byFiles = new BoundedMap<string, Session>(MAX_SESSIONS);
+
+  constructor(platform: Platform) {
+    this.platform = platform;
+  }
+
+  for(files: CloudFiles): Session {
+    const { cloudsYaml, cloudName, region, ca } = files;
+    return this.byFiles.obtain(
+      digest(files, 64),
+      () => new Session(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), ca),
+    );
+  }
+}

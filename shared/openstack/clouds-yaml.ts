@@ -1,0 +1,157 @@
+import * as z from 'zod';
+import { UserError } from '../platform/user-error.ts';
+import { isObject, type Json } from '../text/json.ts';
+import { quoted } from '../text/plain.ts';
+import { firstIssue } from '../text/schema-errors.ts';
+import { readYaml } from '../text/yaml.ts';
+
+export const MAX_CLOUDS_YAML_BYTES = 256 * 1024;
+
+export const SERVICE_TYPES = {
+  Nova: ['compute'],
+  Neutron: ['network'],
+  Glance: ['image'],
+  Cinder: ['block-storage', 'volumev3', 'volume'],
+} as const;
+export type CatalogService = keyof typeof SERVICE_TYPES;
+
+export interface EndpointChoice {
+  override?: string;
+  interface: string;
+  region?: string;
+}
+
+export interface Credentials {
+  /** Keystone's v3 root. */
+  authUrl: string;
+  /** The `auth` object of a token request. */
+  auth: Json;
+  /** Must never appear in a message. */
+  secrets: string[];
+  region?: string;
+  endpoints: Record<CatalogService, EndpointChoice>;
+  insecure: boolean;
+}
+
+const AUTH_KEYS = [
+  ...['auth_url', 'username', 'user_name', 'user_id', 'password', 'token', 'default_domain'],
+  ...['project', 'tenant', 'domain', 'user_domain', 'project_domain', 'default_domain'].flatMap((key) => [
+    `${key}_id`,
+    `${key}_name`,
+  ]),
+  ...['id', 'name', 'secret'].map((key) => `application_credential_${key}`),
+];
+const Auth = z.object(Object.fromEntries(AUTH_KEYS.map((key) => [key, z.string().optional()])));
+type Auth = z.infer<typeof Auth>;
+
+/** Reads one entry. File paths and profiles in it are never opened: its author is not trusted with our disk. */
+export function readCloudsYaml(text: string, cloudName: string, region?: string): Credentials {
+  if (Buffer.byteLength(text) > MAX_CLOUDS_YAML_BYTES)
+    throw new UserError(`larger than ${MAX_CLOUDS_YAML_BYTES / 1024} KiB`);
+  const file = readYaml(text, { scalarsAsText: true })[0]?.value;
+  const clouds = isObject(file) ? file.clouds : undefined;
+  if (!isObject(clouds)) throw new UserError('it has no "clouds" section');
+  const named = Object.hasOwn(clouds, cloudName) ? clouds[cloudName] : undefined;
+  if (!isObject(named))
+    throw new UserError(`it has no cloud ${quoted(cloudName)}, only ${quoted(Object.keys(clouds))}`);
+
+  const entry = inRegion(settings(named), region);
+  const setting = (...keys: string[]): string | undefined =>
+    keys.map((key) => entry[key]).find((value) => typeof value === 'string');
+  const parsed = Auth.safeParse({ ...entry, ...settings(entry.auth) });
+  if (!parsed.success) throw new UserError(`auth.${firstIssue(parsed.error)}`);
+  const auth = parsed.data;
+  if (!auth.auth_url && setting('profile', 'cloud'))
+    throw new UserError('profiles are not looked up: set auth.auth_url');
+
+  const choice = (service: CatalogService): EndpointChoice => {
+    const own = (suffix: string): string[] =>
+      SERVICE_TYPES[service].map((type) => `${type.replace('-', '_')}_${suffix}`);
+    const chosen = setting(...own('endpoint_type'), ...own('interface'), 'endpoint_type', 'interface') ?? 'public';
+    return {
+      override: setting(...own('endpoint_override'), ...own('endpoint')),
+      interface: chosen.replace(/URL$/, ''),
+      region: setting(...own('region_name'), 'region_name'),
+    };
+  };
+  return {
+    authUrl: identityRoot(auth.auth_url),
+    auth: tokenRequest(setting('auth_type'), auth),
+    secrets: [auth.password, auth.token, auth.application_credential_secret].filter((secret) => secret !== undefined),
+    region: setting('region_name'),
+    endpoints: { Nova: choice('Nova'), Neutron: choice('Neutron'), Glance: choice('Glance'), Cinder: choice('Cinder') },
+    insecure: /^(false|no|off)$/i.test(setting('verify') ?? '') || /^(true|yes|on)$/i.test(setting('insecure') ?? ''),
+  };
+}
+
+/** Keys may use `-` for `_`, and an empty value is no value. */
+function settings(section: unknown): Json {
+  const entries = Object.entries(isObject(section) ? section : {});
+  const set = entries.filter(([, value]) => value !== null && value !== '' && value !== '~' && value !== 'null');
+  return Object.fromEntries(set.map(([key, value]) => [key.replaceAll('-', '_'), value]));
+}
+
+function inRegion(entry: Json, wanted: string | undefined): Json {
+  const regions = (Array.isArray(entry.regions) ? entry.regions : []).map((region: unknown) =>
+    isObject(region) ? region : { name: region },
+  );
+  const name = wanted ?? entry.region_name ?? regions[0]?.name;
+  const values = settings(regions.find((region) => region.name === name)?.values);
+  return { ...entry, ...values, auth: { ...settings(entry.auth), ...settings(values.auth) }, region_name: name };
+}
+
+function identityRoot(authUrl: string | undefined): string {
+  if (!authUrl) throw new UserError('auth.auth_url is missing');
+  const url = URL.canParse(authUrl) ? new URL(authUrl) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UserError('auth.auth_url is not an http or https URL');
+  const path = url.pathname.replace(/\/$/, '');
+  if (/\/v2(\.0)?$/.test(path)) throw new UserError('auth.auth_url is for Keystone v2, and only v3 is supported');
+  return `${url.origin}${path.replace(/\/v3$/, '')}/v3`;
+}
+
+function tokenRequest(declared: string | undefined, auth: Auth): Json {
+  const required = (key: string): string => {
+    if (!auth[key]) throw new UserError(`auth.${key} is missing`);
+    return auth[key];
+  };
+  const domain = (of: 'user' | 'project'): Json => {
+    for (const prefix of [`${of}_domain`, 'domain', 'default_domain']) {
+      if (auth[`${prefix}_id`]) return { id: auth[`${prefix}_id`] };
+      if (auth[`${prefix}_name`]) return { name: auth[`${prefix}_name`] };
+    }
+    if (auth.default_domain) return { id: auth.default_domain };
+    throw new UserError(`auth.${of}_domain_name is missing (it is usually "Default")`);
+  };
+  const user = (): Json =>
+    auth.user_id ? { id: auth.user_id } : { name: auth.user_name ?? required('username'), domain: domain('user') };
+  const scope = (): Json => {
+    const id = auth.project_id ?? auth.tenant_id;
+    return { project: id ? { id } : { name: auth.tenant_name ?? required('project_name'), domain: domain('project') } };
+  };
+
+  // The stock controller goes by the keys when no type is given, so files written for it must work too.
+  const implied = auth.application_credential_secret
+    ? 'applicationcredential'
+    : auth.token && !auth.password
+      ? 'token'
+      : 'password';
+  switch (declared?.replace(/^v3/, '') ?? implied) {
+    case 'password':
+      return {
+        identity: { methods: ['password'], password: { user: { ...user(), password: required('password') } } },
+        scope: scope(),
+      };
+    case 'token':
+      return { identity: { methods: ['token'], token: { id: required('token') } }, scope: scope() };
+    case 'applicationcredential': {
+      const { application_credential_id: id, application_credential_name: name } = auth;
+      const which = id || !name ? { id: required('application_credential_id') } : { name, user: user() };
+      const credential = { ...which, secret: required('application_credential_secret') };
+      return { identity: { methods: ['application_credential'], application_credential: credential } };
+    }
+    default:
+      throw new UserError(
+        `auth_type ${quoted(declared)} is not supported: use password, v3applicationcredential or token`,
+      );
+  }
+}

@@ -1,0 +1,187 @@
+import * as z from 'zod';
+import { readStamp } from '../lifecycle/marks.ts';
+import type { Lookup, Server } from '../lifecycle/resources.ts';
+import { timestamp } from '../platform/clock.ts';
+import type { Json } from '../text/json.ts';
+import { plain } from '../text/plain.ts';
+import type { Call, Missing, Query, Session } from './session.ts';
+
+const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance \S+ could not be found/ };
+const NOT_FOUND: Missing = { type: 'itemNotFound' };
+const CELL_STUBS_MICROVERSION = 69;
+
+const NovaAddress = z.object({
+  addr: z.string().max(64),
+  'OS-EXT-IPS:type': z.string().optional(),
+  'OS-EXT-IPS-MAC:mac_addr': z.string().optional(),
+});
+const NovaServer = z.object({
+  id: z.string().max(64),
+  name: z.string(),
+  status: z.string(),
+  description: z.string().nullish(),
+  tags: z.array(z.string()).nullish(),
+  updated: z.string().default(''),
+  fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
+  addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
+  'OS-EXT-STS:task_state': z.string().nullish(),
+  'OS-EXT-AZ:availability_zone': z.string().nullish(),
+  'OS-SRV-USG:launched_at': z.string().nullish(),
+});
+const OneServer = z.object({ server: NovaServer });
+const Created = z.object({ server: z.object({ id: z.string().min(1).max(64) }) });
+const Actions = z.object({ instanceActions: z.array(z.object({ action: z.string() })) });
+const Summaries = z.object({ servers: z.array(z.object({ status: z.string().optional() })) });
+const Flavor = z.object({
+  id: z.string(),
+  name: z.string(),
+  vcpus: z.number(),
+  ram: z.number(),
+  disk: z.number().default(0),
+});
+export type Flavor = z.infer<typeof Flavor>;
+const OneFlavor = z.object({ flavor: Flavor });
+const KeyPair = z.object({ keypair: z.object({ name: z.string() }) });
+export const Zones = z.object({
+  availabilityZoneInfo: z.array(z.object({ zoneName: z.string(), zoneState: z.object({ available: z.boolean() }) })),
+});
+const Group = z.object({ id: z.string(), name: z.string() });
+export type Group = z.infer<typeof Group>;
+const OneGroup = z.object({ server_group: Group });
+const Groups = z.object({ server_groups: z.array(Group) });
+
+/** Nova. */
+export class Compute {
+  private readonly session: Session;
+  private readonly sendBefore: number | undefined;
+
+  constructor(session: Session, sendBefore?: number) {
+    this.session = session;
+    this.sendBefore = sendBefore;
+  }
+
+  async server(id: string): Promise<Lookup<Server>> {
+    const answer = await this.session.look(this.call('read a server', 'servers', id), OneServer, NO_SERVER);
+    if (answer.kind === 'gone' || answer.value.server.status === 'DELETED') return { kind: 'gone' };
+    return { kind: 'found', value: { ...this.toServer(answer.value.server), requestId: answer.requestId } };
+  }
+
+  /** Nova leaves out the servers of a cell that is down, and ignores filters it does not know. Check what comes back. */
+  async servers({
+    tag,
+    name,
+    changedSince,
+  }: {
+    tag?: string;
+    name?: string;
+    changedSince?: number;
+  }): Promise<Server[]> {
+    const query: Query = {
+      tags: tag,
+      name: name && `^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`,
+      'changes-since': changedSince === undefined ? undefined : timestamp(changedSince),
+    };
+    const servers = await this.session.list(
+      { ...this.call('list servers', 'servers', 'detail'), query },
+      'servers',
+      NovaServer,
+    );
+    return servers.map((server) => this.toServer(server));
+  }
+
+  async boot(request: Json, userData: string | undefined): Promise<string> {
+    const secrets = userData ? [userData] : [];
+    const call: Call = { ...this.call('boot the server', 'servers'), method: 'POST', body: request, secrets };
+    return (await this.session.ask(call, Created)).server.id;
+  }
+
+  async deleteServer({ id, status }: Server): Promise<void> {
+    const call = this.call(`delete server ${id}`, 'servers', id);
+    // A soft-deleted server keeps its ports and quota, and ignores another DELETE.
+    const forced: Call = { ...call, method: 'POST', path: [...call.path, 'action'], body: { forceDelete: null } };
+    await this.session.remove(status === 'SOFT_DELETED' ? forced : call, NO_SERVER);
+  }
+
+  /** Nova keeps a deleted server's history for its own project only, until an operator archives it. */
+  async remembersDeleting(id: string): Promise<boolean> {
+    const answer = await this.session.look(
+      this.call("read a server's history", 'servers', id, 'os-instance-actions'),
+      Actions,
+      NOT_FOUND,
+    );
+    return answer.kind === 'found' && answer.value.instanceActions.some(({ action }) => action === 'delete');
+  }
+
+  /** Only a list with no parameters at all admits that a cell is down. An older Nova cannot tell. */
+  async hidesServers(): Promise<boolean> {
+    if ((await this.session.microversions()).max < CELL_STUBS_MICROVERSION) return false;
+    const headers = { 'openstack-api-version': `compute 2.${CELL_STUBS_MICROVERSION}` };
+    const { servers } = await this.session.ask({ ...this.call('list servers', 'servers'), headers }, Summaries);
+    return servers.some(({ status }) => status === 'UNKNOWN');
+  }
+
+  flavors(): Promise<Flavor[]> {
+    return this.session.list(this.call('list flavors', 'flavors', 'detail'), 'flavors', Flavor);
+  }
+
+  async flavor(id: string): Promise<Flavor | undefined> {
+    const answer = await this.session.look(this.call('read a flavor', 'flavors', id), OneFlavor, NOT_FOUND);
+    return answer.kind === 'found' ? answer.value.flavor : undefined;
+  }
+
+  async hasKeyPair(name: string): Promise<boolean> {
+    return (
+      (await this.session.look(this.call('read a key pair', 'os-keypairs', name), KeyPair, NOT_FOUND)).kind === 'found'
+    );
+  }
+
+  async zones(): Promise<z.infer<typeof Zones>['availabilityZoneInfo']> {
+    return (await this.session.ask(this.call('list zones', 'os-availability-zone'), Zones)).availabilityZoneInfo;
+  }
+
+  async serverGroups(): Promise<Group[]> {
+    return (await this.session.ask(this.call('list server groups', 'os-server-groups'), Groups)).server_groups;
+  }
+
+  async createServerGroup(name: string): Promise<void> {
+    const call = this.call('create a server group', 'os-server-groups');
+    // The form of this request changes at 2.64. The older one works everywhere.
+    const headers = { 'openstack-api-version': 'compute 2.52' };
+    const body = { server_group: { name, policies: ['soft-anti-affinity'] } };
+    await this.session.ask({ ...call, method: 'POST', headers, body }, OneGroup);
+  }
+
+  private call(doing: string, ...path: string[]): Call {
+    return { service: 'Nova', doing, path, sendBefore: this.sendBefore };
+  }
+
+  private toServer(server: z.infer<typeof NovaServer>): Server {
+    const { id, name, updated, fault } = server;
+    const [tags, description] = [server.tags ?? [], server.description ?? ''];
+    return {
+      kind: 'server',
+      id,
+      name,
+      description,
+      tags,
+      // A deleted server loses its tags, but keeps its description.
+      stamp: tags.map(readStamp).find(Boolean) ?? readStamp(description),
+      status: plain(server.status, 40),
+      going: server['OS-EXT-STS:task_state'] === 'deleting',
+      everActive: Boolean(server['OS-SRV-USG:launched_at']),
+      fault: fault
+        ? plain(`${this.session.redact(fault.message)}${fault.code ? ` (code ${fault.code})` : ''}`, 600)
+        : undefined,
+      zone: plain(server['OS-EXT-AZ:availability_zone'] ?? '', 255) || undefined,
+      addresses: Object.entries(server.addresses).flatMap(([network, addresses]) =>
+        addresses.map((address) => ({
+          network,
+          ip: plain(address.addr),
+          mac: address['OS-EXT-IPS-MAC:mac_addr'],
+          floating: address['OS-EXT-IPS:type'] === 'floating' || undefined,
+        })),
+      ),
+      updated,
+    };
+  }
+}

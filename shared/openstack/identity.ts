@@ -1,0 +1,121 @@
+import * as z from 'zod';
+import { Trouble } from '../lifecycle/causes.ts';
+import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { quoted } from '../text/plain.ts';
+import { type CatalogService, type Credentials, SERVICE_TYPES } from './clouds-yaml.ts';
+import { refusalOf } from './errors.ts';
+import { readAnswer, succeeded, type Wire } from './wire.ts';
+
+// A token must also outlive the work that Nova does with it on our behalf.
+const RENEW_BEFORE_MS = 15 * MINUTE;
+// Shared by every Machine, so that a wrong password is not tried once for each and the account locked.
+const FAILURE_MEMORY_MS = 5 * SECOND;
+
+const Endpoint = z.object({
+  interface: z.string(),
+  url: z.string(),
+  region_id: z.string().nullish(),
+  region: z.string().nullish(),
+});
+const TokenAnswer = z.object({
+  token: z.object({
+    expires_at: z.string(),
+    project: z.object({ id: z.string() }),
+    catalog: z.array(z.object({ type: z.string(), endpoints: z.array(Endpoint) })).default([]),
+  }),
+});
+
+export interface Token {
+  value: string;
+  projectId: string;
+  catalog: z.infer<typeof TokenAnswer>['token']['catalog'];
+  renewAt: number;
+  expiresAt: number;
+}
+
+/** Keystone v3. All callers share one token, and one login while it is under way. */
+export class Identity {
+  private readonly wire: Wire;
+  private readonly clock: Clock;
+  private readonly credentials: Credentials;
+  private current: Token | undefined;
+  private login: { result: Promise<Token>; reuseUntil: number } | undefined;
+
+  constructor(wire: Wire, clock: Clock, credentials: Credentials) {
+    this.wire = wire;
+    this.clock = clock;
+    this.credentials = credentials;
+  }
+
+  async token(): Promise<Token> {
+    const { current } = this;
+    if (current && this.clock.now() < current.renewAt) return current;
+    try {
+      return await this.sharedLogin();
+    } catch (error) {
+      // The other services can often go on accepting a token while Keystone is down.
+      if (current && this.clock.now() < current.expiresAt - MINUTE) return current;
+      throw error;
+    }
+  }
+
+  /** After a 401. */
+  discard(token: Token): void {
+    if (this.current === token) this.current = undefined;
+  }
+
+  private sharedLogin(): Promise<Token> {
+    if (this.login && this.clock.now() < this.login.reuseUntil) return this.login.result;
+    const login = { result: this.logIn(), reuseUntil: Infinity };
+    this.login = login;
+    login.result.then(
+      () => (login.reuseUntil = 0),
+      () => (login.reuseUntil = this.clock.now() + FAILURE_MEMORY_MS),
+    );
+    return login.result;
+  }
+
+  private async logIn(): Promise<Token> {
+    const { authUrl, auth, secrets } = this.credentials;
+    const call = { service: 'Keystone', doing: 'log in', method: 'POST', url: `${authUrl}/auth/tokens` } as const;
+    const response = await this.wire.exchange({ ...call, body: { auth } });
+    if (!succeeded(response)) throw refusalOf('Keystone', call.doing, response, secrets);
+    const { token } = readAnswer('Keystone', call.doing, response, TokenAnswer);
+    const value = response.headers['x-subject-token'];
+    const now = this.clock.now();
+    const lifeMs = Date.parse(token.expires_at) - this.wire.cloudTime(now);
+    if (!value || !(lifeMs > 0)) throw new Trouble('LoginFailed', 'Keystone gave no usable token.');
+    const expiresAt = now + lifeMs;
+    const renewAt = expiresAt - Math.min(RENEW_BEFORE_MS, lifeMs / 2);
+    this.current = { value, projectId: token.project.id, catalog: token.catalog, renewAt, expiresAt };
+    return this.current;
+  }
+}
+
+/** The root of a service's API, with its version, or undefined if the cloud has none. */
+export function findEndpoint(token: Token, credentials: Credentials, service: CatalogService): string | undefined {
+  const choice = credentials.endpoints[service];
+  const listed = SERVICE_TYPES[service]
+    .map((type) =>
+      token.catalog
+        .flatMap((entry) => (entry.type === type ? entry.endpoints : []))
+        .filter((endpoint) => endpoint.interface === choice.interface)
+        .filter(({ region_id, region }) => !choice.region || choice.region === (region_id ?? region)),
+    )
+    .find((endpoints) => endpoints.length > 0);
+  const regions = new Set(listed?.map(({ region_id, region }) => region_id ?? region));
+  if (!choice.override && regions.size > 1) {
+    throw new Trouble(
+      'CredentialsInvalid',
+      `${service} is in regions ${quoted([...regions])}: set region_name in clouds.yaml.`,
+    );
+  }
+  const url = (choice.override ?? listed?.[0]?.url)
+    ?.replace(/[%$]\((project|tenant)_id\)s/, token.projectId)
+    .replace(/\/$/, '');
+  if (url === undefined) return undefined;
+  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
+    throw new Trouble('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
+  const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Cinder: `/v3/${token.projectId}` }[service];
+  return /\/v\d+(\.\d+)?(\/[^/]+)?$/.test(new URL(url).pathname) ? url : url + version;
+}

@@ -1,0 +1,158 @@
+import * as z from 'zod';
+import { readStamp } from '../lifecycle/marks.ts';
+import type { FloatingIp, Port, Trunk } from '../lifecycle/resources.ts';
+import type { Json } from '../text/json.ts';
+import type { Call, Query, Session } from './session.ts';
+
+const Base = z.object({
+  id: z.string().max(64),
+  name: z.string().nullish(),
+  description: z.string().nullish(),
+  tags: z.array(z.string()).nullish(),
+});
+const NeutronPort = Base.extend({
+  device_id: z.string().nullish(),
+  mac_address: z.string().max(64),
+  revision_number: z.number().optional(),
+});
+const NeutronTrunk = Base.extend({ port_id: z.string() });
+const NeutronFloatingIp = Base.extend({ floating_ip_address: z.string(), port_id: z.string().nullish() });
+const OnePort = z.object({ port: NeutronPort });
+const OneTrunk = z.object({ trunk: NeutronTrunk });
+const Extension = z.object({ alias: z.string() });
+
+const Network = Base.extend({
+  subnets: z.array(z.string()).default([]),
+  port_security_enabled: z.boolean().default(true),
+});
+const Subnet = Base.extend({ network_id: z.string(), cidr: z.string() });
+const SecurityGroup = Base.extend({});
+export type Network = z.infer<typeof Network>;
+export type Subnet = z.infer<typeof Subnet>;
+export type SecurityGroup = z.infer<typeof SecurityGroup>;
+
+const COLLECTIONS = {
+  port: { path: 'ports', missing: 'PortNotFound' },
+  trunk: { path: 'trunks', missing: 'TrunkNotFound' },
+  'floating-ip': { path: 'floatingips', missing: 'FloatingIPNotFound' },
+};
+
+/** Neutron. */
+export class Networking {
+  private readonly session: Session;
+  private readonly sendBefore: number | undefined;
+
+  constructor(session: Session, sendBefore?: number) {
+    this.session = session;
+    this.sendBefore = sendBefore;
+  }
+
+  async hasExtension(alias: string): Promise<boolean> {
+    const list = (): Promise<{ alias: string }[]> => this.list('extensions', Extension);
+    return (await this.session.lookups.share('extensions', list)).some((extension) => extension.alias === alias);
+  }
+
+  networks(query: Query): Promise<Network[]> {
+    return this.list('networks', Network, query);
+  }
+
+  subnets(query: Query): Promise<Subnet[]> {
+    return this.list('subnets', Subnet, query);
+  }
+
+  securityGroups(query: Query): Promise<SecurityGroup[]> {
+    return this.list('security-groups', SecurityGroup, query);
+  }
+
+  async ports(query: Query): Promise<Port[]> {
+    return (await this.list('ports', NeutronPort, query)).map(toPort);
+  }
+
+  async trunks(query: Query): Promise<Trunk[]> {
+    return (await this.list('trunks', NeutronTrunk, query)).map(toTrunk);
+  }
+
+  async floatingIps(query: Query): Promise<FloatingIp[]> {
+    return (await this.list('floatingips', NeutronFloatingIp, query)).map((ip) => ({
+      kind: 'floating-ip',
+      ...marked(ip),
+      address: ip.floating_ip_address,
+      portId: ip.port_id ?? undefined,
+    }));
+  }
+
+  /** One at a time: a bulk create that fails leaks addresses. */
+  async createPort(port: Json): Promise<Port> {
+    const call: Call = { ...this.call('create a port', 'ports'), method: 'POST', body: { port } };
+    return toPort((await this.session.ask(call, OnePort)).port);
+  }
+
+  async createTrunk(trunk: Json): Promise<Trunk> {
+    const call: Call = { ...this.call('create a trunk', 'trunks'), method: 'POST', body: { trunk } };
+    return toTrunk((await this.session.ask(call, OneTrunk)).trunk);
+  }
+
+  async createFloatingIp(floatingip: Json): Promise<void> {
+    await this.session.send({
+      ...this.call('allocate the floating IP', 'floatingips'),
+      method: 'POST',
+      body: { floatingip },
+    });
+  }
+
+  async attachFloatingIp(id: string, portId: string): Promise<void> {
+    const body = { floatingip: { port_id: portId } };
+    await this.session.send({ ...this.call('attach the floating IP', 'floatingips', id), method: 'PUT', body });
+  }
+
+  async setTags({ kind, id }: Port | Trunk, tags: readonly string[]): Promise<void> {
+    await this.session.send({
+      ...this.call(`tag a ${kind}`, COLLECTIONS[kind].path, id, 'tags'),
+      method: 'PUT',
+      body: { tags },
+    });
+  }
+
+  /** A port is deleted only as it was last seen: Neutron answers 412 if a server has taken it since. */
+  async delete(resource: Port | Trunk | FloatingIp): Promise<void> {
+    const { path, missing } = COLLECTIONS[resource.kind];
+    const revision = resource.kind === 'port' ? resource.revision : undefined;
+    const headers = revision === undefined ? undefined : { 'if-match': `revision_number=${revision}` };
+    await this.session.remove(
+      { ...this.call(`delete ${resource.kind} ${resource.id}`, path, resource.id), headers },
+      { type: missing },
+    );
+  }
+
+  private list<T>(path: string, item: z.ZodType<T>, query?: Query): Promise<T[]> {
+    return this.session.list({ ...this.call(`list ${path}`, path), query }, path.replace('-', '_'), item);
+  }
+
+  private call(doing: string, ...path: string[]): Call {
+    return { service: 'Neutron', doing, path, sendBefore: this.sendBefore };
+  }
+}
+
+function marked({ id, name, description, tags }: z.infer<typeof Base>): Omit<Trunk, 'kind' | 'portId'> {
+  return {
+    id,
+    name: name ?? '',
+    description: description ?? '',
+    tags: tags ?? [],
+    stamp: readStamp(description ?? ''),
+  };
+}
+
+function toPort(port: z.infer<typeof NeutronPort>): Port {
+  return {
+    kind: 'port',
+    ...marked(port),
+    deviceId: port.device_id ?? '',
+    mac: port.mac_address,
+    revision: port.revision_number,
+  };
+}
+
+function toTrunk(trunk: z.infer<typeof NeutronTrunk>): Trunk {
+  return { kind: 'trunk', ...marked(trunk), portId: trunk.port_id };
+}

@@ -1,0 +1,95 @@
+import type { PortBlueprint, PortPlan, Selector } from '../lifecycle/blueprint.ts';
+import { InvalidSpec } from '../lifecycle/causes.ts';
+import { allFinished } from '../platform/concurrency.ts';
+import { unique } from '../text/json.ts';
+import { quoted } from '../text/plain.ts';
+import type { Cloud } from './cloud.ts';
+import { exactlyOne } from './matches.ts';
+import type { Network, Subnet } from './network.ts';
+
+/** `tags` go on every port, if Neutron has tags at all. */
+export async function resolvePorts(cloud: Cloud, ports: readonly PortBlueprint[], tags: string[]): Promise<PortPlan[]> {
+  const { network } = cloud;
+  const tagging = await network.hasExtension('standard-attr-tag');
+  const trunking = await network.hasExtension('trunk');
+  const resolveOne = async (port: PortBlueprint): Promise<PortPlan> => {
+    const { field, name, description, trunk } = port;
+    if (trunk && !trunking)
+      throw new InvalidSpec(`${field}: a trunk needs Neutron's "trunk" extension, which this cloud lacks.`);
+    if (port.tags.length > 0 && !tagging) {
+      throw new InvalidSpec(`${field}: tags need Neutron's "standard-attr-tag" extension, which this cloud lacks.`);
+    }
+    const allTags = tagging ? unique([...tags, ...port.tags]).sort() : [];
+    return { field, name, description, trunk, tags: allTags, attributes: await attributesOf(cloud, port) };
+  };
+  return allFinished(ports.map(resolveOne));
+}
+
+async function attributesOf(cloud: Cloud, port: PortBlueprint): Promise<PortPlan['attributes']> {
+  const network = await networkOf(cloud, port);
+  const fixedIps = await allFinished(
+    port.fixedIps.map(async ({ subnet, address }) => {
+      // A subnet that supplied the network was found without naming one: asking the same way shares the answer.
+      const within = port.network || port.fixedIps.length > 1 ? network.id : undefined;
+      const subnets = network.subnets.map((id) => ({ id }));
+      const found = subnet
+        ? await findSubnet(cloud, subnet, within)
+        : exactlyOne(`${port.field}.fixedIPs`, 'subnet', { network_id: network.id }, subnets);
+      return { subnet_id: found.id, ip_address: address };
+    }),
+  );
+  // Neutron refuses groups and address pairs on a port without port security, also when the network is the reason.
+  const secured = port.portSecurity ?? network.port_security_enabled;
+  const groups = secured
+    ? unique((await allFinished(port.securityGroups.map((group) => findGroups(cloud, group)))).flat())
+    : [];
+  const pairs = secured
+    ? port.addressPairs.map((pair) => ({ ip_address: pair.ipAddress, mac_address: pair.macAddress }))
+    : [];
+  return {
+    ...port.attributes,
+    network_id: network.id,
+    fixed_ips: fixedIps.length > 0 ? fixedIps : undefined,
+    port_security_enabled: port.portSecurity,
+    security_groups: groups.length > 0 ? groups : undefined,
+    allowed_address_pairs: pairs.length > 0 ? pairs : undefined,
+  };
+}
+
+async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortBlueprint): Promise<Network> {
+  const subnet = fixedIps.find((ip) => ip.subnet)?.subnet;
+  const selector = network ?? (subnet && { field, query: { id: (await findSubnet(cloud, subnet)).network_id } });
+  if (!selector) throw new InvalidSpec(`${field}: names neither a network nor a subnet.`);
+  return cloud.session.lookups.share(['network', selector], async () =>
+    exactlyOne(
+      selector.field,
+      'network',
+      selector.query,
+      exact(selector, await cloud.network.networks(selector.query)),
+    ),
+  );
+}
+
+function findSubnet({ session, network }: Cloud, selector: Selector, networkId?: string): Promise<Subnet> {
+  const query = networkId ? { ...selector.query, network_id: networkId } : selector.query;
+  return session.lookups.share(['subnet', selector.field, query], async () =>
+    exactlyOne(selector.field, 'subnet', query, exact(selector, await network.subnets(query))),
+  );
+}
+
+function findGroups({ session, network }: Cloud, selector: Selector): Promise<string[]> {
+  return session.lookups.share(['security group', selector], async () => {
+    // Every project has a group named "default", and an administrator sees them all.
+    const query = selector.query.id ? selector.query : { project_id: await session.projectId(), ...selector.query };
+    const groups = exact(selector, await network.securityGroups(query));
+    if (groups.length === 0)
+      throw new InvalidSpec(`${selector.field}: no security group matches ${quoted(selector.query)}.`);
+    return groups.map(({ id }) => id);
+  });
+}
+
+/** Neutron matches names in any case. Where that finds several, the one spelt as asked wins. */
+function exact<T extends { name?: string | null }>({ query }: Selector, found: T[]): T[] {
+  const spelt = found.filter(({ name }) => name === query.name);
+  return spelt.length > 0 ? spelt : found;
+}

@@ -1,0 +1,153 @@
+import {
+  type Blueprint,
+  type DiskBlueprint,
+  type Named,
+  type Plan,
+  volumeDescription,
+  volumeName,
+  type VolumePlan,
+} from '../lifecycle/blueprint.ts';
+import { InvalidSpec, Trouble } from '../lifecycle/causes.ts';
+import { allFinished } from '../platform/concurrency.ts';
+import { quoted } from '../text/plain.ts';
+import type { Cloud } from './cloud.ts';
+import type { Flavor } from './compute.ts';
+import { findImages } from './images.ts';
+import { exactlyOne } from './matches.ts';
+import { resolvePorts } from './resolve-ports.ts';
+
+/** Finds everything that a blueprint names, before anything is created. It changes nothing. */
+export async function resolve(cloud: Cloud, machineName: string, blueprint: Blueprint, tags: string[]): Promise<Plan> {
+  const imageId = resolveImage(cloud, blueprint.image);
+  const work = [
+    resolveFlavor(cloud, blueprint.flavor),
+    imageId,
+    resolvePorts(cloud, blueprint.ports, tags),
+    allFinished(
+      blueprint.disks
+        .filter(({ volume }) => volume)
+        .map(async (disk) =>
+          resolveVolume(cloud, machineName, blueprint, disk, disk.name === 'root' ? await imageId : undefined),
+        ),
+    ),
+    resolveServerGroup(cloud, blueprint.serverGroup),
+    checkKeyPair(cloud, blueprint.keyPair),
+    checkZone(cloud, blueprint.zone),
+  ] as const;
+  // In a fixed order, so that the same spec always gives the same message.
+  const failures = (await Promise.allSettled(work)).flatMap((result) =>
+    result.status === 'rejected' ? [result.reason as Error] : [],
+  );
+  const [failure] = [...failures.filter((error) => error instanceof InvalidSpec), ...failures];
+  if (failure) throw failure;
+  const [flavor, image, ports, volumes, serverGroup] = await Promise.all(work);
+  return { blueprint, flavorId: flavor.id, imageId: image, ports, volumes, serverGroup };
+}
+
+export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promise<Flavor> {
+  return session.lookups.share(['flavor', wanted], async () => {
+    const flavors =
+      wanted.id === undefined ? await compute.flavors() : [(await compute.flavor(wanted.id)) ?? []].flat();
+    const matches = flavors.filter(({ name }) => wanted.id !== undefined || name === wanted.name);
+    return exactlyOne(
+      wanted.field,
+      'flavor',
+      wanted.id ?? wanted.name,
+      matches,
+      flavors.map(({ name }) => name),
+    );
+  });
+}
+
+function resolveImage({ session }: Cloud, wanted: Blueprint['image']): Promise<string> {
+  return session.lookups.share(['image', wanted], async () => {
+    const sought = wanted.id ?? wanted.name ?? { tags: wanted.tags };
+    const image = exactlyOne(wanted.field, 'image', sought, await findImages(session, wanted));
+    if (image.status === 'active') return image.id;
+    throw new Trouble('DependencyNotReady', `${wanted.field}: image ${quoted(sought)} is ${image.status}, not active.`);
+  });
+}
+
+async function checkKeyPair({ session, compute }: Cloud, wanted: Blueprint['keyPair']): Promise<void> {
+  if (!wanted) return;
+  await session.lookups.share(['key pair', wanted], async () => {
+    if (await compute.hasKeyPair(wanted.name)) return;
+    throw new InvalidSpec(`${wanted.field}: the user of these credentials has no key pair ${quoted(wanted.name)}.`);
+  });
+}
+
+async function checkZone({ session, compute }: Cloud, wanted: Blueprint['zone']): Promise<void> {
+  // An administrator may add ":host" to a zone, or leave the zone out before it.
+  const name = wanted?.name.split(':')[0];
+  if (!wanted || !name) return;
+  await session.lookups.share(['zone', wanted], async () =>
+    usableZone(wanted.field, 'compute zone', name, await compute.zones()),
+  );
+}
+
+function usableZone(
+  field: string,
+  noun: string,
+  name: string,
+  zones: Awaited<ReturnType<Cloud['compute']['zones']>>,
+): string {
+  // No zone at all is an outage, not a typing error.
+  const known = zones.map(({ zoneName }) => zoneName);
+  if (known.length > 0) exactlyOne(field, noun, name, known.includes(name) ? [{ id: name }] : [], known);
+  if (zones.some(({ zoneName, zoneState }) => zoneName === name && zoneState.available)) return name;
+  throw new Trouble('DependencyNotReady', `${field}: ${noun} ${quoted(name)} is not available at present.`);
+}
+
+async function resolveVolume(
+  { session, storage }: Cloud,
+  machineName: string,
+  blueprint: Blueprint,
+  { field, name, sizeGiB, volume }: DiskBlueprint,
+  imageId: string | undefined,
+): Promise<VolumePlan> {
+  const serverZone = volume?.followServerZone ? blueprint.zone?.name : undefined;
+  const { type, zone } = await session.lookups.share(['volume', field, volume, serverZone], async () => {
+    if (volume?.type) {
+      const types = await storage.types();
+      const matches = types.filter(({ id, name }) => name === volume.type || id === volume.type);
+      exactlyOne(
+        field,
+        'volume type',
+        volume.type,
+        matches,
+        types.map(({ name }) => name),
+      );
+    }
+    const zones = volume?.zone || serverZone ? await storage.zones() : [];
+    if (volume?.zone) return { type: volume.type, zone: usableZone(field, 'volume zone', volume.zone, zones) };
+    return { type: volume?.type, zone: zones.some(({ zoneName }) => zoneName === serverZone) ? serverZone : undefined };
+  });
+  const description = volumeDescription(machineName, name);
+  return { field, disk: name, name: volumeName(machineName, name), description, sizeGiB, type, zone, imageId };
+}
+
+class GroupMissing extends Error {}
+
+async function resolveServerGroup(
+  { session, compute }: Cloud,
+  wanted: Blueprint['serverGroup'],
+): Promise<Plan['serverGroup']> {
+  if (!wanted) return undefined;
+  const find = async (): Promise<Plan['serverGroup']> => {
+    const groups = await compute.serverGroups();
+    const matches = groups.filter(({ id, name }) =>
+      wanted.id === undefined ? name === wanted.name : id === wanted.id,
+    );
+    // Thrown, so that "missing" is not remembered after the group has been made.
+    if (matches.length === 0 && wanted.id === undefined && wanted.createIfMissing) throw new GroupMissing();
+    const group = exactlyOne(wanted.field, 'server group', wanted.id ?? wanted.name, matches);
+    if (wanted.name === undefined || wanted.name === group.name) return group;
+    throw new InvalidSpec(
+      `${wanted.field}: server group ${group.id} is named ${quoted(group.name)}, not ${quoted(wanted.name)}.`,
+    );
+  };
+  return session.lookups.share(['server group', wanted], find).catch((error: unknown) => {
+    if (error instanceof GroupMissing) return { name: wanted.name ?? '' };
+    throw error;
+  });
+}

@@ -1,0 +1,224 @@
+import * as z from 'zod';
+import { Trouble } from '../lifecycle/causes.ts';
+import type { Lookup } from '../lifecycle/resources.ts';
+import { HOUR } from '../platform/clock.ts';
+import type { HttpRequest, HttpResponse } from '../platform/transport.ts';
+import { quoted } from '../text/plain.ts';
+import type { CatalogService, Credentials } from './clouds-yaml.ts';
+import { redact, Refusal, refusalOf, requestIdOf } from './errors.ts';
+import { findEndpoint, Identity, type Token } from './identity.ts';
+import { SharedLookups } from '../platform/shared-lookups.ts';
+import { type Platform, readAnswer, succeeded, Wire } from './wire.ts';
+
+/** Tags in a boot request, which carry the ownership mark. */
+const OLDEST_MICROVERSION = 52;
+/** From 2.69, Nova answers 404 for a server in an unreachable cell whose deletion is only queued. */
+const NEWEST_MICROVERSION = 67;
+const MAX_PAGES = 1000;
+
+export type Query = Record<string, string | readonly string[] | undefined>;
+
+export interface Call {
+  service: CatalogService;
+  /** Completes "when asked to …". */
+  doing: string;
+  method?: HttpRequest['method'];
+  /** Segments below the service's root. Each stays one segment, whatever it holds. */
+  path: readonly string[];
+  query?: Query;
+  headers?: Record<string, string>;
+  body?: unknown;
+  /** More text that must not come back in a message. */
+  secrets?: readonly string[];
+  sendBefore?: number;
+}
+
+const Versions = z.object({
+  version: z.object({ version: z.string().default(''), min_version: z.string().default('') }),
+});
+const Links = z.array(z.object({ rel: z.string(), href: z.string() })).optional();
+
+/** One set of credentials at one cloud: its token, catalog, microversion and shared look-ups. */
+export class Session {
+  readonly credentials: Credentials;
+  readonly lookups: SharedLookups;
+  readonly wire: Wire;
+  private readonly identity: Identity;
+  private readonly discovery: SharedLookups;
+
+  constructor(platform: Platform, credentials: Credentials, ca?: string) {
+    const { clock } = platform;
+    this.credentials = credentials;
+    this.wire = new Wire(platform, { ca, insecure: credentials.insecure });
+    this.identity = new Identity(this.wire, clock, credentials);
+    this.lookups = new SharedLookups(clock);
+    this.discovery = new SharedLookups(clock);
+  }
+
+  async projectId(): Promise<string> {
+    return (await this.identity.token()).projectId;
+  }
+
+  async offers(service: CatalogService): Promise<boolean> {
+    return findEndpoint(await this.identity.token(), this.credentials, service) !== undefined;
+  }
+
+  /** For text from a successful answer, such as a server's fault. */
+  redact(text: string): string {
+    return redact(text, this.credentials.secrets);
+  }
+
+  /** The range of minor versions that Nova supports. */
+  microversions(): Promise<{ min: number; max: number }> {
+    const discover = async (): Promise<{ min: number; max: number }> => {
+      const token = await this.identity.token();
+      const url = this.endpoint(token, 'Nova').replace(/(\/v2(\.1)?)\/[^/]+$/, '$1') + '/';
+      const doing = 'list its versions';
+      const response = await this.wire.exchange({
+        service: 'Nova',
+        doing,
+        method: 'GET',
+        url,
+        headers: { 'x-auth-token': token.value },
+      });
+      if (!succeeded(response)) throw refusalOf('Nova', doing, response, [token.value]);
+      const { version } = readAnswer('Nova', doing, response, Versions);
+      const [min = 0, max = 0] = [version.min_version, version.version].map((text) => Number(text.split('.')[1]) || 0);
+      if (max < OLDEST_MICROVERSION) {
+        const message = `Tagging a server at boot needs compute microversion 2.${OLDEST_MICROVERSION}, and this Nova stops at 2.${max}.`;
+        throw new Trouble('CloudUnsupported', message);
+      }
+      return { min, max };
+    };
+    return this.discovery.share('microversions', discover, 24 * HOUR);
+  }
+
+  /** Throws a Refusal for any answer but success. */
+  async send(call: Call): Promise<HttpResponse> {
+    const { service, doing, method = 'GET', body, sendBefore } = call;
+    for (let mayRepeat = true; ; mayRepeat = false) {
+      const { token, url, headers } = await this.prepare(call);
+      const response = await this.wire.exchange({ service, doing, method, url, headers, body, sendBefore });
+      if (succeeded(response)) return response;
+      if (response.status === 406) this.discovery.forget();
+      // A 401 is refused before anything happens, so even a boot may be repeated once.
+      if (response.status === 401 && mayRepeat) this.identity.discard(token);
+      else
+        throw refusalOf(service, doing, response, [token.value, ...this.credentials.secrets, ...(call.secrets ?? [])]);
+    }
+  }
+
+  async ask<T>(call: Call, schema: z.ZodType<T>): Promise<T> {
+    return readAnswer(call.service, call.doing, await this.send(call), schema);
+  }
+
+  /** "Gone" takes the service's own fault: a proxy or a wrong URL answers 404 too. */
+  async look<T>(call: Call, schema: z.ZodType<T>, missing: Missing): Promise<Lookup<T> & { requestId?: string }> {
+    try {
+      const response = await this.send(call);
+      return {
+        kind: 'found',
+        value: readAnswer(call.service, call.doing, response, schema),
+        requestId: requestIdOf(response),
+      };
+    } catch (error) {
+      if (saysMissing(error, missing)) return { kind: 'gone' };
+      throw error;
+    }
+  }
+
+  /** What is already missing counts as deleted. */
+  async remove(call: Call, missing: Missing): Promise<void> {
+    try {
+      await this.send({ method: 'DELETE', ...call });
+    } catch (error) {
+      if (!saysMissing(error, missing)) throw error;
+    }
+  }
+
+  /** Every page of a collection. Only the marker is taken from a paging link, so a link cannot lead the token away. */
+  async list<T>(call: Call, key: string, item: z.ZodType<T>): Promise<T[]> {
+    // An empty filter would match nothing or everything, depending on the service.
+    if (Object.values(call.query ?? {}).some((value) => value?.length === 0)) return [];
+    const all: T[] = [];
+    let marker: string | undefined;
+    for (let pages = 0; pages < MAX_PAGES; pages++) {
+      const page = await this.ask({ ...call, query: { ...call.query, marker } }, pageSchema(key, item));
+      const items = page[key] as T[];
+      all.push(...items);
+      const links = page[`${key}_links`] as z.infer<typeof Links>;
+      const next = links?.find(({ rel }) => rel === 'next')?.href ?? (page.next as string | undefined);
+      if (!next || items.length === 0) return all;
+      const following = new URLSearchParams(next.split('?')[1]).get('marker');
+      if (!following || following === marker) break;
+      marker = following;
+    }
+    throw new Trouble('CloudUnavailable', `${call.service}'s paging does not end when asked to ${call.doing}.`);
+  }
+
+  /** Whatever fails here, the call itself was never sent. */
+  private async prepare(call: Call): Promise<{ token: Token; url: string; headers: Record<string, string> }> {
+    try {
+      const token = await this.identity.token();
+      const headers: Record<string, string> = { 'x-auth-token': token.value };
+      if (call.service === 'Nova') {
+        const { min, max } = await this.microversions();
+        headers['openstack-api-version'] = `compute 2.${Math.max(min, Math.min(max, NEWEST_MICROVERSION))}`;
+      }
+      return {
+        token,
+        url: this.endpoint(token, call.service) + relativeUrl(call),
+        headers: { ...headers, ...call.headers },
+      };
+    } catch (error) {
+      if (!(error instanceof Trouble)) throw error;
+      const { retryAfterMs, cause } = error;
+      throw new Trouble(error.code, cause.message, { retryAfterMs, requestId: cause.requestId });
+    }
+  }
+
+  private endpoint(token: Token, service: CatalogService): string {
+    const url = findEndpoint(token, this.credentials, service);
+    if (url) return url;
+    const choice = this.credentials.endpoints[service];
+    // The catalog comes with the token, so a fresh one may have it.
+    this.identity.discard(token);
+    const where = choice.region ? ` in region ${quoted(choice.region)}` : '';
+    throw new Trouble(
+      'CloudUnsupported',
+      `The catalog has no ${quoted(choice.interface)} endpoint for ${service}${where}.`,
+    );
+  }
+}
+
+/** How a service says that there is no such thing. */
+export interface Missing {
+  type?: string;
+  words?: RegExp;
+}
+
+function saysMissing(error: unknown, { type, words }: Missing): boolean {
+  if (!(error instanceof Refusal) || error.status !== 404) return false;
+  return (type === undefined || error.type === type) && (words?.test(error.words) ?? true);
+}
+
+function relativeUrl({ path, query = {} }: Call): string {
+  // URL parsing would resolve these, encoded or not.
+  const segments = path.map((segment) =>
+    /^\.{0,2}$/.test(segment) ? '%20' : encodeURIComponent(segment.toWellFormed()),
+  );
+  const pairs = Object.entries(query).flatMap(([key, values = []]) =>
+    [values].flat().map((value): [string, string] => [key, value]),
+  );
+  return `/${segments.join('/')}${pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : ''}`;
+}
+
+// Building a schema costs far more than using one.
+const pageSchemas = new WeakMap<z.ZodType, z.ZodType<Record<string, unknown>>>();
+
+function pageSchema(key: string, item: z.ZodType): z.ZodType<Record<string, unknown>> {
+  const schema =
+    pageSchemas.get(item) ?? z.object({ [key]: z.array(item), [`${key}_links`]: Links, next: z.string().optional() });
+  pageSchemas.set(item, schema);
+  return schema;
+}

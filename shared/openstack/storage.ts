@@ -1,0 +1,69 @@
+import * as z from 'zod';
+import { readStamp } from '../lifecycle/marks.ts';
+import type { Volume } from '../lifecycle/resources.ts';
+import type { Json } from '../text/json.ts';
+import { plain } from '../text/plain.ts';
+import { Zones } from './compute.ts';
+import type { Call, Query, Session } from './session.ts';
+
+export const STAMP_METADATA_KEY = 'machineq';
+
+const CinderVolume = z.object({
+  id: z.string().max(64),
+  name: z.string().nullish(),
+  description: z.string().nullish(),
+  status: z.string(),
+  metadata: z.record(z.string(), z.string()).nullish(),
+  attachments: z.array(z.object({ server_id: z.string().nullish() })).default([]),
+});
+const VolumeType = z.object({ id: z.string(), name: z.string() });
+export type VolumeType = z.infer<typeof VolumeType>;
+
+/** Cinder. */
+export class Storage {
+  private readonly session: Session;
+  private readonly sendBefore: number | undefined;
+
+  constructor(session: Session, sendBefore?: number) {
+    this.session = session;
+    this.sendBefore = sendBefore;
+  }
+
+  async volumes(query: Query): Promise<Volume[]> {
+    const volumes = await this.session.list(
+      { ...this.call('list volumes', 'volumes', 'detail'), query },
+      'volumes',
+      CinderVolume,
+    );
+    return volumes.map(({ id, name, description, status, metadata, attachments }) => ({
+      kind: 'volume',
+      id,
+      name: name ?? '',
+      description: description ?? '',
+      tags: [],
+      stamp: readStamp(metadata?.[STAMP_METADATA_KEY]),
+      status: plain(status, 40),
+      serverIds: attachments.flatMap(({ server_id }) => server_id ?? []),
+    }));
+  }
+
+  async createVolume(volume: Json): Promise<void> {
+    await this.session.send({ ...this.call('create a volume', 'volumes'), method: 'POST', body: { volume } });
+  }
+
+  deleteVolume({ id }: Volume): Promise<void> {
+    return this.session.remove(this.call(`delete volume ${id}`, 'volumes', id), { type: 'itemNotFound' });
+  }
+
+  types(): Promise<VolumeType[]> {
+    return this.session.list(this.call('list volume types', 'types'), 'volume_types', VolumeType);
+  }
+
+  async zones(): Promise<z.infer<typeof Zones>['availabilityZoneInfo']> {
+    return (await this.session.ask(this.call('list zones', 'os-availability-zone'), Zones)).availabilityZoneInfo;
+  }
+
+  private call(doing: string, ...path: string[]): Call {
+    return { service: 'Cinder', doing, path, sendBefore: this.sendBefore };
+  }
+}

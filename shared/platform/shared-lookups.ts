@@ -1,0 +1,31 @@
+import { BoundedMap } from './bounded-map.ts';
+import { type Clock, MINUTE } from './clock.ts';
+
+const MAX_ENTRIES = 1000;
+
+/**
+ * Lets the Machines of one scale-up share their look-ups. A look-up that throws is forgotten at once, and every
+ * verdict against a spec is thrown, so no verdict ever comes from here.
+ */
+export class SharedLookups {
+  private readonly clock: Clock;
+  private readonly entries = new BoundedMap<string, { result: Promise<unknown>; until: number }>(MAX_ENTRIES);
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  share<T>(key: unknown, look: () => Promise<T>, keepMs = MINUTE): Promise<T> {
+    const text = JSON.stringify(key);
+    const known = this.entries.get(text);
+    if (known && this.clock.now() < known.until) return known.result as Promise<T>;
+    const entry = { result: look(), until: this.clock.now() + keepMs };
+    this.entries.set(text, entry);
+    entry.result.catch(() => (entry.until = 0));
+    return entry.result;
+  }
+
+  forget(): void {
+    this.entries.clear();
+  }
+}

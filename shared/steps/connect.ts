@@ -1,0 +1,72 @@
+import { secretReader } from '../kubernetes/secrets.ts';
+import { Trouble } from '../lifecycle/causes.ts';
+import type { Machine } from '../lifecycle/machine.ts';
+import type { CloudRecord, CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import type { Session } from '../openstack/session.ts';
+import { UserError } from '../platform/user-error.ts';
+import { same } from '../text/json.ts';
+import { decodeText } from '../text/yaml.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface Connection {
+  session: Session;
+  /** Where it leads. */
+  cloud: CloudRecord;
+  /** That is the very cloud and project on record, so its "not found" can be believed. */
+  onRecord: boolean;
+}
+
+/** Reads the Secret afresh, so that a rotation takes effect at the next step. */
+export async function openSession(
+  runtime: Runtime,
+  api: MachineApi,
+  machineNamespace: string,
+  ref: CredentialsRef,
+): Promise<Session> {
+  const readSecret = secretReader(runtime.kube, machineNamespace, runtime.policy.allowedSecretNamespaces);
+  const secret = await readSecret(ref.namespace, ref.secret);
+  const cloudsYaml = decodeText(secret.required('clouds.yaml'));
+  const ca = secret.optional('cacert')?.toString().trim() || (await api.defaultCa(runtime));
+  try {
+    return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, ca });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new Trouble('CredentialsInvalid', `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`);
+  }
+}
+
+/** Uses the spec's credentials if they reach the Machine's project, and otherwise the last ones that did. */
+export async function connect(
+  runtime: Runtime,
+  api: MachineApi,
+  machine: Machine,
+  record: MachineRecord,
+): Promise<Connection> {
+  const recorded = record.cloud;
+  const reach = async (credentials: CredentialsRef): Promise<Connection> => {
+    const session = await openSession(runtime, api, machine.ref.namespace, credentials);
+    const { authUrl, region } = session.credentials;
+    const cloud = { authUrl, region, projectId: await session.projectId(), credentials };
+    const otherRegion = recorded?.region !== undefined && region !== undefined && recorded.region !== region;
+    if (recorded && (recorded.projectId !== cloud.projectId || otherRegion)) {
+      const message = `Secret ${credentials.secret} now leads to ${place(cloud)}, but this Machine's resources are in ${place(recorded)}.`;
+      throw new Trouble('ProjectChanged', message);
+    }
+    return { session, cloud, onRecord: recorded?.authUrl === authUrl && recorded.region === region };
+  };
+
+  const wanted = machine.credentials ?? recorded?.credentials;
+  if (!wanted)
+    throw new Trouble('CredentialsInvalid', 'The spec does not name a credentials Secret and a cloud in it.');
+  try {
+    return await reach(wanted);
+  } catch (error) {
+    if (!(error instanceof Trouble) || !recorded || same(recorded.credentials, wanted)) throw error;
+    return reach(recorded.credentials);
+  }
+}
+
+function place({ projectId, region }: CloudRecord): string {
+  return region ? `project ${projectId} in ${region}` : `project ${projectId}`;
+}

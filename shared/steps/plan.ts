@@ -1,0 +1,126 @@
+import { findNodes } from '../kubernetes/nodes.ts';
+import { secretReader } from '../kubernetes/secrets.ts';
+import { admit } from '../lifecycle/admit.ts';
+import { decideBeforeCreate, decideCreate } from '../lifecycle/decide-create.ts';
+import { decideDelete, decideHooks, mayOwnResources } from '../lifecycle/decide-delete.ts';
+import { decidePoll, needsNodes } from '../lifecycle/decide-poll.ts';
+import { decideSearch } from '../lifecycle/decide-search.ts';
+import type { Decision, Situation } from '../lifecycle/decision.ts';
+import { currentRecord } from '../lifecycle/machine.ts';
+import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../lifecycle/resources.ts';
+import { stepOf } from '../lifecycle/route.ts';
+import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import { commonTags } from '../openstack/boot-request.ts';
+import { cloudOf } from '../openstack/cloud.ts';
+import { takeInventory } from '../openstack/inventory.ts';
+import { resolve } from '../openstack/resolve.ts';
+import type { Session } from '../openstack/session.ts';
+import { connect, type Connection } from './connect.ts';
+import { outcomeOfError } from './errors.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface Planned extends Decision {
+  nonce: string;
+  session?: Session;
+  inventory?: Inventory;
+}
+
+/** Observes and decides the Machine's next step. It only reads, so commands that explain or rehearse use it too. */
+export async function planStep(runtime: Runtime, api: MachineApi, reading: Reading): Promise<Planned> {
+  const { machine } = reading;
+  const nonce = runtime.random.hex(16);
+  const stored = currentRecord(machine);
+  if (!stored) return { ...admit(machine, runtime.clock.now()), nonce };
+
+  // Until something carries the cluster's mark, the label that it comes from may still be added or corrected.
+  const unmarked = stored.owner.cluster === '' || stored.footprint === undefined;
+  const record = unmarked ? { ...stored, owner: { ...stored.owner, cluster: machine.cluster } } : stored;
+  // The time is taken before looking: "nothing is there, and the grace is over" must hold in that order.
+  const planner = new Planner(runtime, api, reading, {
+    machine,
+    record,
+    nonce,
+    policy: runtime.policy,
+    now: runtime.clock.now(),
+  });
+  const decision = await planner[stepOf(machine)]().catch((error: unknown): Decision => {
+    const outcome = outcomeOfError(runtime, machine, error);
+    const verb = outcome.kind === 'fail' ? 'Fail the Machine' : 'Try again later';
+    return { summary: `${verb}: ${outcome.cause.message}`, record, outcome };
+  });
+  return { ...decision, nonce, session: planner.connection?.session, inventory: planner.inventory };
+}
+
+class Planner {
+  connection: Connection | undefined;
+  inventory: Inventory | undefined;
+  private readonly runtime: Runtime;
+  private readonly api: MachineApi;
+  private readonly reading: Reading;
+  private situation: Situation;
+
+  constructor(runtime: Runtime, api: MachineApi, reading: Reading, situation: Situation) {
+    this.runtime = runtime;
+    this.api = api;
+    this.reading = reading;
+    this.situation = situation;
+  }
+
+  async create(): Promise<Decision> {
+    const early = decideBeforeCreate(this.situation);
+    if (early) return early;
+    const { runtime, reading } = this;
+    const { machine, record } = this.situation;
+    const blueprint = await reading.blueprint(runtime);
+    const userData = await reading.userData(
+      secretReader(runtime.kube, machine.ref.namespace, runtime.policy.allowedSecretNamespaces),
+    );
+    const { session, cloud } = await this.connect();
+    const plan = await resolve(cloudOf(session), machine.ref.name, blueprint, commonTags(record.owner, blueprint.tags));
+    const inventory = record.footprint ? await this.look(true) : EMPTY_INVENTORY;
+    const situation = { ...this.situation, record: { ...record, cloud }, now: runtime.clock.now() };
+    return decideCreate(situation, { plan, userData, inventory });
+  }
+
+  async poll(): Promise<Decision> {
+    const { machine, record } = this.situation;
+    if (record.failure && (record.search || !record.cloud))
+      return decidePoll(this.situation, { inventory: EMPTY_INVENTORY, nodes: [] });
+    const inventory = await this.look(record.search === true || record.openUntil !== undefined);
+    if (record.search) return decideSearch(this.situation, inventory);
+    const serverIds = [inventory.pointer ?? [], inventory.otherServers].flat().map(({ id }) => id);
+    const witness = serverIds.length > 0 && needsNodes(this.situation, inventory);
+    return decidePoll(this.situation, {
+      inventory,
+      nodes: witness ? await findNodes(this.runtime.kube, machine, serverIds) : [],
+    });
+  }
+
+  async delete(): Promise<Decision> {
+    const { machine, record } = this.situation;
+    const hooked = decideHooks(this.situation);
+    if (hooked) return hooked;
+    const inventory = mayOwnResources(this.situation) ? await this.look(true) : EMPTY_INVENTORY;
+    if (record.search) return decideSearch(this.situation, inventory);
+    const decision = decideDelete(this.situation, { inventory, node: undefined });
+    if (decision.effect?.kind !== 'release' || !inventory.pointer) return decision;
+    const nodes = await findNodes(this.runtime.kube, machine, [inventory.pointer.id]);
+    return decideDelete(this.situation, { inventory, node: nodes.at(-1) });
+  }
+
+  private async connect(): Promise<Connection> {
+    this.connection ??= await connect(this.runtime, this.api, this.situation.machine, this.situation.record);
+    return this.connection;
+  }
+
+  private async look(everything: boolean): Promise<Inventory> {
+    const { session, cloud, onRecord } = await this.connect();
+    const inventory = await takeInventory(cloudOf(session), this.situation, { onRecord, everything });
+    // Credentials go on record only once they are known to lead to this Machine's resources.
+    if (onRecord || resourcesIn(inventory).length > 0 || inventory.pointer?.kind === 'gone') {
+      this.situation = { ...this.situation, record: { ...this.situation.record, cloud } };
+    }
+    this.inventory = inventory;
+    return inventory;
+  }
+}

@@ -1,0 +1,36 @@
+import { currentRecord, hasJoined } from '../lifecycle/machine.ts';
+import type { MachineRecord } from '../lifecycle/record.ts';
+import { changes } from '../machines/conditions.ts';
+import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import type { Json } from '../text/json.ts';
+
+export interface IdentityPatch {
+  metadata: { labels?: Json; annotations?: Json; finalizers?: string[] };
+  spec?: Json;
+}
+
+/** What the object's metadata and spec lack, given this record. Undefined when they lack nothing. */
+export function identityPatch(api: MachineApi, reading: Reading, record: MachineRecord): IdentityPatch | undefined {
+  const { object, machine } = reading;
+  const { labels, annotations, providerID } = reading.identity(record);
+  const metadata = {
+    labels: changes(object.metadata.labels, labels),
+    annotations: changes(object.metadata.annotations, annotations),
+    finalizers:
+      machine.hasFinalizer || machine.deleting ? undefined : [...(object.metadata.finalizers ?? []), api.finalizer],
+  };
+  const spec = providerID && !machine.providerId ? { providerID } : undefined;
+  return spec || Object.values(metadata).some(Boolean) ? { metadata, spec } : undefined;
+}
+
+/** Whether the object shows less than its record knows, or a letter is still owed. Mending that needs no cloud. */
+export function isBehind(api: MachineApi, reading: Reading, now: number): boolean {
+  const record = currentRecord(reading.machine);
+  if (!record) return false;
+  return (
+    Boolean(record.owed?.length) ||
+    hasJoined(reading.machine, record) !== Boolean(record.joined) ||
+    identityPatch(api, reading, record) !== undefined ||
+    reading.statusChanges(record, now) !== undefined
+  );
+}

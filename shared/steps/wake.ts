@@ -1,0 +1,90 @@
+import { Conflict } from '../kubernetes/client.ts';
+import { Trouble } from '../lifecycle/causes.ts';
+import { refText } from '../lifecycle/letters.ts';
+import { currentRecord, type Machine } from '../lifecycle/machine.ts';
+import { backoffMs, MAX_BACKOFF_MS, type Policy } from '../lifecycle/policy.ts';
+import { isOursToTouch, route, type Route, type Step, stepOf } from '../lifecycle/route.ts';
+import { SECOND } from '../platform/clock.ts';
+import { outgoing, type Wake, wakeUp } from '../queue/messages.ts';
+import type { WorkQueue } from '../queue/queues.ts';
+import { MachineHandle } from './machine-handle.ts';
+import type { Runtime } from './runtime.ts';
+import { takeStep } from './take-step.ts';
+
+/** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
+export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<void> {
+  const { queues, log, random, clock, meter } = runtime;
+  const started = clock.now();
+  let result: string;
+  try {
+    result = await answer(runtime, queue, wake, signal);
+  } catch (error) {
+    // The Machine could not be read or written, so the message itself has to carry the retry.
+    const again = { ...wake, try: wake.try + 1 };
+    if (error instanceof Conflict) {
+      await queues.send([outgoing(queue, again, Math.min(wake.try, 30) * SECOND)]);
+      result = 'conflict';
+    } else if (error instanceof Trouble) {
+      log.warn({ machine: refText(wake.machine), step: queue, code: error.code }, error.message);
+      await queues.send([outgoing('retry', again, backoffMs(again.try, random.fraction(), error.retryAfterMs))]);
+      result = 'retry';
+    } else throw error;
+  }
+  meter.step(queue, result, clock.now() - started);
+}
+
+async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<string> {
+  const { queues, clock, policy } = runtime;
+  const api = runtime.apis.find(({ name }) => name === wake.machine.api);
+  if (!api) {
+    // Another copy on these queues may serve that API.
+    await queues.send([outgoing('retry', wake, MAX_BACKOFF_MS)]);
+    return 'passed-on';
+  }
+  const handle = await MachineHandle.open(runtime, api, wake.machine);
+  if (handle?.machine.stored.kind === 'newer') await reportNewer(runtime, handle, handle.machine.stored.version);
+  if (!handle || !isOursToTouch(handle.machine)) return 'dropped';
+  await handle.publish();
+
+  const due = dueFor(wake, handle.machine, policy);
+  if (!due || (due.at > clock.now() && wake.why !== 'continue' && wake.try === 0)) return 'dropped';
+  if (due.at > clock.now() || due.step !== queue) {
+    // Tied to the present chain number, so that it dies out if it is one of several.
+    const next = wake.why === 'survey' ? wake : wakeUp(wake.machine, 'continue', handle.record?.chain);
+    await queues.send([
+      outgoing(due.step, due.at > clock.now() ? next : { ...next, try: wake.try }, due.at - clock.now()),
+    ]);
+    return 'passed-on';
+  }
+
+  const result = await takeStep(runtime, handle, due.step, signal);
+  if (result === 'released' || result === 'superseded') return result;
+  await handle.publish();
+  await continueChain(runtime, handle.machine);
+  return result;
+}
+
+function dueFor(wake: Wake, machine: Machine, policy: Policy): Route | undefined {
+  if (!isOursToTouch(machine)) return undefined;
+  if (wake.why === 'survey') return { step: stepOf(machine), why: 'change', at: 0 };
+  // A retried continuation may itself have moved the chain on, and then failed before it could send the next.
+  const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain && wake.try === 0;
+  return superseded ? undefined : route(machine, policy);
+}
+
+/** Queues the step that the Machine needs next, if any. */
+export async function continueChain(runtime: Runtime, machine: Machine): Promise<void> {
+  const next = route(machine, runtime.policy);
+  const record = currentRecord(machine);
+  if (!next) return;
+  const queue: Step | 'retry' = record?.hold?.tries && next.why === 'schedule' ? 'retry' : next.step;
+  await runtime.queues.send([
+    outgoing(queue, wakeUp(machine.ref, 'continue', record?.chain), next.at - runtime.clock.now()),
+  ]);
+}
+
+async function reportNewer({ log }: Runtime, handle: MachineHandle, version: number): Promise<void> {
+  const message = `The record is of version ${version}, from a newer machineq. This copy leaves the Machine alone.`;
+  log.warn({ machine: refText(handle.machine.ref), code: 'NewerVersion' }, message);
+  await handle.announce({ type: 'Warning', reason: 'NewerVersion', message });
+}
