@@ -8,7 +8,7 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { phaseOf } from '../lifecycle/report.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
-import { timestamp } from '../platform/clock.ts';
+import { SECOND, timestamp } from '../platform/clock.ts';
 import { outgoingLetter } from '../queue/messages.ts';
 import type { Json } from '../text/json.ts';
 import { messageOf } from '../text/plain.ts';
@@ -23,6 +23,7 @@ export class MachineHandle {
   reading: Reading;
   private readonly runtime: Runtime;
   private readonly pendingEvents: MachineEvent[] = [];
+  private saved = false;
 
   constructor(runtime: Runtime, api: MachineApi, reading: Reading) {
     this.runtime = runtime;
@@ -61,6 +62,7 @@ export class MachineHandle {
     const { metadata, spec } = identityPatch(this.api, this.reading, record) ?? { metadata: {} };
     const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: JSON.stringify(record) };
     await this.patch({ metadata: { ...metadata, annotations }, spec });
+    this.saved = true;
     this.pendingEvents.push(...eventsBetween(before, record));
   }
 
@@ -114,10 +116,14 @@ export class MachineHandle {
   }
 
   private async catchUp(): Promise<void> {
-    const { queues, meter, log } = this.runtime;
+    const { queues, meter, log, clock } = this.runtime;
     const { record } = this;
     if (!record) return;
     await this.writeStatus(record);
+    // A fresh debt is left to the delivery that recorded it, which spares the operator most duplicates.
+    const leftToItsWriter =
+      !this.saved && !this.machine.deleting && record.owed?.every(({ at }) => Math.abs(clock.now() - at) < SECOND);
+    if (leftToItsWriter) return;
     const owed = record.owed ?? [];
     if (owed.length > 0) await queues.send(owed.map(outgoingLetter));
     for (const { id, kind, cause } of owed) {
