@@ -16,10 +16,7 @@ export type ReadSecret = (namespace: string, name: string) => Promise<SecretData
 export function secretReader(kube: KubeClient, machineNamespace: string, allowed: readonly string[]): ReadSecret {
   return async (namespace, name) => {
     if (namespace !== machineNamespace && !allowed.includes(namespace)) {
-      throw new Trouble(
-        'SecretNamespaceRefused',
-        `Secret ${namespace}/${name} is outside the Machine's namespace. Move it, or allow that namespace with --allow-secret-namespace.`,
-      );
+      throw new Trouble('SecretNamespaceRefused', `Secret ${namespace}/${name} is outside the Machine's namespace.`);
     }
     const secret = await kube.get({ ...SECRETS, namespace, name }, Secret);
     if (!secret) throw new Trouble('SecretMissing', `Secret ${namespace}/${name} does not exist.`);

@@ -1,51 +1,8 @@
 import * as z from 'zod';
 import { plain } from '../text/plain.ts';
+import type { CauseCode } from './advice.ts';
 
-/** Every reason that a condition or dead letter can give. The codes are stable: alerts and runbooks match on them. */
-export const CAUSE_CODES = [
-  'AbsenceUnproven',
-  'BootUnconfirmed',
-  'CellDown',
-  'CloudConflict',
-  'CloudForbidden',
-  'CloudRejected',
-  'CloudThrottled',
-  'CloudUnavailable',
-  'CloudUnsupported',
-  'ClusterForbidden',
-  'ClusterRejected',
-  'ClusterUnavailable',
-  'CredentialsInvalid',
-  'DependencyNotReady',
-  'DuplicateServers',
-  'HookPresent',
-  'InternalError',
-  'InvalidConfiguration',
-  'JoinDeadlineExceeded',
-  'LoginFailed',
-  'MissingClusterLabel',
-  'NewerVersion',
-  'NoProgress',
-  'NodeStillReady',
-  'PortDetached',
-  'ProjectChanged',
-  'QuotaExceeded',
-  'ResourceInUse',
-  'SecretMissing',
-  'SecretNamespaceRefused',
-  'ServerBuilding',
-  'ServerDeleting',
-  'ServerError',
-  'ServerLocked',
-  'ServerLost',
-  'ServerNotActive',
-  'ServerNotOwned',
-  'SubnetFull',
-  'UnreadableMessage',
-  'VolumeError',
-  'VolumePending',
-] as const;
-export type CauseCode = (typeof CAUSE_CODES)[number];
+export type { CauseCode };
 
 /** The code is any string here, so that what a later release stored still opens. */
 export const Cause = z.object({ code: z.string(), message: z.string(), requestId: z.string().optional() });

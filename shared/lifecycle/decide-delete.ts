@@ -41,7 +41,7 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
   }
   if (pointer?.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
   if (pointer?.kind === 'foreign' && record.server && pointer.id === record.attempt?.serverId) {
-    const message = `Server ${pointer.id} no longer carries this Machine's mark. An administrator must delete it.`;
+    const message = `Server ${pointer.id} no longer carries this Machine's mark.`;
     return retry(record, cause('ServerNotOwned', message));
   }
   if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);

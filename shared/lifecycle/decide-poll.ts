@@ -37,7 +37,7 @@ export function decidePoll(given: Situation, { inventory, nodes }: PollObservati
       return decideOpenBoot(situation, record.attempt, inventory);
     }
     const sign = given.machine.providerId ? `provider id ${given.machine.providerId}` : 'addresses or a Node';
-    const message = `The Machine has ${sign}, but no server of its own was found. None will be booted: replace it.`;
+    const message = `The Machine has ${sign}, but no server of its own was found. None will be booted.`;
     const why = cause('ServerNotOwned', message);
     return { ...retry({ ...record, search: true }, why), outcome: { kind: 'retry', cause: why, setback: true } };
   }
@@ -74,7 +74,7 @@ function judge(
     const message = `Nova says that server ${pointer.id} is gone, but Node ${node.name} is still Ready.`;
     return wait(record, cause('NodeStillReady', message), 20 * SECOND);
   }
-  return fail(record, cause('ServerLost', `Server ${pointer.id} was deleted outside machineq. Replace the Machine.`));
+  return fail(record, cause('ServerLost', `Server ${pointer.id} was deleted outside machineq.`));
 }
 
 export function absenceUnproven(serverId: string): Cause {
@@ -109,7 +109,7 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
   const provisioned = { ...record, provisionedAt: record.provisionedAt ?? now };
   const deadline = joinDeadline(machine, provisioned, policy);
   if (deadline !== undefined && now >= deadline) {
-    const message = `No Node joined from server ${server.id} by ${timestamp(deadline)}. See its console log.`;
+    const message = `No Node joined from server ${server.id} by ${timestamp(deadline)}.`;
     return fail(provisioned, cause('JoinDeadlineExceeded', message));
   }
   const recheckAt = record.openUntil !== undefined && record.openUntil > now ? record.openUntil : undefined;
@@ -147,7 +147,7 @@ function sweep(situation: Situation, inventory: Inventory, nodes: NodeFacts[], v
     ({ id }) => id === situation.machine.providerServerId || nodes.some(({ serverId }) => serverId === id),
   );
   if (inUse) {
-    const message = `Server ${inUse.id} also carries this Machine's mark, and is in use. Delete the one you do not want.`;
+    const message = `Server ${inUse.id} also carries this Machine's mark, and is in use.`;
     return retry(verdict.record, cause('DuplicateServers', message));
   }
   const summary = `Delete ${describe(strays)}, left by a create that took effect late.`;

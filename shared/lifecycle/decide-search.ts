@@ -48,7 +48,7 @@ export function decideSearch(situation: Situation, inventory: Inventory): Decisi
   if (chosen && rivals.length === 0) return adopt(chosen);
   if (chosen && !(machine.deleting && candidates.every((server) => carriesMark(server, record.owner)))) {
     const ids = [chosen, ...rivals].map(({ id }) => id).join(', ');
-    const message = `Servers ${ids} could each be this Machine's. Delete all but one, or set spec.providerID.`;
+    const message = `Servers ${ids} could each be this Machine's.`;
     return retry(situation.record, cause('DuplicateServers', message));
   }
   if (pointer) return again(record, `Server ${pointer.id} was not found.`);

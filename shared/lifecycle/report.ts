@@ -1,5 +1,6 @@
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
+import { adviceFor } from './advice.ts';
 import type { Cause } from './causes.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
 import type { MachineRecord } from './record.ts';
@@ -41,7 +42,10 @@ export function obstacleOf(machine: Machine, { failure, hold, setback }: Machine
 export function ownConditions(machine: Machine, record: MachineRecord): Condition[] {
   const failed = phaseOf(machine, record) === 'Failed';
   const severity = failed ? 'Error' : record.hold?.tries || record.setback ? 'Warning' : 'Info';
-  const conditions = [condition('Reconciled', obstacleOf(machine, record), severity)];
+  const obstacle = obstacleOf(machine, record);
+  const conditions = [
+    condition('Reconciled', obstacle && severity !== 'Info' ? withAdvice(obstacle) : obstacle, severity),
+  ];
   const { server, attempt } = record;
   if (machine.warnings.length > 0) {
     const message = plain(machine.warnings.join(' '), 2000);
@@ -54,6 +58,10 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
     conditions.push(condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning'));
   }
   return conditions;
+}
+
+function withAdvice({ code, message }: Cause): Cause {
+  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)}`.trim() };
 }
 
 function unappliedEdits(machine: Machine, record: MachineRecord): Cause | undefined {

@@ -25,7 +25,7 @@ export function decideTeardown(record: MachineRecord, inventory: Inventory): Dec
 
   const taken = ports.find(({ deviceId }) => strangerIds.includes(deviceId));
   if (taken) {
-    const message = `Port ${taken.id} is in use by server ${taken.deviceId}, which is not this Machine's. Detach it.`;
+    const message = `Port ${taken.id} is in use by server ${taken.deviceId}, which is not this Machine's.`;
     return retry(record, cause('ResourceInUse', message));
   }
   if (floatingIps.length + trunks.length > 0) return remove([...floatingIps, ...trunks]);
@@ -39,7 +39,7 @@ export function decideTeardown(record: MachineRecord, inventory: Inventory): Dec
     const waited = record.hold?.cause.code === 'VolumePending';
     return wait(record, cause('VolumePending', `${state}.`), (waited ? 10 : 2) * SECOND);
   }
-  return retry(record, cause('ResourceInUse', `${state}. An administrator must detach it or reset its state.`));
+  return retry(record, cause('ResourceInUse', `${state}.`));
 }
 
 /** What carries the Machine's own mark but is no part of its server, and can be deleted now. */

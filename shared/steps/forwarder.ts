@@ -27,6 +27,7 @@ interface Alarm {
   state: string;
   at: number;
   repeatMs: number;
+  sent?: boolean;
 }
 
 export interface ForwarderOptions {
@@ -55,14 +56,21 @@ export class Forwarder {
         removed: (key: string) => this.note(key, api, undefined),
         current: (afterGap: boolean) => {
           meter.heartbeat();
-          if (afterGap && !expectedGap) this.surveys.askForFullLists();
+          if (afterGap && !expectedGap) this.catchUp();
           expectedGap = false;
-          this.wakeFor(this.surveys.nextAt());
         },
       };
       return follow(this.runtime, { ...api.resource, namespace }, {}, follower, signal);
     });
     await Promise.all([...watches, this.dispatch(signal)]);
+  }
+
+  /** What was sent during the gap probably came to nothing, and what changed in the clouds was not followed up. */
+  private catchUp(): void {
+    const soon = this.runtime.clock.now() + SECOND;
+    for (const alarm of this.alarms.values()) if (alarm.sent) alarm.at = Math.min(alarm.at, soon);
+    this.surveys.askForFullLists();
+    this.wakeFor(0);
   }
 
   private note(key: string, api: MachineApi, object: KubeObject | undefined): void {
@@ -137,6 +145,7 @@ export class Forwarder {
     }
     // Repeated until the Machine moves on, because any message may be lost.
     for (const alarm of due) {
+      alarm.sent = true;
       alarm.at = now + alarm.repeatMs;
       alarm.repeatMs = Math.max(alarm.repeatMs, Math.min(alarm.repeatMs * 2, MAX_REPEAT_MS));
     }

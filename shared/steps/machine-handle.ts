@@ -8,7 +8,7 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { phaseOf } from '../lifecycle/report.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
-import { SECOND, timestamp } from '../platform/clock.ts';
+import { timestamp } from '../platform/clock.ts';
 import { outgoingLetter } from '../queue/messages.ts';
 import type { Json } from '../text/json.ts';
 import { messageOf } from '../text/plain.ts';
@@ -23,7 +23,7 @@ export class MachineHandle {
   reading: Reading;
   private readonly runtime: Runtime;
   private readonly pendingEvents: MachineEvent[] = [];
-  private saved = false;
+  private readonly sentLetters = new Set<string>();
 
   constructor(runtime: Runtime, api: MachineApi, reading: Reading) {
     this.runtime = runtime;
@@ -62,7 +62,6 @@ export class MachineHandle {
     const { metadata, spec } = identityPatch(this.api, this.reading, record) ?? { metadata: {} };
     const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: JSON.stringify(record) };
     await this.patch({ metadata: { ...metadata, annotations }, spec });
-    this.saved = true;
     this.pendingEvents.push(...eventsBetween(before, record));
   }
 
@@ -116,17 +115,16 @@ export class MachineHandle {
   }
 
   private async catchUp(): Promise<void> {
-    const { queues, meter, log, clock } = this.runtime;
+    const { queues, meter, log } = this.runtime;
     const { record } = this;
     if (!record) return;
     await this.writeStatus(record);
-    // A fresh debt is left to the delivery that recorded it, which spares the operator most duplicates.
-    const leftToItsWriter =
-      !this.saved && !this.machine.deleting && record.owed?.every(({ at }) => Math.abs(clock.now() - at) < SECOND);
-    if (leftToItsWriter) return;
     const owed = record.owed ?? [];
-    if (owed.length > 0) await queues.send(owed.map(outgoingLetter));
-    for (const { id, kind, cause } of owed) {
+    // Clearing the debt may lose a race and bring us back here.
+    const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
+    if (unsent.length > 0) await queues.send(unsent.map(outgoingLetter));
+    for (const { id, kind, cause } of unsent) {
+      this.sentLetters.add(id);
       meter.letterSent(kind, cause.code);
       log.warn({ machine: refText(this.machine.ref), letter: id, kind, code: cause.code }, 'dead letter sent');
     }

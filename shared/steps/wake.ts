@@ -11,6 +11,8 @@ import { MachineHandle } from './machine-handle.ts';
 import type { Runtime } from './runtime.ts';
 import { takeStep } from './take-step.ts';
 
+const MAX_TRIES_OF_REPEATED = 3;
+
 /** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
 export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<void> {
   const { queues, log, random, clock, meter } = runtime;
@@ -26,7 +28,10 @@ export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake,
       result = 'conflict';
     } else if (error instanceof Trouble) {
       log.warn({ machine: refText(wake.machine), step: queue, code: error.code }, error.message);
-      await queues.send([outgoing('retry', again, backoffMs(again.try, random.fraction(), error.retryAfterMs))]);
+      // The forwarder repeats its own wake-ups. Retrying each for good would pile them up behind an outage.
+      const kept = wake.why === 'continue' || wake.why === 'survey' || again.try <= MAX_TRIES_OF_REPEATED;
+      if (kept)
+        await queues.send([outgoing('retry', again, backoffMs(again.try, random.fraction(), error.retryAfterMs))]);
       result = 'retry';
     } else throw error;
   }
@@ -42,18 +47,17 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     return 'passed-on';
   }
   const handle = await MachineHandle.open(runtime, api, wake.machine);
-  if (handle?.machine.stored.kind === 'newer') await reportNewer(runtime, handle, handle.machine.stored.version);
+  if (handle?.machine.stored.kind === 'newer' && wake.why === 'report') {
+    await reportNewer(runtime, handle, handle.machine.stored.version);
+  }
   if (!handle || !isOursToTouch(handle.machine)) return 'dropped';
   await handle.publish();
 
   const due = dueFor(wake, handle.machine, policy);
-  if (!due || (due.at > clock.now() && wake.why !== 'continue' && wake.try === 0)) return 'dropped';
+  // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
+  if (!due || (due.at > clock.now() && wake.why !== 'continue')) return 'dropped';
   if (due.at > clock.now() || due.step !== queue) {
-    // Tied to the present chain number, so that it dies out if it is one of several.
-    const next = wake.why === 'survey' ? wake : wakeUp(wake.machine, 'continue', handle.record?.chain);
-    await queues.send([
-      outgoing(due.step, due.at > clock.now() ? next : { ...next, try: wake.try }, due.at - clock.now()),
-    ]);
+    await queues.send([outgoing(due.step, wake, due.at - clock.now())]);
     return 'passed-on';
   }
 
@@ -67,8 +71,7 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
 function dueFor(wake: Wake, machine: Machine, policy: Policy): Route | undefined {
   if (!isOursToTouch(machine)) return undefined;
   if (wake.why === 'survey') return { step: stepOf(machine), why: 'change', at: 0 };
-  // A retried continuation may itself have moved the chain on, and then failed before it could send the next.
-  const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain && wake.try === 0;
+  const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain;
   return superseded ? undefined : route(machine, policy);
 }
 

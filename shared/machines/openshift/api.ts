@@ -44,10 +44,7 @@ function read(object: KubeObject): Reading {
     blueprint: async (cluster) => {
       const spec = validSpec();
       if (!machine.cluster) {
-        throw new Trouble(
-          'MissingClusterLabel',
-          `Add the label ${CLUSTER_LABEL}: it marks the cluster's resources in the cloud.`,
-        );
+        throw new Trouble('MissingClusterLabel', `The Machine has no label ${CLUSTER_LABEL}.`);
       }
       return toBlueprint(name, spec, await readVips(cluster));
     },

@@ -1,0 +1,55 @@
+/** Every reason that a condition or dead letter can give, and what to do about it. The codes are stable. */
+export const ADVICE = {
+  AbsenceUnproven: "Point the credentials at the server's project, or release the Machine by hand if it is truly gone.",
+  BootUnconfirmed: 'This settles by itself. If it recurs, check Nova and any proxy in front of it.',
+  CellDown: "An administrator must bring the cell's database back.",
+  CloudConflict: 'This usually passes. If not, an administrator must reset the state of the resource.',
+  CloudForbidden: "An administrator must grant this to the credentials' role, or the spec must ask for less.",
+  CloudRejected: 'If the spec is at fault, correct it. Otherwise give the request id to an administrator.',
+  CloudThrottled: 'Retries slow down by themselves. If this lasts, ask for a higher rate limit.',
+  CloudUnavailable: 'Check the service and the network path to it. Retries go on.',
+  CloudUnsupported: 'Check the region and interface in clouds.yaml, and the version of the cloud.',
+  ClusterForbidden: "Check machineq's credentials and role in the cluster.",
+  ClusterRejected: "Check the cluster's CRDs and admission rules.",
+  ClusterUnavailable: 'Check the API server and the network path to it. Retries go on.',
+  CredentialsInvalid: 'Correct the Secret. No restart is needed.',
+  DependencyNotReady: 'Wait for it, or edit the spec to use another.',
+  DuplicateServers: 'Delete the servers that you do not want, or set spec.providerID to the right one.',
+  HookPresent: "The hook's owner must finish its work and remove the hook.",
+  IgnoredFields: 'Correct or remove these keys in the MachineSet.',
+  InternalError: 'This is a fault in machineq. Please report it with the log line "step crashed".',
+  InvalidConfiguration: 'Correct the spec or the cloud, then redrive or replace the Machine.',
+  JoinDeadlineExceeded: "Read the server's console log, then replace the Machine.",
+  LoginFailed: 'Correct the credentials in the Secret. No restart is needed.',
+  MissingClusterLabel: "Add it: it marks the cluster's resources in the cloud.",
+  NewerVersion: 'Finish the upgrade, or go back to the newer release.',
+  NoProgress: 'An administrator must find out why the cloud accepts a request and does not carry it out.',
+  NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
+  PortDetached: 'Replace the Machine if it is in use. One that is not gets a new server by itself.',
+  ProjectChanged: 'Restore credentials for the project on record.',
+  QuotaExceeded: 'Raise the quota or free some of it. Retries go on.',
+  ResourceInUse: 'An administrator must detach it, or reset its state.',
+  SecretMissing: 'Create or restore the Secret. Retries go on.',
+  SecretNamespaceRefused: 'Move the Secret, or allow its namespace with --allow-secret-namespace.',
+  ServerBuilding: "If this lasts, an administrator must check Nova's scheduler and the server's host.",
+  ServerDeleting: "If this lasts, an administrator must check the server's host.",
+  ServerError:
+    'Remove the cause of the fault. Then redrive or replace a Failed Machine; a Running one recovers by itself.',
+  ServerLocked: 'An administrator must unlock the server.',
+  ServerLost: 'Replace the Machine: its server is never booted again.',
+  ServerNotActive: 'Start the server if nobody meant to stop it.',
+  ServerNotOwned:
+    "Delete the Machine if it is a copy. If the server is its own, restore the server's tags or delete it.",
+  SpecEdited: 'Undo the edit, or replace the Machine.',
+  SubnetFull: 'Free some addresses, or add a subnet. Retries go on.',
+  UnreadableMessage: 'Find out what else writes to the queue. No Machine is affected.',
+  VolumeError: "An administrator must check Cinder's back end. Retries go on.",
+  VolumePending: "If this lasts, an administrator must check Cinder's back end.",
+} as const;
+
+export type CauseCode = keyof typeof ADVICE;
+
+/** Empty for a code that only a later release knows. */
+export function adviceFor(code: string): string {
+  return Object.hasOwn(ADVICE, code) ? ADVICE[code as CauseCode] : '';
+}

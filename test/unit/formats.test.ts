@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { Letter } from '../../shared/lifecycle/letters.ts';
+import { readStamp, searchTag, stampText } from '../../shared/lifecycle/marks.ts';
+import { readRecord } from '../../shared/lifecycle/record.ts';
+import { readMessage } from '../../shared/queue/messages.ts';
+
+// What version 1 of each format looks like. Later releases must go on reading these: add to them, never edit them.
+
+const owner = { namespace: 'ns', name: 'worker-1', uid: 'u1', cluster: 'ns-demo' };
+const credentials = { namespace: 'ns', secret: 'creds', cloudName: 'openstack' };
+const machine = { api: 'openshift', namespace: 'ns', name: 'worker-1' };
+const cause = { code: 'QuotaExceeded', message: 'Full.', requestId: 'req-1' };
+const cloud = { authUrl: 'https://cloud.test/v3', region: 'one', projectId: 'p1' };
+const letter = {
+  v: 1,
+  id: 'abc',
+  kind: 'stuck',
+  machine: { ...machine, uid: 'u1' },
+  step: 'create',
+  cause,
+  since: 1,
+  at: 2,
+  tries: 9,
+  serverId: 's1',
+  cloud,
+};
+
+test('a record opens whole', () => {
+  const lasting = { cause, since: 1, tries: 2 };
+  const record = {
+    ...{ v: 1, owner, uid: 'u2', chain: 4, hops: 1, notBefore: 5, seen: 'aa', claim: 'bb' },
+    ...{ search: true, inherited: true, openUntil: 6, unseenBoot: true, provisionedAt: 7, joined: true },
+    cloud: { ...cloud, credentials },
+    footprint: { ports: ['worker-1-0'], volumes: ['worker-1-root'], floatingIps: ['192.0.2.1'], trunks: true },
+    attempt: {
+      id: '0000000a',
+      stage: 'booted',
+      bootAt: 3,
+      fields: { flavor: 'cc' },
+      ports: [{ id: 'p', mac: 'm' }],
+      volumeIds: ['v'],
+      serverId: 's1',
+    },
+    server: {
+      status: 'ACTIVE',
+      zone: 'nova',
+      flavor: 'm1',
+      addresses: [{ ip: '192.0.2.1', floating: true }],
+      unhealthy: cause,
+    },
+    ...{ hold: lasting, setback: lasting, failure: lasting, noticed: ['abc'], owed: [letter] },
+  };
+  expect(readRecord(JSON.stringify(record))).toEqual({ kind: 'read', record });
+});
+
+test('messages and letters open whole', () => {
+  const wake = { v: 1, kind: 'wake', machine, why: 'continue', chain: 4, try: 0 };
+  const survey = { v: 1, kind: 'survey', api: 'openshift', namespace: 'ns', credentials, full: false, at: 1 };
+  for (const message of [wake, survey]) expect(readMessage(JSON.stringify(message))).toEqual(message);
+  expect(Letter.parse(letter)).toEqual(letter);
+});
+
+test('the marks in the cloud never change', () => {
+  expect(searchTag(owner)).toBe('machineq1:584fc85d434721d658bb4b7c');
+  expect(stampText(owner, '0000000a')).toBe('machineq1:502fcf3e6f18:584fc85d434721d658bb4b7c:0000000a');
+  expect(readStamp('Some words [machineq1:502fcf3e6f18:584fc85d434721d658bb4b7c:0000000a]')).toMatchObject({
+    attempt: '0000000a',
+  });
+});
