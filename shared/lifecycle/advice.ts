@@ -27,6 +27,7 @@ export const ADVICE = {
   NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
   PortDetached: 'Replace the Machine if it is in use. One that is not gets a new server by itself.',
   ProjectChanged: 'Restore credentials for the project on record.',
+  QueueUnavailable: 'Check the queue, the network path to it and the AWS credentials.',
   QuotaExceeded: 'Raise the quota or free some of it. Retries go on.',
   ResourceInUse: 'An administrator must detach it, or reset its state.',
   SecretMissing: 'Create or restore the Secret. Retries go on.',
