@@ -3,6 +3,7 @@ import { Trouble } from '../shared/lifecycle/causes.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { plain } from '../shared/text/plain.ts';
+import { addDemo } from './commands/demo.ts';
 import { addRun } from './commands/run.ts';
 import { EXIT } from './exit-codes.ts';
 
@@ -13,7 +14,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .version(packageVersion())
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const add of [addRun]) add(program);
+  for (const add of [addDemo, addRun]) add(program);
 
   try {
     await program.parseAsync(argv);

@@ -1,0 +1,13 @@
+import type { Command } from 'commander';
+
+export function addDemo(program: Command): void {
+  program
+    .command('demo')
+    .description('watch the controller get through seven incidents, on a simulated cluster and cloud')
+    .option('--keep', 'leave the fleet and the controller up until Ctrl-C, to try kubectl on them')
+    .action(async (options: { keep?: boolean }) => {
+      // Loaded here, so that no other command pays for the simulator.
+      const { runDemo } = await import('../demo/demo.ts');
+      process.exitCode = await runDemo(options);
+    });
+}

@@ -1,0 +1,99 @@
+import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
+import { durationText } from '../../shared/text/duration.ts';
+import type { Terminal } from '../terminal/terminal.ts';
+import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
+import { CheckFailed, type Checks } from './checks.ts';
+import { type Act, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
+import { type Stage, STUCK_AFTER_MS } from './stage.ts';
+import { fleetTable, INDENT, leftoversTable, lettersTable } from './views.ts';
+
+const REDRAW_MS = 100;
+const PIPED_WIDTH = 100;
+
+/** Plays the script on a stage, and tells what happens. */
+export class Show {
+  private readonly terminal: Terminal;
+  private readonly stage: Stage;
+  private readonly checks: Checks;
+
+  constructor(terminal: Terminal, stage: Stage, checks: Checks) {
+    this.terminal = terminal;
+    this.stage = stage;
+    this.checks = checks;
+  }
+
+  /** Throws CheckFailed at the first claim that is not true: the later acts build on the earlier ones. */
+  async play({ keep = false }): Promise<void> {
+    const { terminal, stage } = this;
+    this.say({ text: 'machineq demo. The cloud and the cluster are simulated.', tone: 'strong' });
+    this.say(
+      'The controller is the real one: five functions and a durable queue, calling both over HTTP on this ' +
+        `computer. To keep the show short, a "stuck" letter is sent after ${durationText(STUCK_AFTER_MS)} ` +
+        `instead of ${durationText(DEFAULT_POLICY.stuckAfterMs)}.`,
+    );
+
+    await this.perform(SCALE_UP, SCALE_UP.title, 'done:');
+    if (!terminal.live) this.showFleet();
+    for (const [index, act] of INCIDENTS.entries()) {
+      await this.perform(act, `Promise ${index + 1} of ${INCIDENTS.length}: ${act.title}`, 'kept:');
+    }
+    this.heading('The fleet after the incidents');
+    terminal.print(fleetTable(this.canvas, stage));
+    this.heading('Dead letters, read from the queue');
+    terminal.print(lettersTable(this.canvas, await stage.letters()));
+    if (keep) return;
+
+    try {
+      await this.perform(SCALE_DOWN, SCALE_DOWN.title, 'done:');
+    } finally {
+      this.heading('Left in the cloud, counted from the cloud');
+      terminal.print(leftoversTable(this.canvas, stage));
+    }
+  }
+
+  private async perform(act: Act, title: string, verdict: string): Promise<void> {
+    this.heading(title);
+    this.say(act.story, INDENT);
+    try {
+      const outcome = await this.whileDrawingFleet(() => act.play(this.stage, this.checks));
+      this.say(outcome, { ...INDENT, label: { text: verdict, tone: 'good' } });
+    } catch (error) {
+      if (error instanceof CheckFailed) {
+        this.say(error.message, { ...INDENT, label: { text: 'FAILED:', tone: 'bad' } });
+        this.showFleet();
+      }
+      throw error;
+    }
+  }
+
+  private async whileDrawingFleet<T>(work: () => Promise<T>): Promise<T> {
+    const { terminal, stage } = this;
+    if (!terminal.live) return work();
+    const timer = setInterval(() => terminal.showPanel(['', ...fleetTable(terminal, stage)]), REDRAW_MS);
+    try {
+      return await work();
+    } finally {
+      clearInterval(timer);
+      terminal.showPanel([]);
+    }
+  }
+
+  private showFleet(): void {
+    this.terminal.print(['', ...fleetTable(this.canvas, this.stage)]);
+  }
+
+  private heading(text: string): void {
+    this.terminal.print(['']);
+    this.say({ text, tone: 'strong' });
+  }
+
+  private say(text: Text, options?: Parameters<typeof paragraph>[2]): void {
+    this.terminal.print(paragraph(this.terminal, text, options));
+  }
+
+  /** Piped output is read by people too, in a pager or a CI log. */
+  private get canvas(): Canvas {
+    const { width, colour } = this.terminal;
+    return { width: Number.isFinite(width) ? width : PIPED_WIDTH, colour };
+  }
+}

@@ -1,0 +1,43 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
+import { packageRoot } from '../../shared/platform/package-root.ts';
+
+const MAIN = ['--import', 'tsx', join(packageRoot(), 'cli/main.ts')];
+
+export const PATIENTLY = { timeout: 50_000, interval: 25 };
+
+/** A folder that goes when the test ends. */
+export function scratch() {
+  const folder = mkdtempSync(join(tmpdir(), 'machineq-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The command as a child process. It inherits no kubeconfig, proxy or pod settings from whoever runs the tests. */
+export function machineq(args: string[], env: Record<string, string> = {}) {
+  const child = spawn(process.execPath, [...MAIN, ...args], {
+    cwd: packageRoot(),
+    env: { HOME: scratch(), TMPDIR: tmpdir(), ...env },
+  });
+  const output = { stdout: '', stderr: '' };
+  child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text));
+  child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text));
+  const ended = new Promise<typeof output & { code: number | null }>((resolve) =>
+    child.once('close', (code) => resolve({ ...output, code })),
+  );
+  onTestFinished(async () => {
+    child.kill('SIGKILL');
+    await ended;
+  });
+  return {
+    ended,
+    printed: (text: string) => expect.poll(() => output.stdout + output.stderr, PATIENTLY).toContain(text),
+    stop(signal: NodeJS.Signals) {
+      child.kill(signal);
+      return ended;
+    },
+  };
+}
