@@ -1,0 +1,95 @@
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { packageRoot, packageVersion } from '../../shared/platform/package-root.ts';
+
+const EXPORTS = [
+  'EmbeddedQueues',
+  'HttpTransport',
+  'createHandler',
+  'createRuntime',
+  'deleteHandler',
+  'forwardHandler',
+  'loadKubeconfig',
+  'pollHandler',
+  'retryHandler',
+  'runAll',
+  'systemClock',
+  'systemRandom',
+];
+const VERDICT = 'All 7 promises were kept.';
+const QUIETLY = ['--no-audit', '--no-fund', '--prefer-offline'];
+
+const folder = mkdtempSync(join(tmpdir(), 'machineq-package-'));
+const source = join(folder, 'source');
+// `npm run` puts this checkout's tools on the PATH, where they would hide a missing dependency.
+const PATH = process.env.PATH!.split(delimiter).filter((entry) => !entry.endsWith(join('node_modules', '.bin')));
+
+function run(cwd: string, command: string, ...args: string[]) {
+  const env = { ...process.env, PATH: PATH.join(delimiter) };
+  return new Promise<string>((resolve, reject) =>
+    execFile(command, args, { cwd, env, maxBuffer: 2 ** 26 }, (error, stdout) =>
+      error ? reject(new Error(`${error.message}\n${stdout}`)) : resolve(stdout),
+    ),
+  );
+}
+
+async function projectWith(name: string, ...installArgs: string[]) {
+  const project = join(folder, name);
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), JSON.stringify({ name, private: true, type: 'module' }));
+  await run(project, 'npm', 'install', ...QUIETLY, ...installArgs);
+  return project;
+}
+
+async function expectWorkingInstall(project: string) {
+  const machineq = join(project, 'node_modules/.bin/machineq');
+  expect(await run(project, machineq, '--version')).toBe(`${packageVersion()}\n`);
+  expect(await run(project, machineq, 'demo')).toContain(VERDICT);
+
+  cpSync(join(import.meta.dirname, 'consumer.ts'), join(project, 'consumer.ts'));
+  const tsc = join(packageRoot(), 'node_modules/.bin/tsc');
+  await run(project, tsc, '--strict', '--module', 'nodenext', '--types', 'node', 'consumer.ts');
+  expect(JSON.parse(await run(project, 'node', 'consumer.js'))).toEqual(EXPORTS);
+}
+
+// A repository of the files as they are now, committed or not, so that nothing is built in the checkout.
+beforeAll(async () => {
+  const listed = await run(packageRoot(), 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard');
+  for (const file of listed.split('\0').filter((name) => name && existsSync(join(packageRoot(), name)))) {
+    cpSync(join(packageRoot(), file), join(source, file));
+  }
+  const settings = ['user.name=test', 'user.email=test@example.invalid', 'commit.gpgSign=false'];
+  await run(source, 'git', 'init');
+  await run(source, 'git', 'add', '.');
+  await run(source, 'git', ...settings.flatMap((setting) => ['-c', setting]), 'commit', '--no-verify', '-m', 'Copy');
+  await run(source, 'npm', 'ci', '--ignore-scripts', ...QUIETLY);
+});
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+test('the lock file names no registry', () => {
+  expect(readFileSync(join(source, 'package-lock.json'), 'utf8')).not.toContain('"resolved"');
+});
+
+test.concurrent('npm start runs in a fresh clone, though no install script has run', async () => {
+  expect(await run(source, 'npm', 'start')).toContain(VERDICT);
+});
+
+test.concurrent('the tarball holds the build alone, and works with no install script', async () => {
+  mkdirSync(join(source, 'dist'), { recursive: true });
+  writeFileSync(join(source, 'dist/stale.js'), '');
+  await run(source, 'npm', 'pack', '--pack-destination', folder);
+  const tarball = join(folder, `machineq-${packageVersion()}.tgz`);
+  const files = (await run(folder, 'tar', '-tzf', tarball)).trimEnd().split('\n');
+  expect(files.filter((file) => !/^package\/(dist\/|docs\/|package\.json$|README\.md$)/.test(file))).toEqual([]);
+  expect(files).not.toContain('package/dist/stale.js');
+
+  await expectWorkingInstall(await projectWith('from-tarball', '--ignore-scripts', tarball));
+});
+
+test.concurrent('an install from a git URL builds itself, and works', async () => {
+  await expectWorkingInstall(await projectWith('from-git', `git+${pathToFileURL(source)}`));
+});
