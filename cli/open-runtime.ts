@@ -1,51 +1,58 @@
-import { homedir } from 'node:os';
-import { join } from 'node:path';
 import { systemClock } from '../shared/platform/clock.ts';
 import { HttpTransport } from '../shared/platform/http-transport.ts';
 import type { Log } from '../shared/platform/log.ts';
+import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { createRuntime, type Runtime } from '../shared/steps/runtime.ts';
+import { type QueuePlace, queuePlaceOf, queuesAt } from './open-queues.ts';
 import { type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
 
+export interface OpenOptions {
+  /** False refuses a folder with no embedded queue: an empty new one would say that all is well. */
+  createQueue?: boolean;
+  meter?: Meter;
+}
+
 export interface Opened {
+  /** Its queues are opened by their first use. */
   runtime: Runtime;
   server: string;
-  stateDir: string;
+  queuePlace: QueuePlace;
+  /** For a command that wants to hear of a wrong folder, stack or AWS login before it does anything. */
+  openQueues(): Promise<void>;
   close(): Promise<void>;
 }
 
-export async function openRuntime(options: ClusterOptions & PolicyOptions, log: Log): Promise<Opened> {
+export async function openRuntime(
+  options: ClusterOptions & PolicyOptions,
+  log: Log,
+  { createQueue = true, meter }: OpenOptions = {},
+): Promise<Opened> {
   // Loaded here, so that --help and the offline commands start quickly.
   const { loadKubeconfig } = await import('../shared/kubernetes/kubeconfig.ts');
-  const { EmbeddedQueues } = await import('../shared/queue/embedded.ts');
   const config = loadKubeconfig(options.kubeconfig, options.context);
-  const stateDir = options.stateDir ?? defaultStateDir(config.server);
-  const platform = { clock: systemClock, random: systemRandom };
-  const queues = new EmbeddedQueues({ ...platform, stateDir, onWarning: (message) => log.warn({ stateDir }, message) });
+  const queuePlace = queuePlaceOf(options, config.server);
+  const queues = queuesAt(queuePlace, log, createQueue);
   const transport = new HttpTransport();
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? config.namespace);
   return {
     runtime: createRuntime({
-      ...platform,
+      clock: systemClock,
+      random: systemRandom,
       transport,
       cluster: config.access,
       queues,
       log,
+      meter,
       namespace,
       policy: policyOf(options),
     }),
     server: config.server,
-    stateDir,
+    queuePlace,
+    openQueues: async () => void (await queues.open()),
     close: async () => {
       queues.close();
       await transport.close();
     },
   };
-}
-
-/** One folder for each cluster, so that two controllers never take each other's messages. */
-function defaultStateDir(server: string): string {
-  const { host, pathname } = new URL(server);
-  const name = (host + pathname).replace(/\/$/, '').replace(/[^\w.-]+/g, '_');
-  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'machineq', name);
 }

@@ -1,33 +1,89 @@
+import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
 import type { Policy } from '../shared/lifecycle/policy.ts';
 import { SECOND } from '../shared/platform/clock.ts';
+import { QUEUE_NAMES, type QueueName } from '../shared/queue/queues.ts';
 import { durationText, parseDuration } from '../shared/text/duration.ts';
 
-export interface ClusterOptions {
-  kubeconfig?: string;
-  context?: string;
+export interface ScopeOptions {
   namespace?: string;
   allNamespaces?: boolean;
-  stateDir?: string;
   allowSecretNamespace?: string[];
 }
 
+export interface SqsOptions {
+  stack?: string;
+  queueUrl?: Partial<Record<QueueName, string>>;
+}
+
+export interface QueueOptions extends SqsOptions {
+  stateDir?: string;
+}
+
+export interface ClusterOptions extends ScopeOptions, QueueOptions {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** How every command finds the cluster, the Machines and the queues. */
 export function withClusterOptions(command: Command): Command {
-  return command
-    .option('--kubeconfig <file>', "the cluster (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)")
-    .option('--context <name>', "the kubeconfig's context (default: its current one)")
-    .option('-n, --namespace <name>', "where the Machines are (default: the context's namespace)", namespaceName)
-    .addOption(new Option('-A, --all-namespaces', 'Machines in every namespace').conflicts('namespace'))
-    .option(
+  return withSqsOptions(withSecretOptions(withScopeOptions(withKubeconfigOptions(command)))).addOption(
+    new Option(
       '--state-dir <dir>',
       "the embedded queue's folder (default: one for each cluster, in $XDG_STATE_HOME/machineq)",
     )
-    .option(
-      '--allow-secret-namespace <name>',
-      "let any Machine use this namespace's Secrets (repeatable)",
-      (name, earlier: string[] = []) => [...earlier, namespaceName(name)],
+      .argParser(notEmpty)
+      .conflicts(['stack', 'queueUrl']),
+  );
+}
+
+export function withKubeconfigOptions(command: Command): Command {
+  return command
+    .option('--kubeconfig <file>', "the cluster (default: $KUBECONFIG, ~/.kube/config, then the pod's service account)")
+    .option('--context <name>', "the kubeconfig's context (default: its current one)");
+}
+
+export function withScopeOptions(command: Command, byDefault = "the context's namespace"): Command {
+  return command
+    .option('-n, --namespace <name>', `where the Machines are (default: ${byDefault})`, namespaceName)
+    .addOption(new Option('-A, --all-namespaces', 'Machines in every namespace').conflicts('namespace'));
+}
+
+export function withSecretOptions(command: Command): Command {
+  return command.option(
+    '--allow-secret-namespace <name>',
+    "let any Machine use this namespace's Secrets (repeatable)",
+    (name, earlier: string[] = []) => [...earlier, namespaceName(name)],
+  );
+}
+
+export function withSqsOptions(command: Command): Command {
+  return command
+    .option('--stack <name>', 'use the SQS queues of this CloudFormation stack (a name or an ARN)', stackName)
+    .addOption(
+      new Option('--queue-url <queue=url>', `use SQS queues by URL: once for each of ${QUEUE_NAMES.join(', ')}`)
+        .argParser(queueUrl)
+        .conflicts('stack'),
     );
+}
+
+export interface MetricsOptions {
+  metricsPort?: number;
+  metricsAddress?: string;
+}
+
+export function withMetricsOptions(command: Command, defaults = { port: 'no port', address: '127.0.0.1' }): Command {
+  return command
+    .option(
+      '--metrics-port <port>',
+      `serve /metrics, /healthz and /readyz (default: ${defaults.port})`,
+      wholeNumber(0, 65535),
+    )
+    .option('--metrics-address <ip>', `the address to serve them on (default: ${defaults.address})`, (address) => {
+      if (isIP(address)) return address;
+      throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1, 0.0.0.0 or ::.');
+    });
 }
 
 export interface PolicyOptions {
@@ -80,7 +136,30 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
-function namespaceName(name: string): string {
+export function namespaceName(name: string): string {
   if (isObjectName(name) && name.length <= 63 && !name.includes('.')) return name;
   throw new InvalidArgumentError('A namespace has up to 63 lower-case letters, digits and hyphens.');
+}
+
+function notEmpty(text: string): string {
+  if (text) return text;
+  throw new InvalidArgumentError('It may not be empty.');
+}
+
+function stackName(name: string): string {
+  if (/^(arn:[a-z-]+:cloudformation:[a-z0-9-]+:\d{12}:stack\/[\w/-]+|[a-z][a-z0-9-]{0,127})$/i.test(name)) return name;
+  throw new InvalidArgumentError("Give a stack's ARN, or its name: letters, digits and hyphens.");
+}
+
+function queueUrl(text: string, earlier: SqsOptions['queueUrl'] = {}): SqsOptions['queueUrl'] {
+  const queue = QUEUE_NAMES.find((name) => text.startsWith(`${name}=`));
+  if (!queue) throw new InvalidArgumentError(`Give QUEUE=URL, where QUEUE is one of ${QUEUE_NAMES.join(', ')}.`);
+  const url = text.slice(queue.length + 1);
+  if (!/^https?:\/\/[^\s/@]+\/\S+$/.test(url) || !URL.canParse(url)) {
+    throw new InvalidArgumentError('A URL looks like https://sqs.REGION.amazonaws.com/ACCOUNT/NAME.');
+  }
+  if (url.endsWith('.fifo')) throw new InvalidArgumentError('A FIFO queue cannot delay a message. Use a standard one.');
+  if (earlier[queue]) throw new InvalidArgumentError(`The ${queue} queue is given twice.`);
+  if (Object.values(earlier).includes(url)) throw new InvalidArgumentError('Each queue needs a URL of its own.');
+  return { ...earlier, [queue]: url };
 }

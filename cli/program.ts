@@ -4,6 +4,8 @@ import { UserError } from '../shared/platform/user-error.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addDemo } from './commands/demo.ts';
+import { addForward } from './commands/forward.ts';
+import { addManifests } from './commands/manifests.ts';
 import { addRun } from './commands/run.ts';
 import { EXIT } from './exit-codes.ts';
 
@@ -14,7 +16,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .version(packageVersion())
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const add of [addDemo, addRun]) add(program);
+  for (const add of [addDemo, addRun, addForward, addManifests]) add(program);
 
   try {
     await program.parseAsync(argv);

@@ -1,5 +1,5 @@
 import { Trouble } from '../lifecycle/causes.ts';
-import { SECOND } from '../platform/clock.ts';
+import { SECOND, systemClock } from '../platform/clock.ts';
 import { plain } from '../text/plain.ts';
 
 /** Covers finding credentials and the SDK's own retries. */
@@ -15,13 +15,16 @@ export async function withDeadline<T>(
   const ended = new Promise<never>((_, reject) =>
     abort.signal.addEventListener('abort', () => reject(abort.signal.reason as Error)),
   );
-  const timer = setTimeout(() => abort.abort(new Error(`no answer within ${ms / SECOND} s`)), ms);
+  const answered = new AbortController();
+  void systemClock.sleep(ms, answered.signal).then(() => {
+    if (!answered.signal.aborted) abort.abort(new Error(`no answer within ${ms / SECOND} s`));
+  });
   const cancel = (): void => abort.abort();
   for (const signal of signals) signal.addEventListener('abort', cancel);
   try {
     return await Promise.race([ended, call({ abortSignal: abort.signal })]);
   } finally {
-    clearTimeout(timer);
+    answered.abort('answered');
     for (const signal of signals) signal.removeEventListener('abort', cancel);
   }
 }

@@ -1,0 +1,199 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { deployment, type PodQueues, type Workload } from '../../infra/kubernetes/deployment.ts';
+import { toYaml } from '../../infra/kubernetes/manifest.ts';
+import { roles, serviceAccount, tokenSecret } from '../../infra/kubernetes/rbac.ts';
+import { openShiftCrds } from '../../shared/kubernetes/crds.ts';
+import { isObjectName } from '../../shared/kubernetes/objects.ts';
+import { type Feature, permissionsOf } from '../../shared/kubernetes/permissions.ts';
+import { UserError } from '../../shared/platform/user-error.ts';
+import { regionOf, sqsPlaceOf } from '../open-queues.ts';
+import {
+  type MetricsOptions,
+  namespaceName,
+  type ScopeOptions,
+  type SqsOptions,
+  wholeNumber,
+  withMetricsOptions,
+  withScopeOptions,
+  withSecretOptions,
+  withSqsOptions,
+} from '../options.ts';
+import { withRunOptions } from './run.ts';
+
+const DEFAULT_NAMESPACE = 'openshift-machine-api';
+const METRICS = { port: '8080', address: '0.0.0.0' };
+const AWS_FLAGS = ['--role-arn', '--token-audience', '--aws-secret', '--aws-region'];
+
+interface ManifestsOptions extends ScopeOptions, SqsOptions, MetricsOptions {
+  mode: 'run' | 'forward' | 'lambda';
+  name: string;
+  installNamespace?: string;
+  group?: string;
+  plainKubernetes?: boolean;
+  crds?: boolean;
+  image?: string;
+  replicas: number;
+  volumeClaim?: string;
+  roleArn?: string;
+  tokenAudience: string;
+  awsSecret?: string;
+  awsRegion?: string;
+}
+
+/** What the user typed, as opposed to defaults. */
+interface Typed {
+  flags: Set<string>;
+  /** Those that are the controller's, as arguments for it. */
+  args: string[];
+}
+
+export function addManifests(program: Command): void {
+  const command = program.command('manifests').description('print what the cluster needs, for kubectl apply -f -');
+  withAccountOptions(command);
+  const forDeployment = addedBy(command, withDeploymentOptions);
+  const forController = addedBy(command, () => {
+    command.optionsGroup('Passed on to the controller:');
+    withMetricsOptions(withRunOptions(withSqsOptions(withSecretOptions(command))), METRICS);
+  });
+
+  const typed: Typed = { flags: new Set(), args: [] };
+  for (const option of [...forDeployment, ...forController]) {
+    command.on(`option:${option.name()}`, (value?: string) => {
+      typed.flags.add(option.long!);
+      if (forController.includes(option)) typed.args.push(option.required ? `${option.long}=${value}` : option.long!);
+    });
+  }
+  command.action((options: ManifestsOptions) => void process.stdout.write(manifests(options, typed)));
+}
+
+function manifests(options: ManifestsOptions, typed: Typed): string {
+  const { mode, name, group, allNamespaces, allowSecretNamespace: allowedSecretNamespaces } = options;
+  const namespace = allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
+  const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
+  const features: Feature[] = options.plainKubernetes
+    ? ['openshift-machines']
+    : ['openshift-machines', 'openshift-config'];
+  const permissions = permissionsOf({
+    mode: mode === 'forward' ? 'forwarder' : 'controller',
+    features,
+    namespace,
+    allowedSecretNamespaces,
+  });
+  const crds = options.crds ? openShiftCrds : [];
+  const rbac = [...(group ? [] : [serviceAccount(identity)]), ...roles(identity, permissions, group)];
+  if (mode !== 'lambda') {
+    if (group) throw new UserError('--group is only for --mode lambda: a pod is its ServiceAccount.');
+    return toYaml([...crds, ...rbac, deployment(identity, workloadOf(options, typed, namespace))]);
+  }
+  const unused = [...typed.flags].filter((flag) => flag !== '--allow-secret-namespace');
+  refuse(typed, unused, 'with --mode lambda, which has no Deployment');
+  return toYaml([...crds, ...rbac, ...(group ? [] : [tokenSecret(identity)])]);
+}
+
+function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string | undefined): Workload {
+  const { mode, image, replicas, metricsPort = Number(METRICS.port), metricsAddress = METRICS.address } = options;
+  if (!image) throw new UserError("Pass --image. None is published: build one from machineq's Dockerfile.");
+  if (metricsPort < 1024) throw new UserError('--metrics-port must be 1024 or above: the pod does not run as root.');
+  if (/^(127\.|::1$)/.test(metricsAddress)) throw new UserError('Probes cannot reach a loopback --metrics-address.');
+  if (mode === 'forward') refuse(typed, ['--concurrency', '--allow-secret-namespace'], 'with --mode forward');
+  const args = [
+    mode,
+    namespace === undefined ? '--all-namespaces' : `--namespace=${namespace}`,
+    ...typed.args,
+    ...(options.metricsPort ? [] : [`--metrics-port=${metricsPort}`]),
+    ...(options.metricsAddress ? [] : [`--metrics-address=${metricsAddress}`]),
+  ];
+  return { image, replicas, args, metricsPort, queues: queuesOf(options, typed) };
+}
+
+function queuesOf(options: ManifestsOptions, typed: Typed): PodQueues {
+  const { mode, replicas, volumeClaim, roleArn, tokenAudience: audience, awsSecret: secret } = options;
+  const place = sqsPlaceOf(options);
+  if (!place) {
+    if (mode === 'forward') throw new UserError('--mode forward needs --stack, or --queue-url for each queue.');
+    if (replicas > 1) throw new UserError('More than one replica needs SQS, or each would keep its own dead letters.');
+    refuse(typed, AWS_FLAGS, 'without --stack or --queue-url');
+    return { kind: 'embedded', volumeClaim };
+  }
+  refuse(typed, ['--volume-claim'], 'on SQS');
+  const region = options.awsRegion ?? regionOf(place);
+  if (!region) throw new UserError("Pass --aws-region, or the stack's ARN.");
+  if (roleArn) return { kind: 'sqs', region, login: { roleArn, audience } };
+  if (secret) return { kind: 'sqs', region, login: { secret } };
+  throw new UserError('Say how the pod signs in to AWS: pass --role-arn for web identity, or --aws-secret.');
+}
+
+function refuse(typed: Typed, flags: readonly string[], when: string): void {
+  const flag = flags.find((each) => typed.flags.has(each));
+  if (flag) throw new UserError(`${flag} has no effect ${when}.`);
+}
+
+function withAccountOptions(command: Command): void {
+  const modes = 'run: a Deployment that does it all; forward: one that only feeds SQS; lambda: RBAC and a token';
+  command.addOption(new Option('--mode <mode>', modes).choices(['run', 'forward', 'lambda']).default('run'));
+  withScopeOptions(command, DEFAULT_NAMESPACE)
+    .option(
+      '--install-namespace <name>',
+      "where the ServiceAccount and Deployment go (default: the Machines', or machineq with -A)",
+      namespaceName,
+    )
+    .option(
+      '--name <name>',
+      'of the ServiceAccount and Deployment',
+      matching(/^[a-z0-9]([a-z0-9-]{0,55}[a-z0-9])?$/, 'up to 57 lower-case letters, digits and hyphens'),
+      'machineq',
+    )
+    .option(
+      '--group <name>',
+      'with --mode lambda on EKS: bind the roles to this group, and make no ServiceAccount or token',
+      matching(/^(?!system:)\S/, 'a group of your own, not one of the system: groups'),
+    )
+    .option('--plain-kubernetes', 'leave out the role in openshift-config, which only OpenShift has')
+    .addOption(
+      new Option('--crds', 'add the Machine and MachineSet CRDs; never on OpenShift').implies({
+        plainKubernetes: true,
+      }),
+    );
+}
+
+function withDeploymentOptions(command: Command): void {
+  command
+    .optionsGroup('The Deployment:')
+    .option('--image <image>', 'built from the Dockerfile', matching(/^\w[\w.:/@+-]*$/, 'REGISTRY/NAME:TAG'))
+    .option('--replicas <number>', 'more than one needs SQS', wholeNumber(1, 100), 1)
+    .option('--volume-claim <name>', 'keep the embedded queue on this PersistentVolumeClaim', objectName)
+    .option(
+      '--role-arn <arn>',
+      'the IAM role to assume with web identity',
+      matching(/^arn:[a-z-]+:iam::\d{12}:role\/[!-~]+$/, 'arn:aws:iam::ACCOUNT:role/NAME'),
+    )
+    .option('--token-audience <text>', 'of the web-identity token', matching(/\S/, 'some text'), 'sts.amazonaws.com')
+    .addOption(
+      new Option('--aws-secret <name>', 'a Secret of AWS_* variables, instead of web identity')
+        .argParser(objectName)
+        .conflicts(['roleArn', 'tokenAudience']),
+    )
+    .option(
+      '--aws-region <region>',
+      'needed unless an ARN or URL names it',
+      matching(/^[a-z]+(-[a-z]+)+-\d+$/, 'a region such as eu-west-1'),
+    );
+}
+
+function addedBy(command: Command, add: (command: Command) => void): Option[] {
+  const before = command.options.length;
+  add(command);
+  return command.options.slice(before);
+}
+
+function matching(pattern: RegExp, expected: string): (text: string) => string {
+  return (text) => {
+    if (pattern.test(text)) return text;
+    throw new InvalidArgumentError(`Give ${expected}.`);
+  };
+}
+
+function objectName(name: string): string {
+  if (isObjectName(name)) return name;
+  throw new InvalidArgumentError('Give a name of lower-case letters, digits, dots and hyphens.');
+}

@@ -1,0 +1,150 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { systemClock } from '../shared/platform/clock.ts';
+import type { Log } from '../shared/platform/log.ts';
+import { systemRandom } from '../shared/platform/random.ts';
+import { UserError } from '../shared/platform/user-error.ts';
+import {
+  type Delivery,
+  type Depth,
+  type Outgoing,
+  QUEUE_NAMES,
+  type QueueName,
+  type Queues,
+  type ReceiveOptions,
+} from '../shared/queue/queues.ts';
+import { AWS_DEADLINE_MS, awsTrouble, withDeadline } from '../shared/queue/sqs-call.ts';
+import type { QueueUrls } from '../shared/queue/sqs.ts';
+import { messageOf } from '../shared/text/plain.ts';
+import type { QueueOptions, SqsOptions } from './options.ts';
+
+export type SqsPlace = { stack: string } | { urls: QueueUrls };
+export type QueuePlace = SqsPlace | { stateDir: string };
+
+/** Undefined unless the flags ask for SQS. */
+export function sqsPlaceOf({ stack, queueUrl }: SqsOptions): SqsPlace | undefined {
+  if (stack !== undefined) return { stack };
+  if (!queueUrl) return undefined;
+  const missing = QUEUE_NAMES.filter((queue) => !queueUrl[queue]);
+  if (missing.length > 0) throw new UserError(`--queue-url is also needed for: ${missing.join(', ')}.`);
+  return { urls: queueUrl as QueueUrls };
+}
+
+export function queuePlaceOf(options: QueueOptions, server: string): QueuePlace {
+  return sqsPlaceOf(options) ?? { stateDir: options.stateDir ?? defaultStateDir(server) };
+}
+
+/** The region that a stack's ARN or a queue's URL names. */
+export function regionOf(place: SqsPlace): string | undefined {
+  if ('stack' in place) return place.stack.split(':')[3];
+  return /^sqs(?:-fips)?\.([a-z0-9-]+)\.(?:amazonaws\.|api\.aws$)/.exec(new URL(place.urls.create).hostname)?.[1];
+}
+
+/** Queues that are opened by their first use, so a command that needs none loads no driver and touches no folder. */
+export class LazyQueues implements Queues {
+  private readonly opener: () => Promise<Queues>;
+  private opening: Promise<Queues> | undefined;
+  private opened: Queues | undefined;
+  private closed = false;
+
+  constructor(opener: () => Promise<Queues>) {
+    this.opener = opener;
+  }
+
+  /** A failure is not remembered: the next use tries again. */
+  async open(): Promise<Queues> {
+    if (this.closed) throw new Error('the queues are closed');
+    try {
+      this.opened = await (this.opening ??= this.opener());
+    } catch (error) {
+      this.opening = undefined;
+      throw error;
+    }
+    if (this.closed) this.opened.close();
+    return this.opened;
+  }
+
+  async send(messages: readonly Outgoing[]): Promise<void> {
+    return (await this.open()).send(messages);
+  }
+
+  async receive(queue: QueueName, options: ReceiveOptions): Promise<Delivery[]> {
+    return (await this.open()).receive(queue, options);
+  }
+
+  async remove(queue: QueueName, receipt: string): Promise<void> {
+    return (await this.open()).remove(queue, receipt);
+  }
+
+  async putBack(queue: QueueName, receipt: string, delaySeconds: number): Promise<void> {
+    return (await this.open()).putBack(queue, receipt, delaySeconds);
+  }
+
+  async depth(queue: QueueName): Promise<Depth> {
+    return (await this.open()).depth(queue);
+  }
+
+  close(): void {
+    this.closed = true;
+    this.opened?.close();
+  }
+}
+
+export function queuesAt(place: QueuePlace, log: Log, create: boolean): LazyQueues {
+  return new LazyQueues(() => ('stateDir' in place ? openEmbedded(place.stateDir, log, create) : openSqs(place)));
+}
+
+async function openEmbedded(stateDir: string, log: Log, create: boolean): Promise<Queues> {
+  const { EmbeddedQueues } = await import('../shared/queue/embedded.ts');
+  const onWarning = (message: string): void => log.warn({ stateDir }, message);
+  try {
+    return new EmbeddedQueues({ clock: systemClock, random: systemRandom, stateDir, create, onWarning });
+  } catch (error) {
+    const hint = create ? '' : ' Pass the --state-dir, --stack or --queue-url that the controller uses.';
+    throw new UserError(`${messageOf(error)}.${hint}`);
+  }
+}
+
+async function openSqs(place: SqsPlace): Promise<Queues> {
+  // It is about later releases than the one we pin, and its eight lines would break a JSON log.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  const { SQSClient } = await import('@aws-sdk/client-sqs');
+  const { SqsQueues } = await import('../shared/queue/sqs.ts');
+  const urls = 'urls' in place ? place.urls : await readStack(place.stack);
+  const regionInUrl = regionOf({ urls });
+  const endpointIsSet = Boolean(process.env.AWS_ENDPOINT_URL_SQS || process.env.AWS_ENDPOINT_URL);
+  // Otherwise the SDK lets a queue's host override the settings for endpoints, FIPS and dual stack.
+  const useQueueUrlAsEndpoint = !regionInUrl && !endpointIsSet;
+  const client = new SQSClient({ region: regionInUrl ?? regionOf(place), useQueueUrlAsEndpoint });
+  await requireRegion(client);
+  // A forwarder may do nothing but send, so this is the one check that it can make at its start.
+  await withDeadline(AWS_DEADLINE_MS, () => client.config.credentials()).catch((error: unknown) => {
+    throw awsTrouble('sign in to AWS', error);
+  });
+  return new SqsQueues({ client, urls });
+}
+
+async function readStack(stack: string): Promise<QueueUrls> {
+  const { CloudFormationClient } = await import('@aws-sdk/client-cloudformation');
+  const { queueUrlsOfStack } = await import('../shared/queue/stack.ts');
+  const client = new CloudFormationClient({ region: regionOf({ stack }) });
+  try {
+    await requireRegion(client);
+    return await queueUrlsOfStack(client, stack);
+  } finally {
+    client.destroy();
+  }
+}
+
+async function requireRegion({ config }: { config: { region(): Promise<string> } }): Promise<void> {
+  await config.region().catch((error: unknown) => {
+    throw new UserError(`Cannot tell the AWS region (${messageOf(error)}). Set AWS_REGION.`);
+  });
+}
+
+/** One folder for each cluster, so that two controllers never take each other's messages. */
+function defaultStateDir(server: string): string {
+  const { host, pathname } = new URL(server);
+  const name = (host + pathname).replace(/\/$/, '').replace(/[^\w.-]+/g, '_');
+  return join(process.env.XDG_STATE_HOME || join(homedir(), '.local', 'state'), 'machineq', name);
+}

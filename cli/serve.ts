@@ -1,0 +1,66 @@
+import { refusal } from '../shared/kubernetes/client.ts';
+import type { Metrics } from '../shared/monitoring/metrics.ts';
+import type { MonitoringServer } from '../shared/monitoring/server.ts';
+import { systemClock } from '../shared/platform/clock.ts';
+import { allFinished } from '../shared/platform/concurrency.ts';
+import { UserError } from '../shared/platform/user-error.ts';
+import { QUEUE_NAMES } from '../shared/queue/queues.ts';
+import type { Runtime } from '../shared/steps/runtime.ts';
+import { createLog, type LogOptions } from './logging.ts';
+import { type Opened, openRuntime } from './open-runtime.ts';
+import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts';
+import { stopSignal } from './shutdown.ts';
+
+export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions;
+
+export interface Service {
+  /** False for one whose AWS role need allow nothing but sending. */
+  readsQueues: boolean;
+  work(runtime: Runtime, signal: AbortSignal): Promise<void>;
+}
+
+/** What the long-running commands share: checks at the start, metrics, and a clean stop. */
+export async function serve(options: ServeOptions, service: Service): Promise<void> {
+  const log = await createLog(options);
+  const signal = stopSignal(log);
+  const monitoring = await startMonitoring(options);
+  let opened: Opened | undefined;
+  try {
+    opened = await openRuntime(options, log, { meter: monitoring?.metrics });
+    const { runtime, server, queuePlace } = opened;
+    await checkAccess(opened, service);
+    if (monitoring) runtime.queues = monitoring.metrics.watch(runtime.queues, { depths: service.readsQueues });
+    log.info({ server, namespace: runtime.namespace ?? '(all)', ...queuePlace, metrics: monitoring?.url }, 'started');
+    await service.work(runtime, signal);
+    log.info({}, 'stopped');
+  } finally {
+    await opened?.close();
+    await monitoring?.close();
+  }
+}
+
+async function startMonitoring({
+  metricsPort,
+  metricsAddress,
+}: MetricsOptions): Promise<(MonitoringServer & { metrics: Metrics }) | undefined> {
+  if (metricsPort === undefined) {
+    if (metricsAddress) throw new UserError('--metrics-address needs --metrics-port.');
+    return undefined;
+  }
+  const { Metrics } = await import('../shared/monitoring/metrics.ts');
+  const { serveMonitoring } = await import('../shared/monitoring/server.ts');
+  const metrics = new Metrics(systemClock);
+  return { metrics, ...(await serveMonitoring(metrics, metricsAddress ?? '127.0.0.1', metricsPort)) };
+}
+
+/** A wrong address, role, CRD or queue should stop the start, where someone is looking. Later outages are waited out. */
+async function checkAccess(opened: Opened, { readsQueues }: Service): Promise<void> {
+  const { kube, apis, namespace, queues } = opened.runtime;
+  for (const api of apis) {
+    const target = { ...api.resource, namespace };
+    const response = await kube.send('GET', target, { query: { limit: '1' } });
+    if (response.status !== 200) throw refusal(response, 'list', target);
+  }
+  await opened.openQueues();
+  if (readsQueues) await allFinished(QUEUE_NAMES.map((queue) => queues.depth(queue)));
+}

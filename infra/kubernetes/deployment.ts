@@ -1,0 +1,103 @@
+import { type Identity, labelsOf, type Manifest } from './manifest.ts';
+
+const STATE_HOME = '/var/lib/state';
+const TOKEN_DIR = '/var/run/secrets/aws';
+
+export type PodQueues =
+  | { kind: 'embedded'; volumeClaim?: string }
+  | { kind: 'sqs'; region: string; login: { roleArn: string; audience: string } | { secret: string } };
+
+export interface Workload {
+  image: string;
+  replicas: number;
+  /** The command and its flags, which must open `metricsPort`. */
+  args: readonly string[];
+  metricsPort: number;
+  queues: PodQueues;
+}
+
+interface Wiring {
+  env: Record<string, string>;
+  envFrom?: object[];
+  volumeMounts?: object[];
+  volumes?: object[];
+}
+
+/** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
+export function deployment(identity: Identity, { image, replicas, args, metricsPort, queues }: Workload): Manifest {
+  const labels = labelsOf(identity);
+  const { env, volumes, ...mounts } = wiringOf(queues);
+  const container = {
+    name: 'machineq',
+    image,
+    args: args.map(literal),
+    env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+    ...mounts,
+    ports: [{ name: 'metrics', containerPort: metricsPort }],
+    startupProbe: { ...probe('/healthz'), periodSeconds: 2, failureThreshold: 60 },
+    livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
+    readinessProbe: probe('/readyz'),
+    resources: { requests: { cpu: '50m', memory: '256Mi' }, limits: { memory: '1Gi' } },
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
+    terminationMessagePolicy: 'FallbackToLogsOnError',
+  };
+  const spread = {
+    maxSkew: 1,
+    topologyKey: 'kubernetes.io/hostname',
+    whenUnsatisfiable: 'ScheduleAnyway',
+    labelSelector: { matchLabels: labels },
+  };
+  const pod = {
+    serviceAccountName: identity.name,
+    securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+    // It has to be able to run when there is no worker, since it is what makes them.
+    tolerations: ['control-plane', 'master'].map((role) => ({
+      key: `node-role.kubernetes.io/${role}`,
+      operator: 'Exists',
+      effect: 'NoSchedule',
+    })),
+    topologySpreadConstraints: replicas > 1 ? [spread] : undefined,
+    containers: [container],
+    volumes,
+  };
+  const spec = {
+    replicas,
+    // Two pods on different nodes cannot mount one claim.
+    strategy: { type: queues.kind === 'embedded' ? 'Recreate' : 'RollingUpdate' },
+    selector: { matchLabels: labels },
+    template: { metadata: { labels }, spec: pod },
+  };
+  const manifest = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { ...identity, labels }, spec };
+  return manifest;
+}
+
+function wiringOf(queues: PodQueues): Wiring {
+  if (queues.kind === 'embedded') {
+    const { volumeClaim: claimName } = queues;
+    return {
+      // Rather than --state-dir, so that a command run with `kubectl exec` finds the queue by itself.
+      env: { XDG_STATE_HOME: STATE_HOME },
+      volumeMounts: [{ name: 'state', mountPath: STATE_HOME }],
+      volumes: [{ name: 'state', ...(claimName ? { persistentVolumeClaim: { claimName } } : { emptyDir: {} }) }],
+    };
+  }
+  const { region, login } = queues;
+  // On OpenStack, the address where the SDK would look for an instance's role is Nova's.
+  const env = { AWS_REGION: region, AWS_EC2_METADATA_DISABLED: 'true' };
+  if ('secret' in login) return { env, envFrom: [{ secretRef: { name: login.secret } }] };
+  const serviceAccountToken = { audience: login.audience, expirationSeconds: 3600, path: 'token' };
+  return {
+    env: { ...env, AWS_ROLE_ARN: login.roleArn, AWS_WEB_IDENTITY_TOKEN_FILE: `${TOKEN_DIR}/token` },
+    volumeMounts: [{ name: 'aws-token', mountPath: TOKEN_DIR, readOnly: true }],
+    volumes: [{ name: 'aws-token', projected: { sources: [{ serviceAccountToken }] } }],
+  };
+}
+
+function probe(path: string): object {
+  return { httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 };
+}
+
+/** The kubelet would replace `$(NAME)` with a variable's value. */
+function literal(text: string): string {
+  return text.replaceAll('$', () => '$$');
+}

@@ -1,0 +1,47 @@
+import type { Permission } from '../../shared/kubernetes/permissions.ts';
+import { type Identity, labelsOf, type Manifest } from './manifest.ts';
+
+const RBAC = 'rbac.authorization.k8s.io';
+
+export function serviceAccount(identity: Identity): Manifest {
+  const metadata = { ...identity, labels: labelsOf(identity) };
+  return { apiVersion: 'v1', kind: 'ServiceAccount', metadata };
+}
+
+/** One role and binding for the cluster, and for each namespace. They are the ServiceAccount's, or else `group`'s. */
+export function roles(identity: Identity, permissions: readonly Permission[], group?: string): Manifest[] {
+  const subjects = [group ? { apiGroup: RBAC, kind: 'Group', name: group } : { kind: 'ServiceAccount', ...identity }];
+  const labels = labelsOf(identity);
+  // Installations in different namespaces may have one name, and must not overwrite each other's roles.
+  const name = `${identity.name}:${identity.namespace}`;
+  return [...new Set(permissions.map(({ namespace }) => namespace))].flatMap((namespace) => {
+    const kind = namespace === undefined ? 'ClusterRole' : 'Role';
+    const metadata = { name, namespace, labels };
+    const rules = permissions.filter((permission) => permission.namespace === namespace).map(ruleOf);
+    return [
+      { apiVersion: `${RBAC}/v1`, kind, metadata, rules },
+      { apiVersion: `${RBAC}/v1`, kind: `${kind}Binding`, metadata, roleRef: { apiGroup: RBAC, kind, name }, subjects },
+    ];
+  });
+}
+
+/** The cluster fills it with a token that lasts until the Secret is deleted. */
+export function tokenSecret(identity: Identity): Manifest {
+  const metadata = {
+    name: `${identity.name}-token`,
+    namespace: identity.namespace,
+    labels: labelsOf(identity),
+    annotations: { 'kubernetes.io/service-account.name': identity.name },
+  };
+  const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
+  return secret;
+}
+
+function ruleOf({ group, resource, subresource, name, verbs }: Permission): object {
+  return {
+    apiGroups: [group],
+    resources: [subresource ? `${resource}/${subresource}` : resource],
+    resourceNames: name && [name],
+    verbs,
+  };
+}
