@@ -6,7 +6,11 @@ import type { HandlerContext } from '../shared/steps/queue-handler.ts';
 import type { Runtime } from '../shared/steps/runtime.ts';
 
 /** With `seconds`, it is one of a series of scheduled runs. Without, it runs until the context's signal aborts. */
-const ForwardEvent = z.object({ seconds: z.number().positive().optional() });
+const ForwardEvent = z.object({
+  seconds: z.number().positive().optional(),
+  /** The other functions run elsewhere. */
+  remote: z.boolean().optional(),
+});
 
 export type ForwardHandler = (
   event: z.infer<typeof ForwardEvent>,
@@ -16,14 +20,14 @@ export type ForwardHandler = (
 /** Lists and watches Machines, and puts what they need on the queues. */
 export function forwardHandler(runtime: Runtime): ForwardHandler {
   return middy({ timeoutEarlyInMillis: 2 * SECOND }).handler(async (event, context) => {
-    const { seconds } = ForwardEvent.parse(event);
+    const { seconds, remote } = ForwardEvent.parse(event);
     const { signal } = context as { signal?: AbortSignal };
     const stop = new AbortController();
     signal?.addEventListener('abort', () => stop.abort(), { once: true });
     if (signal?.aborted) stop.abort();
     if (seconds) void runtime.clock.sleep(seconds * SECOND, stop.signal).then(() => stop.abort());
     try {
-      await new Forwarder(runtime).run(stop.signal, { continuing: seconds !== undefined });
+      await new Forwarder(runtime).run(stop.signal, { continuing: seconds !== undefined, remote });
     } finally {
       stop.abort();
     }

@@ -62,15 +62,14 @@ export class KubeClient {
     target: Target,
     schema: z.ZodType<T>,
     query: Query,
-    take: (items: T[]) => void | Promise<void>,
+    take: (items: T[]) => void | 'enough',
   ): Promise<string> {
     const pageSchema = Page.extend({ items: z.array(schema) });
     let next: string | undefined;
     for (;;) {
       const response = await this.send('GET', target, { query: { ...query, limit: `${PAGE_SIZE}`, continue: next } });
       const { items, metadata } = read(response, pageSchema, 'list', target);
-      await take(items);
-      next = metadata.continue;
+      next = take(items) === 'enough' ? undefined : metadata.continue;
       if (!next) return metadata.resourceVersion;
     }
   }
@@ -79,6 +78,13 @@ export class KubeClient {
     const all: T[] = [];
     await this.eachPage(target, schema, query, (items) => void all.push(...items));
     return all;
+  }
+
+  /** Stops at the first page that has a match. */
+  async some(target: Target, matches: (object: KubeObject) => boolean): Promise<boolean> {
+    let found = false;
+    await this.eachPage(target, KubeObject, {}, (objects) => ((found = objects.some(matches)) ? 'enough' : undefined));
+    return found;
   }
 
   async create<T>(target: Target, body: unknown, schema: z.ZodType<T>): Promise<T> {

@@ -3,7 +3,7 @@ import { backoffMs } from '../lifecycle/policy.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import type { Log } from '../platform/log.ts';
 import type { Random } from '../platform/random.ts';
-import { Expired, type KubeClient, type Query } from './client.ts';
+import { Expired, type KubeClient, NotServed, type Query } from './client.ts';
 import { KubeObject, type Target } from './objects.ts';
 
 const RELIST_MS = 10 * MINUTE;
@@ -15,6 +15,8 @@ export interface Follower {
   removed(key: string): void;
   /** The view is current. `afterGap`: it was not for a while, or this is the first list. */
   current?(afterGap: boolean): void;
+  /** A cluster may well lack this kind. */
+  optional?: boolean;
 }
 
 /** Lists, then watches, until `signal` aborts. It outlasts broken watches and outages, and relists now and then. */
@@ -64,6 +66,11 @@ export async function follow(
       failures = 0;
     } catch (error) {
       if (signal.aborted) return;
+      if (error instanceof NotServed && follower.optional) {
+        version = undefined;
+        await clock.sleep(RELIST_MS, signal);
+        continue;
+      }
       if (!(error instanceof Trouble || error instanceof Expired)) throw error;
       if (error instanceof Trouble) log.warn({ code: error.code }, `Watching ${target.plural}: ${error.message}`);
       // A watch that ran for a while before it broke is no sign of an outage.

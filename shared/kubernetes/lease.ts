@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Trouble } from '../lifecycle/causes.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import { Conflict, type KubeClient } from './client.ts';
 import { KubeObject, LEASES, Metadata } from './objects.ts';
@@ -80,6 +81,8 @@ export class Leases {
       return true;
     } catch (error) {
       if (error instanceof Conflict) return false;
+      // A namespace that is being deleted takes no new Lease, and waiting for one would keep its Machines for good.
+      if (error instanceof Trouble && error.message.includes('is being terminated')) return true;
       throw error;
     }
   }

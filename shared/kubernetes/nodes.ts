@@ -5,6 +5,8 @@ import { Metadata, NODES } from './objects.ts';
 
 export const MACHINE_ANNOTATION = 'machine.openshift.io/machine';
 
+const CONTROL_PLANE_LABELS = ['node-role.kubernetes.io/control-plane', 'node-role.kubernetes.io/master'];
+
 export const Node = z.object({
   metadata: Metadata,
   spec: z.object({ providerID: z.string().optional(), unschedulable: z.boolean().optional() }).optional(),
@@ -17,12 +19,12 @@ export function serverIdIn(providerId: string | undefined): string | undefined {
   return /^openstack:\/\/[^/]*\/([\w-]+)$/.exec(providerId ?? '')?.[1];
 }
 
-export function readiness({ status }: Node): string | undefined {
+function readiness({ status }: Node): string | undefined {
   return status?.conditions?.find(({ type }) => type === 'Ready')?.status;
 }
 
 function factsOf(node: Node): NodeFacts {
-  const { name, uid, annotations } = node.metadata;
+  const { name, uid, annotations, labels = {} } = node.metadata;
   const { providerID } = node.spec ?? {};
   return {
     name,
@@ -30,6 +32,9 @@ function factsOf(node: Node): NodeFacts {
     // Another provider's id is kept whole, so that it matches no server and is not taken for "none".
     serverId: providerID ? (serverIdIn(providerID) ?? providerID) : undefined,
     ready: readiness(node) === 'True',
+    unreachable: readiness(node) === 'Unknown',
+    cordoned: node.spec?.unschedulable === true,
+    controlPlane: CONTROL_PLANE_LABELS.some((label) => label in labels),
     linkedTo: annotations?.[MACHINE_ANNOTATION],
   };
 }
@@ -50,4 +55,11 @@ export async function findNodes(
     found.push(...nodes.map(factsOf).filter(({ serverId }) => serverId !== undefined && serverIds.includes(serverId)));
   });
   return found;
+}
+
+export async function cordonedControlPlaneNodes(kube: KubeClient): Promise<string[]> {
+  const lists = await Promise.all(
+    CONTROL_PLANE_LABELS.map((labelSelector) => kube.list(NODES, Node, { labelSelector })),
+  );
+  return lists.flat().flatMap(({ metadata, spec }) => (spec?.unschedulable ? [metadata.name] : []));
 }

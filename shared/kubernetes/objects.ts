@@ -37,6 +37,8 @@ export interface Target extends Kind {
 export const SECRETS: Kind = { apiVersion: 'v1', plural: 'secrets' };
 export const CONFIG_MAPS: Kind = { apiVersion: 'v1', plural: 'configmaps' };
 export const NODES: Kind = { apiVersion: 'v1', plural: 'nodes' };
+export const PODS: Kind = { apiVersion: 'v1', plural: 'pods' };
+export const DAEMON_SETS: Kind = { apiVersion: 'apps/v1', plural: 'daemonsets' };
 export const EVENTS: Kind = { apiVersion: 'v1', plural: 'events' };
 export const LEASES: Kind = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };
 

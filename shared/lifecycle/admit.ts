@@ -3,7 +3,7 @@ import type { Machine } from './machine.ts';
 import { type MachineRecord, RECORD_VERSION } from './record.ts';
 
 /** The first step for a Machine with no record of its own. It saves the finalizer before the cloud is touched. */
-export function admit(machine: Machine, now: number): Decision {
+export function admit(machine: Machine, now: number, epoch: number | undefined): Decision {
   const { stored, ref, uid, cluster } = machine;
   if (stored.kind === 'read' && stored.record.owner.namespace === ref.namespace) {
     if (stored.record.owner.name === ref.name) {
@@ -16,6 +16,7 @@ export function admit(machine: Machine, now: number): Decision {
     owner: { namespace: ref.namespace, name: ref.name, uid, cluster },
     uid,
     chain: 0,
+    epoch,
   };
   if (!hasPast(machine)) return again(record, 'The Machine is new: add the finalizer.');
   const failure = machine.shownFailure && { cause: machine.shownFailure, since: now, tries: 0 };
@@ -27,4 +28,14 @@ export function admit(machine: Machine, now: number): Decision {
 
 function hasPast({ stored, hasFinalizer, shownPhase, providerId, hasAddresses, nodeName }: Machine): boolean {
   return stored.kind === 'damaged' || hasFinalizer || hasAddresses || Boolean(shownPhase ?? providerId ?? nodeName);
+}
+
+/** Another controller may have booted the Machine's server since this record was written. */
+export function readmit(machine: Machine, record: MachineRecord, epoch: number | undefined): Decision | undefined {
+  if (record.provisionedAt !== undefined || record.search) return undefined;
+  const rivalRan = epoch !== undefined && epoch !== record.epoch;
+  const unexplained = machine.providerServerId !== undefined && machine.providerServerId !== record.attempt?.serverId;
+  if (!rivalRan && !(unexplained && !record.inherited)) return undefined;
+  const summary = 'Another controller may have worked on the Machine: search the cloud for what it owns.';
+  return again({ ...record, epoch, search: true, inherited: true }, summary);
 }

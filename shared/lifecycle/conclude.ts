@@ -43,6 +43,8 @@ export function conclude(situation: Situation, step: Step, wanted: Outcome, jitt
 
   const trouble = record.setback ?? record.hold;
   if (!trouble) return { ...record, noticed: undefined };
+  // An operator asked for the one, and the other sends a single letter of its own.
+  if (record.hold?.cause.code === 'Frozen' || record.hold?.cause.code === 'FailureBrake') return record;
   const noticeAt = trouble.since + policy.stuckAfterMs;
   if (now >= noticeAt) owe('stuck', trouble);
   // The notice must beat the health check, so back-off may not sleep through it. The cloud's own request still holds.

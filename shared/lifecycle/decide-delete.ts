@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '../platform/clock.ts';
+import { SECOND } from '../platform/clock.ts';
 import { withServer, withServerGone } from './attempts.ts';
 import { cause } from './causes.ts';
 import { absenceUnproven } from './decide-poll.ts';
@@ -16,19 +16,8 @@ export interface DeleteObservation {
 
 /** False when it is certain that no create was ever attempted, so that deletion needs no credentials. */
 export function mayOwnResources({ machine, record }: Situation): boolean {
+  if (record.cleared) return false;
   return record.footprint !== undefined || record.search === true || machine.providerServerId !== undefined;
-}
-
-/** Hooks wait for another controller, so they are decided without asking the cloud. */
-export function decideHooks({ machine, record }: Situation): Decision | undefined {
-  if (!machine.deleting) return undefined;
-  const drains = machine.nodeName !== undefined && !machine.skipDrain;
-  const [kind, hooks] =
-    drains && machine.hooks.preDrain.length > 0
-      ? ['preDrain', machine.hooks.preDrain]
-      : ['preTerminate', machine.hooks.preTerminate];
-  if (hooks.length === 0) return undefined;
-  return wait(record, cause('HookPresent', `Waiting for the ${kind} hooks: ${hooks.join(', ')}.`), 5 * MINUTE);
 }
 
 /** Deletes a Machine's resources, or those of an attempt that was given up. */
@@ -56,16 +45,18 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
     const message = 'A create got no clear answer and could still take effect. Looking once more before letting go.';
     return wait(record, cause('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
   }
-  const ours = node && ownsNode({ ...situation, record }, inventory, node) ? node : undefined;
+  const ours = node && ownsNode({ ...situation, record }, pointer, node) ? node : undefined;
   const summary = `Nothing is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
   return { summary, record, effect: { kind: 'release', node: ours }, outcome: { kind: 'done' } };
 }
 
 /** A provider id or a nodeRef is only a pointer: the Node is ours only if its server was proven to be. */
-export function ownsNode({ machine, record }: Situation, { pointer }: Inventory, node: NodeFacts): boolean {
+export function ownsNode({ machine, record }: Situation, pointer: Inventory['pointer'], node: NodeFacts): boolean {
   if (!pointer || pointer.kind === 'foreign' || pointer.kind === 'unproven') return false;
   if (node.serverId === undefined ? node.name !== machine.nodeName : node.serverId !== pointer.id) return false;
-  return node.linkedTo === undefined ? record.server !== undefined : node.linkedTo === refText(machine.ref);
+  return node.linkedTo === undefined
+    ? pointer.kind === 'found' || record.server !== undefined
+    : node.linkedTo === refText(machine.ref);
 }
 
 function withoutAttempt(record: MachineRecord): MachineRecord {

@@ -2,11 +2,17 @@ import { newAttempt, portPointers, widened, withServer } from './attempts.ts';
 import { cause } from './causes.ts';
 import { again, type Decision, retry, type Situation } from './decision.ts';
 import { carriesMark } from './marks.ts';
-import type { Attempt, MachineRecord } from './record.ts';
+import { type Attempt, type MachineRecord, withAttempt } from './record.ts';
 import { type Inventory, type Port, type Server } from './resources.ts';
 
 /** Rebuilds a lost or outdated record from the cloud. It changes nothing there. */
 export function decideSearch(situation: Situation, inventory: Inventory): Decision {
+  const decision = rebuild(situation, inventory);
+  if (!decision.record.condemned || decision.record.search) return decision;
+  return { ...decision, record: withAttempt({ ...decision.record, condemned: undefined }, { stage: 'clearing' }) };
+}
+
+function rebuild(situation: Situation, inventory: Inventory): Decision {
   const { machine, now, policy } = situation;
   const { pointer, otherServers, ports, trunks, volumes } = inventory;
   const record: MachineRecord = {

@@ -1,5 +1,6 @@
 import type { Plan } from './blueprint.ts';
 import type { Cause } from './causes.ts';
+import type { PodFacts } from './decide-drain.ts';
 import type { Machine, NodeFacts } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
@@ -27,6 +28,7 @@ export type Effect =
   | { kind: 'boot'; plan: Plan; userData: string | undefined }
   | { kind: 'fence'; port: Port }
   | { kind: 'remove'; resources: Resource[] }
+  | { kind: 'drain'; node: NodeFacts; evict: PodFacts[]; graceSeconds: number | undefined }
   | { kind: 'release'; node: NodeFacts | undefined };
 
 export interface Decision {

@@ -1,4 +1,5 @@
 import type { MachineRecord } from './record.ts';
+import { isWorrying } from './report.ts';
 
 export interface MachineEvent {
   type: 'Normal' | 'Warning';
@@ -31,7 +32,12 @@ export function eventsBetween(before: MachineRecord | undefined, after: MachineR
     normal('InstanceHealthy', 'The server recovered');
 
   const { hold } = after;
-  const worrying = hold && (hold.tries > 0 || hold.cause.code === 'NodeStillReady');
-  if (worrying && hold.cause.code !== before?.hold?.cause.code) warning(hold.cause.code, hold.cause.message);
+  if (after.drain && !before?.drain && !after.drain.ended) normal('DrainProceeds', 'Node drain proceeds');
+  if (after.drain?.ended && !before?.drain?.ended) {
+    if (after.drain.ended === 'finished') normal('DrainSucceeded', 'Node drain succeeded');
+    else if (after.drain.ended === 'skipped') normal('DrainSkipped', 'Node drain skipped');
+    else warning('DrainSkipped', 'The drain deadline passed with pods still on the Node');
+  }
+  if (isWorrying(hold) && hold.cause.code !== before?.hold?.cause.code) warning(hold.cause.code, hold.cause.message);
   return events;
 }

@@ -19,6 +19,8 @@ export const Letter = z.object({
   id: z.string(),
   kind: z.enum(['failed', 'stuck', 'poison']),
   machine: MachineRef.extend({ uid: z.string().optional() }).optional(),
+  /** On a letter about a whole namespace or cloud. */
+  namespace: z.string().optional(),
   step: z.string(),
   cause: Cause,
   /** When the trouble began, and when this was written. */

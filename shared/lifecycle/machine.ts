@@ -3,6 +3,9 @@ import type { Cause } from './causes.ts';
 import type { MachineRef } from './letters.ts';
 import type { CredentialsRef, Footprint, MachineRecord, StoredRecord } from './record.ts';
 
+export const PAUSED_ANNOTATION = 'machineq.io/paused';
+export const RELEASED_ANNOTATION = 'machineq.io/released';
+
 /** A Machine of any API, in the lifecycle's own words. */
 export interface Machine {
   ref: MachineRef;
@@ -14,6 +17,12 @@ export interface Machine {
   deleting: boolean;
   hasFinalizer: boolean;
   stored: StoredRecord;
+  /** Why nothing may be done to it for now, not even deletion. */
+  paused?: string;
+  /** It was handed to another controller. */
+  released: boolean;
+  /** How old it may be and still get a Node that is let in. */
+  joinWindowMs?: number;
 
   /** The phase that its status shows, if any controller has reported on it. */
   shownPhase?: string;
@@ -44,6 +53,10 @@ export interface NodeFacts {
   uid: string;
   serverId?: string;
   ready: boolean;
+  /** Its kubelet has stopped reporting. */
+  unreachable: boolean;
+  cordoned: boolean;
+  controlPlane: boolean;
   /** The `namespace/name` of the Machine that it is linked to. */
   linkedTo?: string;
 }

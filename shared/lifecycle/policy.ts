@@ -10,6 +10,16 @@ export interface Policy {
   joinDeadlineMs?: number;
   /** Namespaces whose Secrets a Machine in any namespace may use. */
   allowedSecretNamespaces: readonly string[];
+  /** Deletes a Machine whose Node is not drained after this long. */
+  drainDeadlineMs?: number;
+  /** A label selector. Other Machines are left alone. */
+  selector?: string;
+  /** Takes and holds the stock controller's Lease, so that it idles. */
+  takeOver?: boolean;
+  /** Sets `nodeRef`, where OpenShift's link controller is absent. */
+  linkNodes?: boolean;
+  /** Puts a finalizer on credentials Secrets, until no Machine needs them. */
+  protectSecrets?: boolean;
 }
 
 export const DEFAULT_POLICY: Policy = {

@@ -78,6 +78,10 @@ export const MachineRecord = z.object({
   search: Flag,
   /** Resources may predate this record, so the stock controller's marks count too. */
   inherited: Flag,
+  /** Whatever the search finds is to be cleared away: the Machine was redriven. */
+  condemned: Flag,
+  /** The spell of a rival controller that the record has caught up with. */
+  epoch: z.number().optional(),
   /** A create of unknown outcome may land until then. From then on, look for strays at every poll. */
   openUntil: Time.optional(),
   /** A boot may have made a server that was never seen. */
@@ -98,6 +102,11 @@ export const MachineRecord = z.object({
     .optional(),
   provisionedAt: Time.optional(),
   joined: Flag,
+  drain: z
+    .object({ since: Time, controlPlane: Flag, ended: z.enum(['finished', 'skipped', 'overdue']).optional() })
+    .optional(),
+  /** Deleting, and nothing is left in the cloud: the credentials are no longer needed. */
+  cleared: Flag,
 
   /** Why the next step waits. `tries` counts failures, and is 0 for an ordinary wait. */
   hold: Lasting.optional(),

@@ -3,7 +3,7 @@ import { plain, quoted } from '../text/plain.ts';
 import { adviceFor } from './advice.ts';
 import type { Cause } from './causes.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
-import type { MachineRecord } from './record.ts';
+import type { Lasting, MachineRecord } from './record.ts';
 
 export const PHASES = ['Provisioning', 'Provisioned', 'Running', 'Failed', 'Deleting'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -16,6 +16,7 @@ export interface Condition {
   severity?: 'Info' | 'Warning' | 'Error';
 }
 
+const WORRYING_WAITS = ['NodeStillReady', 'DrainBlocked', 'Frozen', 'FailureBrake', 'ResourceInUse'];
 export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'InstanceHealthy'];
 
 export function phaseOf(machine: Machine, record: MachineRecord): Phase {
@@ -23,6 +24,11 @@ export function phaseOf(machine: Machine, record: MachineRecord): Phase {
   if (record.failure) return 'Failed';
   if (record.provisionedAt === undefined && machine.providerId === undefined) return 'Provisioning';
   return hasJoined(machine, record) ? 'Running' : 'Provisioned';
+}
+
+/** As opposed to a wait that ends by itself. */
+export function isWorrying(hold: Lasting | undefined): hold is Lasting {
+  return hold !== undefined && (hold.tries > 0 || WORRYING_WAITS.includes(hold.cause.code));
 }
 
 export function condition(type: string, against: Cause | undefined, severity: Condition['severity']): Condition {
@@ -41,7 +47,7 @@ export function obstacleOf(machine: Machine, { failure, hold, setback }: Machine
 /** The conditions that machineq adds under every Machine API. Status is only ever a view of the record. */
 export function ownConditions(machine: Machine, record: MachineRecord): Condition[] {
   const failed = phaseOf(machine, record) === 'Failed';
-  const severity = failed ? 'Error' : record.hold?.tries || record.setback ? 'Warning' : 'Info';
+  const severity = failed ? 'Error' : isWorrying(record.hold) || record.setback ? 'Warning' : 'Info';
   const obstacle = obstacleOf(machine, record);
   const conditions = [
     condition('Reconciled', obstacle && severity !== 'Info' ? withAdvice(obstacle) : obstacle, severity),

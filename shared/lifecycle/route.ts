@@ -22,8 +22,20 @@ export function stepOf(machine: Machine): Step {
   return unbooted && !bootForbidden(machine, record) ? 'create' : 'poll';
 }
 
+/** Why machineq leaves the Machine alone, if it does. */
+export function untouchable({ stored, released, paused, deleting, hasFinalizer }: Machine): string | undefined {
+  if (stored.kind === 'newer') return 'Its record is from a newer machineq.';
+  if (released) return 'It was released to another controller.';
+  return deleting && !hasFinalizer ? 'It is deleted, and only others still hold it.' : paused;
+}
+
 export function isOursToTouch(machine: Machine): boolean {
-  return machine.stored.kind !== 'newer' && (machine.hasFinalizer || !machine.deleting);
+  return untouchable(machine) === undefined;
+}
+
+/** A paused Machine still gets a condition that says so. */
+export function isMerelyPaused(machine: Machine): boolean {
+  return machine.paused !== undefined && untouchable(machine) === machine.paused;
 }
 
 /** Which step the Machine needs, and from when. Undefined at rest, when only a survey wakes it. */

@@ -1,9 +1,9 @@
 import type { KubeClient } from '../kubernetes/client.ts';
 import type { Kind, KubeObject } from '../kubernetes/objects.ts';
 import type { ReadSecret } from '../kubernetes/secrets.ts';
-import type { Blueprint } from '../lifecycle/blueprint.ts';
+import type { Blueprint, Named } from '../lifecycle/blueprint.ts';
 import type { Machine } from '../lifecycle/machine.ts';
-import type { MachineRecord } from '../lifecycle/record.ts';
+import type { CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
 import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
 
@@ -12,9 +12,14 @@ export interface ClusterReader {
   lookups: SharedLookups;
 }
 
+/** Another object in the Machine's namespace. */
+export type Related = (kind: Kind, name: string) => KubeObject | undefined;
+export const NOTHING_RELATED: Related = () => undefined;
+
 /** One object, as the cluster gave it and as the lifecycle sees it. */
 export interface Reading {
   object: KubeObject;
+  related: Related;
   machine: Machine;
   /** Throws InvalidSpec for a spec that can never work. */
   blueprint(cluster: ClusterReader): Promise<Blueprint>;
@@ -28,6 +33,23 @@ export interface Reading {
   };
   /** The status fields that the record calls for and the object lacks. Undefined when it is up to date. */
   statusChanges(record: MachineRecord, now: number): Json | undefined;
+  /** The same for a paused Machine, whose status says only that. */
+  pausedStatusChanges(now: number): Json | undefined;
+  /** What its Node is given on linking. Absent where another controller always does the linking. */
+  nodeSettings?: { labels?: Json; annotations?: Json; taints: { key: string; effect: string }[] };
+}
+
+/** The objects that an autoscaler makes Machines from. */
+export interface Templates {
+  resource: Kind & { kind: string };
+  /** Undefined when there is nothing to report. */
+  lacksCapacity(object: KubeObject):
+    | {
+        flavor: Named;
+        credentials(cluster: ClusterReader): Promise<CredentialsRef>;
+        report(flavor: { vcpus: number; ram: number }): { patch: { metadata?: Json } & Json; subresource?: string };
+      }
+    | undefined;
 }
 
 /** All that differs between Machine APIs. */
@@ -36,7 +58,12 @@ export interface MachineApi {
   name: string;
   resource: Kind & { kind: string };
   finalizer: string;
-  read(object: KubeObject): Reading;
+  /** The Lease of the controller that we replace, in the Machines' namespace. */
+  rivalLease?: string;
+  templates?: Templates;
+  /** What `read` may ask for. */
+  relatedKinds?: readonly Kind[];
+  read(object: KubeObject, related: Related): Reading;
   /** For credentials that bring no CA of their own. */
   defaultCa(cluster: ClusterReader): Promise<string | undefined>;
 }

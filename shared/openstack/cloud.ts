@@ -38,6 +38,9 @@ export class Sessions {
   private readonly platform: Platform;
   private readonly byFiles = new BoundedMap<string, Session>(MAX_SESSIONS);
 
+  /** The last one that each Secret led to. */
+  readonly lastBySecret = new BoundedMap<string, Session>(MAX_SESSIONS);
+
   constructor(platform: Platform) {
     this.platform = platform;
   }

@@ -17,6 +17,8 @@ const Wake = z.object({
   why: z.enum(['change', 'continue', 'overdue', 'report', 'survey']),
   /** On a continuation: the record's chain number when it was sent. */
   chain: z.int().min(0).optional(),
+  /** A Node that seems to be the Machine's, and is not linked to it yet. */
+  node: z.string().optional(),
   /** Deliveries in a row that could not write to the Machine. */
   try: z.int().min(0),
 });
@@ -34,7 +36,14 @@ const Survey = z.object({
 });
 export type Survey = z.infer<typeof Survey>;
 
-const Message = z.discriminatedUnion('kind', [Wake, Survey]);
+/** A MachineSet or template lacks the size of its Machines. */
+const Capacity = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
+export type Capacity = z.infer<typeof Capacity>;
+
+/** A forwarder that runs elsewhere has just heard from the cluster. */
+const Heartbeat = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
+
+const Message = z.discriminatedUnion('kind', [Wake, Survey, Capacity, Heartbeat]);
 export type Message = z.infer<typeof Message>;
 
 export type MessageReading = Message | { kind: 'newer'; version: number } | { kind: 'unreadable'; why: string };

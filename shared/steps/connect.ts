@@ -5,7 +5,7 @@ import type { CloudRecord, CredentialsRef, MachineRecord } from '../lifecycle/re
 import type { MachineApi } from '../machines/machine-api.ts';
 import type { Session } from '../openstack/session.ts';
 import { UserError } from '../platform/user-error.ts';
-import { same } from '../text/json.ts';
+import { canonical, same } from '../text/json.ts';
 import { decodeText } from '../text/yaml.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -17,8 +17,31 @@ export interface Connection {
   onRecord: boolean;
 }
 
-/** Reads the Secret afresh, so that a rotation takes effect at the next step. */
+/**
+ * Reads the Secret afresh, so that a rotation takes effect at the next step. With `evenIfDeleted`, what this process
+ * last read stands in for a missing one: deleting a namespace takes the Secret away before the Machines.
+ */
 export async function openSession(
+  runtime: Runtime,
+  api: MachineApi,
+  machineNamespace: string,
+  ref: CredentialsRef,
+  { evenIfDeleted = false } = {},
+): Promise<Session> {
+  const { lastBySecret } = runtime.sessions;
+  const key = canonical(ref);
+  try {
+    const session = await sessionFromSecret(runtime, api, machineNamespace, ref);
+    lastBySecret.set(key, session);
+    return session;
+  } catch (error) {
+    const last = evenIfDeleted && error instanceof Trouble && error.code === 'SecretMissing' && lastBySecret.get(key);
+    if (!last) throw error;
+    return last;
+  }
+}
+
+async function sessionFromSecret(
   runtime: Runtime,
   api: MachineApi,
   machineNamespace: string,
@@ -45,7 +68,9 @@ export async function connect(
 ): Promise<Connection> {
   const recorded = record.cloud;
   const reach = async (credentials: CredentialsRef): Promise<Connection> => {
-    const session = await openSession(runtime, api, machine.ref.namespace, credentials);
+    const session = await openSession(runtime, api, machine.ref.namespace, credentials, {
+      evenIfDeleted: machine.deleting,
+    });
     const { authUrl, region } = session.credentials;
     const cloud = { authUrl, region, projectId: await session.projectId(), credentials };
     const otherRegion = recorded?.region !== undefined && region !== undefined && recorded.region !== region;

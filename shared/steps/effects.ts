@@ -12,7 +12,7 @@ import { outcomeOfError } from './errors.ts';
 import { ensureServerGroup, prepare } from './prepare.ts';
 import type { Runtime } from './runtime.ts';
 
-export type CloudEffect = Exclude<Effect, { kind: 'release' }>;
+export type CloudEffect = Exclude<Effect, { kind: 'release' | 'drain' }>;
 
 export interface Claimed {
   runtime: Runtime;

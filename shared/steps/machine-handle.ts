@@ -1,5 +1,5 @@
 import { Conflict } from '../kubernetes/client.ts';
-import { EVENTS, KubeObject, type Target } from '../kubernetes/objects.ts';
+import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
 import { Trouble } from '../lifecycle/causes.ts';
 import { eventsBetween, type MachineEvent } from '../lifecycle/events.ts';
 import { type MachineRef, refText } from '../lifecycle/letters.ts';
@@ -8,11 +8,11 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { phaseOf } from '../lifecycle/report.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
-import { timestamp } from '../platform/clock.ts';
-import { outgoingLetter } from '../queue/messages.ts';
 import type { Json } from '../text/json.ts';
-import { messageOf } from '../text/plain.ts';
+import { announce } from './announce.ts';
+import { sendLetters } from './letters.ts';
 import { identityPatch, isBehind } from './projection.ts';
+import { readWithRelated } from './readings.ts';
 import type { Runtime } from './runtime.ts';
 
 const MAX_CONFLICTS = 5;
@@ -36,8 +36,14 @@ export class MachineHandle {
     api: MachineApi,
     { namespace, name }: Omit<MachineRef, 'api'>,
   ): Promise<MachineHandle | undefined> {
-    const object = await runtime.kube.get({ ...api.resource, namespace, name }, KubeObject);
-    return object && new MachineHandle(runtime, api, api.read(object));
+    const { kube, policy } = runtime;
+    // With a selector, the API server is the judge of it.
+    const query = { labelSelector: policy.selector, fieldSelector: `metadata.name=${name}` };
+    const [object] =
+      policy.selector && isObjectName(name)
+        ? await kube.list({ ...api.resource, namespace }, KubeObject, query)
+        : [await kube.get({ ...api.resource, namespace, name }, KubeObject)];
+    return object && new MachineHandle(runtime, api, await readWithRelated(runtime, api, object));
   }
 
   get machine(): Machine {
@@ -85,49 +91,28 @@ export class MachineHandle {
     await this.patch({ metadata: { finalizers } });
   }
 
-  /** Best effort: an event repeats what a condition or a log line says. */
-  async announce({ type, reason, message }: MachineEvent): Promise<void> {
-    const { kube, clock, random, log } = this.runtime;
-    const { ref, uid } = this.machine;
-    const { apiVersion, kind } = this.api.resource;
-    const now = timestamp(clock.now());
-    const event = {
-      apiVersion: 'v1',
-      kind: 'Event',
-      metadata: { namespace: ref.namespace, name: `${ref.name.slice(0, 200).replace(/[.-]+$/, '')}.${random.hex(16)}` },
-      involvedObject: { apiVersion, kind, namespace: ref.namespace, name: ref.name, uid },
-      source: { component: 'machineq' },
-      ...{ type, reason, message, firstTimestamp: now, lastTimestamp: now, count: 1 },
-    };
-    await kube
-      .create({ ...EVENTS, namespace: ref.namespace }, event, KubeObject)
-      .catch((error: unknown) =>
-        log.debug({ machine: refText(ref), reason, error: messageOf(error) }, 'event not recorded'),
-      );
+  announce(event: MachineEvent): Promise<void> {
+    return announce(this.runtime, this.api.resource, this.reading.object.metadata, event);
   }
 
   async patch({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
     const { ref, resourceVersion } = this.machine;
     const target: Target = { ...this.api.resource, namespace: ref.namespace, name: ref.name, subresource };
-    this.reading = this.api.read(
-      await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } }),
-    );
+    const object = await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } });
+    this.reading = this.api.read(object, this.reading.related);
   }
 
   private async catchUp(): Promise<void> {
-    const { queues, meter, log } = this.runtime;
     const { record } = this;
+    if (this.machine.paused)
+      return this.patch({ status: this.reading.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
     if (!record) return;
     await this.writeStatus(record);
     const owed = record.owed ?? [];
     // Clearing the debt may lose a race and bring us back here.
     const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
-    if (unsent.length > 0) await queues.send(unsent.map(outgoingLetter));
-    for (const { id, kind, cause } of unsent) {
-      this.sentLetters.add(id);
-      meter.letterSent(kind, cause.code);
-      log.warn({ machine: refText(this.machine.ref), letter: id, kind, code: cause.code }, 'dead letter sent');
-    }
+    await sendLetters(this.runtime, unsent);
+    for (const { id } of unsent) this.sentLetters.add(id);
     const joined = hasJoined(this.machine, record) || undefined;
     if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.reading, record)) {
       await this.save({ ...record, joined, owed: undefined });

@@ -1,21 +1,28 @@
 import { findNodes } from '../kubernetes/nodes.ts';
 import { secretReader } from '../kubernetes/secrets.ts';
-import { admit } from '../lifecycle/admit.ts';
+import { admit, readmit } from '../lifecycle/admit.ts';
+import { freezeOn } from '../lifecycle/controls.ts';
 import { decideBeforeCreate, decideCreate } from '../lifecycle/decide-create.ts';
-import { decideDelete, decideHooks, mayOwnResources } from '../lifecycle/decide-delete.ts';
+import { decideDelete, mayOwnResources } from '../lifecycle/decide-delete.ts';
+import { decideDrain, decideHooks, needsDrain } from '../lifecycle/decide-drain.ts';
 import { decidePoll, needsNodes } from '../lifecycle/decide-poll.ts';
 import { decideSearch } from '../lifecycle/decide-search.ts';
 import type { Decision, Situation } from '../lifecycle/decision.ts';
-import { currentRecord } from '../lifecycle/machine.ts';
+import { currentRecord, serverIdOf } from '../lifecycle/machine.ts';
+import { ownsServer } from '../lifecycle/ownership.ts';
 import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../lifecycle/resources.ts';
 import { stepOf } from '../lifecycle/route.ts';
+import { isDrastic, withhold } from '../lifecycle/withhold.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import { commonTags } from '../openstack/boot-request.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { takeInventory } from '../openstack/inventory.ts';
 import { resolve } from '../openstack/resolve.ts';
 import type { Session } from '../openstack/session.ts';
+import { authorityIn } from './authority.ts';
 import { connect, type Connection } from './connect.ts';
+import { readControls } from './control-store.ts';
+import { observeDrain } from './drain.ts';
 import { outcomeOfError } from './errors.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -30,7 +37,11 @@ export async function planStep(runtime: Runtime, api: MachineApi, reading: Readi
   const { machine } = reading;
   const nonce = runtime.random.hex(16);
   const stored = currentRecord(machine);
-  if (!stored) return { ...admit(machine, runtime.clock.now()), nonce };
+  const authority = await authorityIn(runtime, api, machine.ref.namespace);
+  const epoch = authority.acts ? authority.epoch : undefined;
+  if (!stored) return { ...admit(machine, runtime.clock.now(), epoch), nonce };
+  const readmission = readmit(machine, stored, epoch);
+  if (readmission) return { ...readmission, nonce };
 
   // Until something carries the cluster's mark, the label that it comes from may still be added or corrected.
   const unmarked = stored.owner.cluster === '' || stored.footprint === undefined;
@@ -48,7 +59,15 @@ export async function planStep(runtime: Runtime, api: MachineApi, reading: Readi
     const verb = outcome.kind === 'fail' ? 'Fail the Machine' : 'Try again later';
     return { summary: `${verb}: ${outcome.cause.message}`, record, outcome };
   });
-  return { ...decision, nonce, session: planner.connection?.session, inventory: planner.inventory };
+  // Read last and never remembered, so that a freeze takes hold of the very next change.
+  const controls = isDrastic(record, decision) ? await readControls(runtime, machine.ref.namespace) : undefined;
+  const frozen = controls && freezeOn(controls, [machine.credentials, record.cloud?.credentials]);
+  return {
+    ...(frozen ? withhold(record, decision, frozen) : decision),
+    nonce,
+    session: planner.connection?.session,
+    inventory: planner.inventory,
+  };
 }
 
 class Planner {
@@ -100,12 +119,26 @@ class Planner {
     const { machine, record } = this.situation;
     const hooked = decideHooks(this.situation);
     if (hooked) return hooked;
+    if (needsDrain(this.situation) && !record.search) {
+      return decideDrain(this.situation, await observeDrain(this.runtime, this.situation, await this.proveServer()));
+    }
     const inventory = mayOwnResources(this.situation) ? await this.look(true) : EMPTY_INVENTORY;
     if (record.search) return decideSearch(this.situation, inventory);
     const decision = decideDelete(this.situation, { inventory, node: undefined });
     if (decision.effect?.kind !== 'release' || !inventory.pointer) return decision;
     const nodes = await findNodes(this.runtime.kube, machine, [inventory.pointer.id]);
     return decideDelete(this.situation, { inventory, node: nodes.at(-1) });
+  }
+
+  /** Enough to tell whose Node it is. A drain takes many steps, which share one read. */
+  private async proveServer(): Promise<Inventory['pointer']> {
+    const { machine, record } = this.situation;
+    const id = serverIdOf(machine, record);
+    if (id === undefined) return undefined;
+    const { session, onRecord } = await this.connect();
+    const read = await session.lookups.share(['server', id], () => cloudOf(session).compute.server(id));
+    if (read.kind === 'gone') return onRecord ? { kind: 'gone', id } : (await this.look(false)).pointer;
+    return { kind: ownsServer(read.value, record) ? 'found' : 'foreign', id, server: read.value };
   }
 
   private async connect(): Promise<Connection> {

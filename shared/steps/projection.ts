@@ -1,5 +1,6 @@
 import { currentRecord, hasJoined } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
+import { isMerelyPaused, isOursToTouch } from '../lifecycle/route.ts';
 import { changes } from '../machines/conditions.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import type { Json } from '../text/json.ts';
@@ -25,11 +26,13 @@ export function identityPatch(api: MachineApi, reading: Reading, record: Machine
 
 /** Whether the object shows less than its record knows, or a letter is still owed. Mending that needs no cloud. */
 export function isBehind(api: MachineApi, reading: Reading, now: number): boolean {
-  const record = currentRecord(reading.machine);
-  if (!record) return false;
+  const { machine } = reading;
+  if (isMerelyPaused(machine)) return reading.pausedStatusChanges(now) !== undefined;
+  const record = currentRecord(machine);
+  if (!record || !isOursToTouch(machine)) return false;
   return (
     Boolean(record.owed?.length) ||
-    hasJoined(reading.machine, record) !== Boolean(record.joined) ||
+    hasJoined(machine, record) !== Boolean(record.joined) ||
     identityPatch(api, reading, record) !== undefined ||
     reading.statusChanges(record, now) !== undefined
   );

@@ -5,10 +5,12 @@ import { cause } from '../lifecycle/causes.ts';
 import { LETTER_VERSION, letterId } from '../lifecycle/letters.ts';
 import { MAX_BACKOFF_MS } from '../lifecycle/policy.ts';
 import { SECOND } from '../platform/clock.ts';
-import { outgoing, outgoingLetter, readMessage, type Survey } from '../queue/messages.ts';
+import { outgoing, readMessage, type Survey } from '../queue/messages.ts';
 import type { WorkQueue } from '../queue/queues.ts';
 import { digest } from '../text/json.ts';
+import { reportCapacity } from './capacity.ts';
 import { crashOf } from './errors.ts';
+import { sendLetters } from './letters.ts';
 import type { Runtime } from './runtime.ts';
 import { handleWake } from './wake.ts';
 
@@ -40,6 +42,10 @@ export function queueHandler(
         return handleWake(runtime, queue, message, signal);
       case 'survey':
         return survey ? survey(message) : queues.send([outgoing('poll', message)]);
+      case 'capacity':
+        return reportCapacity(runtime, message);
+      case 'heartbeat':
+        return runtime.meter.heartbeat();
       case 'newer':
         // Sent anew rather than left to time out, which would end in the dead-letter queue.
         log.warn(
@@ -62,21 +68,14 @@ export function queueHandler(
 }
 
 /** The body stays out of the letter: whoever sent it may have put a secret in it. */
-async function reportPoison(
-  { queues, clock, meter, log }: Runtime,
-  step: WorkQueue,
-  body: string,
-  why: string,
-): Promise<void> {
-  const now = clock.now();
+function reportPoison(runtime: Runtime, step: WorkQueue, body: string, why: string): Promise<void> {
+  const now = runtime.clock.now();
   const reason = cause(
     'UnreadableMessage',
     `A message of ${Buffer.byteLength(body)} bytes on the ${step} queue cannot be read: ${why}.`,
   );
   const id = letterId(digest(body, 24), 'poison', reason.code);
-  await queues.send([
-    outgoingLetter({ v: LETTER_VERSION, id, kind: 'poison', step, cause: reason, since: now, at: now, tries: 1 }),
+  return sendLetters(runtime, [
+    { v: LETTER_VERSION, id, kind: 'poison', step, cause: reason, since: now, at: now, tries: 1 },
   ]);
-  meter.letterSent('poison', reason.code);
-  log.warn({ step, letter: id, kind: 'poison', code: reason.code }, reason.message);
 }

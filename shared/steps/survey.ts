@@ -1,4 +1,3 @@
-import { KubeObject } from '../kubernetes/objects.ts';
 import { Trouble } from '../lifecycle/causes.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import { markOf } from '../lifecycle/marks.ts';
@@ -14,6 +13,7 @@ import { backoffMs } from '../lifecycle/policy.ts';
 import { same } from '../text/json.ts';
 import { openSession } from './connect.ts';
 import { MachineHandle } from './machine-handle.ts';
+import { eachReading } from './readings.ts';
 import type { Runtime } from './runtime.ts';
 
 /** Nova sets `updated` before it commits, and its hosts' clocks differ. */
@@ -87,7 +87,9 @@ export class Surveyor {
 
   private async survey(api: MachineApi, request: Survey, memory: Memory, full: boolean): Promise<void> {
     const { clock, queues } = this.runtime;
-    const session = await openSession(this.runtime, api, request.namespace, request.credentials);
+    const session = await openSession(this.runtime, api, request.namespace, request.credentials, {
+      evenIfDeleted: true,
+    });
     // Logging in also learns the cloud's clock, which `changes-since` is measured on.
     const projectId = await session.projectId();
     const since = memory.lastAt === undefined ? clock.now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
@@ -133,8 +135,8 @@ export class Surveyor {
       for (const handle of handles) if (handle) take(handle.machine);
       return;
     }
-    await this.runtime.kube.eachPage({ ...api.resource, namespace }, KubeObject, {}, (objects) => {
-      for (const object of objects) if (!servers || names.has(object.metadata.name)) take(api.read(object).machine);
+    await eachReading(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {
+      if (!servers || names.has(machine.ref.name)) take(machine);
     });
   }
 }

@@ -1,19 +1,24 @@
 import { Conflict } from '../kubernetes/client.ts';
-import { NODES } from '../kubernetes/objects.ts';
 import { Trouble } from '../lifecycle/causes.ts';
 import { conclude } from '../lifecycle/conclude.ts';
-import type { Outcome } from '../lifecycle/decision.ts';
+import { type Outcome, wait } from '../lifecycle/decision.ts';
 import { refText } from '../lifecycle/letters.ts';
-import { inputsOf, type Machine, type NodeFacts } from '../lifecycle/machine.ts';
+import { hasJoined, inputsOf, type Machine } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
 import type { Step } from '../lifecycle/route.ts';
+import { withhold } from '../lifecycle/withhold.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { SECOND } from '../platform/clock.ts';
+import { same } from '../text/json.ts';
+import { askBrake } from './brake.ts';
+import { performDrain, takeControlPlaneTurn } from './drain.ts';
 import { type CloudEffect, perform } from './effects.ts';
 import { outcomeOfError } from './errors.ts';
 import type { MachineHandle } from './machine-handle.ts';
 import { type Planned, planStep } from './plan.ts';
+import { letGo } from './release.ts';
 import type { Runtime } from './runtime.ts';
+import { protectSecret, unprotectSecret } from './secret-guard.ts';
 
 /** How long other deliveries leave a claimed step alone. Safety never rests on this: it only saves repeated work. */
 const CLAIM_MS: Record<CloudEffect['kind'], number> = {
@@ -35,22 +40,39 @@ export async function takeStep(
   signal: AbortSignal,
 ): Promise<StepResult> {
   const { machine } = handle;
-  const planned = await planStep(runtime, handle.api, handle.reading);
+  const used = handle.record?.cloud?.credentials;
+  const planned = await withConsent(runtime, handle, await planStep(runtime, handle.api, handle.reading));
   const { effect, summary, nonce } = planned;
   const troubled = planned.outcome.kind === 'retry' || planned.outcome.kind === 'fail';
-  runtime.log[troubled ? 'warn' : effect ? 'info' : 'debug']({ machine: refText(machine.ref), step }, summary);
+  runtime.log[troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug'](
+    { machine: refText(machine.ref), step },
+    summary,
+  );
   signal.throwIfAborted();
 
   // `machine` is the one that was decided on, so an edit made during the step still counts as unseen.
   const finish = async (record: MachineRecord, outcome: Outcome): Promise<StepResult> => {
     const situation = { machine, record, nonce, policy: runtime.policy, now: runtime.clock.now() };
     await handle.save(conclude(situation, step, outcome, runtime.random.fraction()));
+    if (runtime.policy.protectSecrets && used && !same(used, record.cloud?.credentials))
+      await unprotectSecret(runtime, used);
     return outcome.kind;
   };
   if (!effect) return finish(planned.record, planned.outcome);
-  if (effect.kind === 'release') {
-    const outcome = await release(runtime, handle, effect.node);
-    return outcome ? finish(planned.record, outcome) : 'released';
+  if (effect.kind === 'release' || effect.kind === 'drain') {
+    // Changes to the cluster alone can be repeated freely, so they need no claim.
+    let outcome = planned.outcome;
+    try {
+      if (effect.kind === 'release')
+        return await letGo(runtime, handle, planned.record, effect.node).then(() => 'released' as const);
+      const blocked = await performDrain(runtime, effect);
+      if (blocked)
+        outcome = { kind: 'wait', cause: blocked, ms: Math.max(5 * SECOND, outcome.kind === 'wait' ? outcome.ms : 0) };
+    } catch (error) {
+      if (error instanceof Conflict) throw error;
+      outcome = outcomeOfError(runtime, machine, error);
+    }
+    return finish({ ...planned.record, cleared: handle.record?.cleared }, outcome);
   }
 
   if (!planned.session) throw new Error('an effect needs a cloud');
@@ -110,18 +132,23 @@ async function claim(
   return record;
 }
 
-/** Returns an outcome only if the Machine has to stay. */
-async function release(
+/** What Machines share is asked for only now, because asking writes to the cluster and planning must not. */
+async function withConsent(
   runtime: Runtime,
-  handle: MachineHandle,
-  node: NodeFacts | undefined,
-): Promise<Outcome | undefined> {
-  try {
-    if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
-  } catch (error) {
-    return outcomeOfError(runtime, handle.machine, error);
+  { api, machine, record }: MachineHandle,
+  planned: Planned,
+): Promise<Planned> {
+  if (!record) return planned;
+  const { cloud, drain } = planned.record;
+  if (planned.outcome.kind === 'fail' && cloud && hasJoined(machine, planned.record)) {
+    const braked = await askBrake(runtime, api, machine, cloud);
+    if (braked) return { ...withhold(record, planned, braked), nonce: planned.nonce };
   }
-  await handle.removeFinalizer();
-  await handle.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
-  return undefined;
+  const busy = drain?.controlPlane && (await takeControlPlaneTurn(runtime, machine));
+  if (busy) return { ...wait(record, busy, 20 * SECOND), nonce: planned.nonce };
+
+  if (runtime.policy.protectSecrets && cloud && !planned.record.cleared) {
+    await protectSecret(runtime, machine, cloud.credentials);
+  }
+  return planned;
 }

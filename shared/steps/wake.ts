@@ -7,6 +7,8 @@ import { isOursToTouch, route, type Route, type Step, stepOf } from '../lifecycl
 import { SECOND } from '../platform/clock.ts';
 import { outgoing, type Wake, wakeUp } from '../queue/messages.ts';
 import type { WorkQueue } from '../queue/queues.ts';
+import { authorityIn } from './authority.ts';
+import { linkNode } from './link.ts';
 import { MachineHandle } from './machine-handle.ts';
 import type { Runtime } from './runtime.ts';
 import { takeStep } from './take-step.ts';
@@ -46,11 +48,14 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     await queues.send([outgoing('retry', wake, MAX_BACKOFF_MS)]);
     return 'passed-on';
   }
+  if (!(await authorityIn(runtime, api, wake.machine.namespace)).acts) return 'dropped';
   const handle = await MachineHandle.open(runtime, api, wake.machine);
   if (handle?.machine.stored.kind === 'newer' && wake.why === 'report') {
     await reportNewer(runtime, handle, handle.machine.stored.version);
   }
-  if (!handle || !isOursToTouch(handle.machine)) return 'dropped';
+  if (!handle) return 'dropped';
+  if (wake.node !== undefined && policy.linkNodes && isOursToTouch(handle.machine))
+    await linkNode(runtime, handle, wake.node);
   await handle.publish();
 
   const due = dueFor(wake, handle.machine, policy);

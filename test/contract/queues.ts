@@ -18,7 +18,10 @@ export interface QueuesUnderTest {
 }
 
 /** What every implementation of Queues must do. `virtualTime` adds the tests that need days, or exact moments. */
-export function queuesContract(make: () => QueuesUnderTest | Promise<QueuesUnderTest>, { virtualTime = true } = {}) {
+export function queuesContract(
+  make: () => QueuesUnderTest | Promise<QueuesUnderTest>,
+  { virtualTime = true, exactReceipts = true } = {},
+) {
   let queues: Queues;
   let pass: QueuesUnderTest['pass'];
   beforeEach(async () => void ({ queues, pass } = await make()));
@@ -61,7 +64,8 @@ export function queuesContract(make: () => QueuesUnderTest | Promise<QueuesUnder
     expect(await queues.depth('create')).toEqual(empty);
   });
 
-  test('a stale receipt does nothing', async () => {
+  // SQS promises only that a stale receipt "may" do nothing.
+  test.runIf(exactReceipts)('a stale receipt does nothing', async () => {
     await queues.send([{ queue: 'create', body: 'a' }]);
     const [stale] = await receive('create', { visibilitySeconds: 0 });
     await receive('create');

@@ -99,8 +99,8 @@ test('an unreadable message becomes a poison letter that does not quote it, and 
 test('a step that keeps crashing is poison, says so, and does not fail the Machine', async () => {
   const crashing = {
     ...openShiftApi,
-    read: (object: Parameters<typeof openShiftApi.read>[0]) => ({
-      ...openShiftApi.read(object),
+    read: (...given: Parameters<typeof openShiftApi.read>) => ({
+      ...openShiftApi.read(...given),
       blueprint: () => Promise.reject(new TypeError('cannot read hunter2')),
     }),
   };

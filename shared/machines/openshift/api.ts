@@ -3,21 +3,28 @@ import type { KubeObject } from '../../kubernetes/objects.ts';
 import { NO_FOOTPRINT } from '../../lifecycle/attempts.ts';
 import { volumeName } from '../../lifecycle/blueprint.ts';
 import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
-import type { Machine } from '../../lifecycle/machine.ts';
+import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
-import type { MachineApi, Reading } from '../machine-api.ts';
+import { MINUTE } from '../../platform/clock.ts';
+import type { MachineApi, Reading, Related } from '../machine-api.ts';
 import { findingText, readSpec, type SpecReading } from '../spec-reader.ts';
 import { contradictions, NO_VIPS, toBlueprint } from './blueprint.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
+import { machineSets } from './machine-sets.ts';
 import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
-import { CloudRef, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
-import { identityOf, statusChanges } from './status.ts';
+import { CloudRef, credentialsOf, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
+import { identityOf, pausedStatusChanges, pauseOf, statusChanges } from './status.ts';
 import { renderUserData } from './user-data.ts';
+
+/** The certificate approver allows two hours from a Machine's creation, and a boot takes some of that. */
+const JOIN_WINDOW_MS = 110 * MINUTE;
 
 export const openShiftApi: MachineApi = {
   name: 'openshift',
   resource: { apiVersion: `${GROUP}/v1beta1`, plural: 'machines', kind: 'Machine' },
   finalizer: `machine.${GROUP}`,
+  rivalLease: 'cluster-api-provider-openstack-leader',
+  templates: machineSets,
   read,
   defaultCa: readClusterCa,
 };
@@ -29,7 +36,7 @@ export function readProviderSpec(machineName: string, value: unknown): SpecReadi
   return errors.length > 0 ? { ...reading, spec: undefined, errors } : reading;
 }
 
-function read(object: KubeObject): Reading {
+function read(object: KubeObject, related: Related): Reading {
   const parsed = OpenShiftMachine.parse(object);
   const { name, namespace = '' } = parsed.metadata;
   const provider = readProviderSpec(name, parsed.spec.providerSpec.value);
@@ -40,6 +47,7 @@ function read(object: KubeObject): Reading {
   };
   return {
     object,
+    related,
     machine,
     blueprint: async (cluster) => {
       const spec = validSpec();
@@ -61,10 +69,13 @@ function read(object: KubeObject): Reading {
     },
     identity: (record) => identityOf(machine, record),
     statusChanges: (record, now) => statusChanges(parsed, machine, record, now),
+    pausedStatusChanges: (now) => pausedStatusChanges(parsed, now),
+    nodeSettings: { ...parsed.spec.metadata, taints: parsed.spec.taints ?? [] },
   };
 }
 
-function toMachine({ metadata, spec, status }: OpenShiftMachine, provider: SpecReading<ProviderSpec>): Machine {
+function toMachine(object: OpenShiftMachine, provider: SpecReading<ProviderSpec>): Machine {
+  const { metadata, spec, status } = object;
   const { name, namespace = '', uid, resourceVersion, labels = {}, annotations = {} } = metadata;
   // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
   const cloud = CloudRef.safeParse(provider.fields).data;
@@ -79,17 +90,16 @@ function toMachine({ metadata, spec, status }: OpenShiftMachine, provider: SpecR
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer: metadata.finalizers?.includes(openShiftApi.finalizer) ?? false,
     stored: readRecord(annotations[RECORD_ANNOTATION]),
+    paused: pauseOf(object)?.message,
+    released: RELEASED_ANNOTATION in annotations,
+    joinWindowMs: JOIN_WINDOW_MS,
     shownPhase: status.phase || undefined,
     shownFailure: shownFailure(status),
     providerId: spec.providerID || undefined,
     providerServerId: serverIdIn(spec.providerID),
     hasAddresses: Boolean(status.addresses?.length),
     nodeName: status.nodeRef?.name || undefined,
-    credentials: cloud && {
-      namespace: cloud.cloudsSecret.namespace ?? namespace,
-      secret: cloud.cloudsSecret.name,
-      cloudName: cloud.cloudName,
-    },
+    credentials: cloud && credentialsOf(cloud, namespace),
     fields: Object.fromEntries(Object.entries(provider.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key))),
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),

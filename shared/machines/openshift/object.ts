@@ -6,6 +6,7 @@ export const GROUP = 'machine.openshift.io';
 export const CLUSTER_LABEL = `${GROUP}/cluster-api-cluster`;
 
 const Text = z.string().optional().catch(undefined);
+const Strings = z.record(z.string(), z.string());
 const Hooks = z.array(z.object({ name: z.string(), owner: z.string() })).catch([]);
 
 /** The CRD enforces these types. Should one be wrong all the same, the rest of the Machine still counts. */
@@ -15,6 +16,11 @@ export const OpenShiftMachine = z.object({
     .object({
       providerID: Text,
       authoritativeAPI: Text,
+      metadata: z.object({ labels: Strings.optional(), annotations: Strings.optional() }).optional().catch(undefined),
+      taints: z
+        .array(z.looseObject({ key: z.string(), effect: z.string() }))
+        .optional()
+        .catch(undefined),
       providerSpec: z.object({ value: z.unknown().optional() }).catch({}),
       lifecycleHooks: z.object({ preDrain: Hooks, preTerminate: Hooks }).catch({ preDrain: [], preTerminate: [] }),
     })

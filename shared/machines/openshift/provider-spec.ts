@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isObjectName } from '../../kubernetes/objects.ts';
+import type { CredentialsRef } from '../../lifecycle/record.ts';
 import { limited, MAX_DISKS, MAX_PORTS, Name, PortTag, ServerMetadata, ServerTags } from '../server-limits.ts';
 import { ineffective } from '../spec-reader.ts';
 
@@ -13,6 +14,13 @@ const IGNORED = ineffective('has no effect, as under the stock controller.');
 const ObjectName = z.string().refine(isObjectName, 'is not a valid Kubernetes name.');
 const SecretRef = z.object({ name: ObjectName, namespace: ObjectName.optional() });
 export const CloudRef = z.object({ cloudsSecret: SecretRef, cloudName: Name });
+
+export function credentialsOf(
+  { cloudsSecret, cloudName }: z.infer<typeof CloudRef>,
+  namespace: string,
+): CredentialsRef {
+  return { namespace: cloudsSecret.namespace ?? namespace, secret: cloudsSecret.name, cloudName };
+}
 
 const Filter = z.object({
   id: Text,

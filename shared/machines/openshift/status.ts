@@ -1,7 +1,14 @@
 import { isLabelValue } from '../../kubernetes/objects.ts';
-import type { Machine } from '../../lifecycle/machine.ts';
+import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
-import { type Condition, condition, OWN_CONDITION_TYPES, ownConditions, phaseOf } from '../../lifecycle/report.ts';
+import {
+  type Condition,
+  condition,
+  isWorrying,
+  OWN_CONDITION_TYPES,
+  ownConditions,
+  phaseOf,
+} from '../../lifecycle/report.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Json } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';
@@ -27,24 +34,63 @@ export function identityOf(machine: Machine, record: MachineRecord): ReturnType<
 }
 
 export function statusChanges(
-  { status }: OpenShiftMachine,
+  object: OpenShiftMachine,
   machine: Machine,
   record: MachineRecord,
   now: number,
 ): Json | undefined {
+  const { status } = object;
+  const authoritativeAPI = authorityOf(object);
   const phase = phaseOf(machine, record);
   const failure = phase === 'Failed' ? record.failure?.cause : undefined;
   const conditions = [...ownConditions(machine, record), ...stockConditions(machine, record)];
+  if (authoritativeAPI) {
+    const message = 'The Machine API is authoritative.';
+    conditions.push(condition('Paused', { code: 'AuthoritativeAPIMachineAPI', message }, 'Info'));
+  }
   return changes(status, {
     phase,
+    authoritativeAPI,
     // The health check's start-up timeout runs from this, so only a new phase may move it.
     lastUpdated: phase !== status.phase || !status.lastUpdated ? timestamp(now) : undefined,
     // Either of these puts the Machine first in line for scale-down, so a retry never sets them.
     errorReason: failure ? (errorReasonOf(failure.code) ?? null) : null,
     errorMessage: failure?.message ?? null,
     addresses: addressesOf(machine, record),
-    conditions: mergeConditions(status.conditions ?? [], conditions, OWN_CONDITION_TYPES, now),
+    conditions: mergeConditions(status.conditions ?? [], conditions, [...OWN_CONDITION_TYPES, 'Paused'], now),
   });
+}
+
+/** Both fields exist only where the migration to Cluster API is switched on. */
+function authorityOf({ spec, status }: OpenShiftMachine): string | undefined {
+  return status.authoritativeAPI || spec.authoritativeAPI || undefined;
+}
+
+export function pauseOf(object: OpenShiftMachine): { reason: string; message: string } | undefined {
+  const authority = authorityOf(object) ?? 'MachineAPI';
+  if (authority !== 'MachineAPI') {
+    return { reason: 'AuthoritativeAPINotMachineAPI', message: `Its authoritative API is ${plain(authority, 40)}.` };
+  }
+  const annotation = [PAUSED_ANNOTATION, 'cluster.x-k8s.io/paused'].find(
+    (name) => name in (object.metadata.annotations ?? {}),
+  );
+  return annotation ? { reason: 'Paused', message: `It has the annotation ${annotation}.` } : undefined;
+}
+
+/** The migration controller waits for this condition before it goes on. */
+export function pausedStatusChanges(object: OpenShiftMachine, now: number): Json | undefined {
+  const paused: Condition = { type: 'Paused', status: 'True', ...pauseOf(object) };
+  const conditions = mergeConditions(object.status.conditions ?? [], [paused], [], now);
+  return changes(object.status, { authoritativeAPI: authorityOf(object), conditions });
+}
+
+function drained({ deleting, nodeName, skipDrain }: Machine, { drain, hold }: MachineRecord): Condition[] {
+  if (!deleting) return [];
+  if (drain?.ended === 'finished') return [{ type: 'Drained', status: 'True', message: 'Drain finished successfully' }];
+  if (drain?.ended || skipDrain || nodeName === undefined)
+    return [{ type: 'Drained', status: 'True', message: 'Node drain skipped' }];
+  const code = isWorrying(hold) ? 'DrainError' : 'Draining';
+  return [condition('Drained', { code, message: hold?.cause.message ?? 'The Node is being drained.' }, 'Warning')];
 }
 
 function errorReasonOf(code: string): string | undefined {
@@ -71,6 +117,7 @@ function stockConditions(machine: Machine, record: MachineRecord): Condition[] {
     );
   return [
     ...instanceExists(record),
+    ...drained(machine, record),
     hooked('Drainable', machine.hooks.preDrain),
     hooked('Terminable', machine.hooks.preTerminate),
   ];

@@ -1,0 +1,105 @@
+import * as z from 'zod';
+import { MINUTE, timestamp } from '../platform/clock.ts';
+import { digest } from '../text/json.ts';
+import { quoted } from '../text/plain.ts';
+import { type Cause, cause } from './causes.ts';
+import { Time } from './letters.ts';
+import type { CloudRecord, CredentialsRef } from './record.ts';
+
+export const CONTROLS_VERSION = 1;
+export const BRAKE_WINDOW_MS = 10 * MINUTE;
+const BRAKE_COUNT = 3;
+const BRAKE_SHARE = 0.2;
+
+/** Without `cloud`, the whole namespace. A cloud is a `cloudName`, or `secret/cloudName`. */
+const Freeze = z.object({ cloud: z.string().optional(), reason: z.string().optional(), since: Time });
+export type Freeze = z.infer<typeof Freeze>;
+
+const Brake = z.object({
+  /** The first credentials seen for it, as `secret/cloudName`. */
+  cloud: z.string(),
+  /** When each joined Machine was failed lately, by UID. */
+  failed: z.record(z.string(), Time),
+  /** It lets go by itself once no Machine has run into it for a whole window. */
+  engaged: z.object({ since: Time, lastHeldAt: Time, joined: z.number(), announced: z.boolean() }).optional(),
+  /** An operator has looked, and wants the failures to go ahead. */
+  waivedUntil: Time.optional(),
+});
+export type Brake = z.infer<typeof Brake>;
+
+/** What every function in a namespace must agree on. It is kept in the cluster. */
+export const Controls = z.object({
+  v: z.literal(CONTROLS_VERSION),
+  freezes: z.array(Freeze).default([]),
+  brakes: z.record(z.string(), Brake).default({}),
+  /** The stock controller's Lease: we took it, or someone took it from us. */
+  lease: z.enum(['held', 'lost']).optional(),
+  /** The whole namespace was handed to another controller. */
+  released: z.literal(true).optional(),
+  /** For each cloud, the Machine whose `stuck` letter stands for its outage. */
+  outages: z.record(z.string(), z.object({ api: z.string(), name: z.string(), letter: z.string() })).default({}),
+});
+export type Controls = z.infer<typeof Controls>;
+
+export const NO_CONTROLS: Controls = { v: CONTROLS_VERSION, freezes: [], brakes: {}, outages: {} };
+
+export function cloudKey({ authUrl, region, projectId }: Omit<CloudRecord, 'credentials'>): string {
+  return digest([authUrl, region, projectId], 12);
+}
+
+export function cloudLabel({ secret, cloudName }: CredentialsRef): string {
+  return `${secret}/${cloudName}`;
+}
+
+/** Whether `cloud`, as an operator typed it, means the cloud with this `secret/cloudName` label. */
+export function namesCloud(cloud: string, label: string): boolean {
+  return cloud === label || cloud === label.slice(label.indexOf('/') + 1);
+}
+
+export function freezeOn(
+  { freezes }: Controls,
+  credentials: readonly (CredentialsRef | undefined)[],
+): Cause | undefined {
+  const freeze = freezes.find(
+    ({ cloud }) => cloud === undefined || credentials.some((ref) => ref && namesCloud(cloud, cloudLabel(ref))),
+  );
+  if (!freeze) return undefined;
+  const what = freeze.cloud === undefined ? 'This namespace' : `Cloud ${quoted(freeze.cloud)}`;
+  return cause(
+    'Frozen',
+    `${what} has been frozen since ${timestamp(freeze.since)}${freeze.reason ? `: ${quoted(freeze.reason)}` : ''}.`,
+  );
+}
+
+export function isEngaged(brake: Brake | undefined, now: number): boolean {
+  return brake?.engaged !== undefined && now - brake.engaged.lastHeldAt < BRAKE_WINDOW_MS;
+}
+
+export function brakeCause({ cloud, engaged }: Brake): Cause {
+  return cause(
+    'FailureBrake',
+    `More than ${BRAKE_COUNT} and more than ${BRAKE_SHARE * 100}% of the ${engaged?.joined} joined Machines on cloud ${quoted(cloud)} ` +
+      `lost their servers within ${BRAKE_WINDOW_MS / MINUTE} minutes. The cloud may be wrong, so no more are failed.`,
+  );
+}
+
+/** The brake after one more joined Machine asks to fail. That may go ahead unless the result is engaged. */
+export async function afterFailure(
+  brake: Brake,
+  uid: string,
+  now: number,
+  countJoined: (failed: string[]) => Promise<number>,
+): Promise<Brake> {
+  if (brake.engaged && isEngaged(brake, now)) {
+    return now - brake.engaged.lastHeldAt < MINUTE
+      ? brake
+      : { ...brake, engaged: { ...brake.engaged, lastHeldAt: now } };
+  }
+  const recent = Object.fromEntries(Object.entries(brake.failed).filter(([, at]) => now - at < BRAKE_WINDOW_MS));
+  if (now < (brake.waivedUntil ?? 0)) return brake;
+  const failed = { [uid]: now, ...recent };
+  const count = Object.keys(failed).length;
+  const joined = count > BRAKE_COUNT ? await countJoined(Object.keys(failed)) : Infinity;
+  if (uid in recent || count <= joined * BRAKE_SHARE) return { cloud: brake.cloud, failed };
+  return { cloud: brake.cloud, failed: recent, engaged: { since: now, lastHeldAt: now, joined, announced: false } };
+}

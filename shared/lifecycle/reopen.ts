@@ -1,0 +1,27 @@
+import { durationText } from '../text/duration.ts';
+import { bootForbidden, type Machine } from './machine.ts';
+import { type MachineRecord, withAttempt } from './record.ts';
+
+export type Redrive =
+  { kind: 'reopened' | 'hurried'; record: MachineRecord } | { kind: 'refused' | 'unneeded'; why: string };
+
+/** What a redrive does to a Machine. It is the only thing that reopens a Failed one. */
+export function redrive(machine: Machine, record: MachineRecord, now: number): Redrive {
+  const due = { ...record, chain: record.chain + 1, notBefore: now };
+  if (!record.failure || machine.deleting) {
+    return record.hold
+      ? { kind: 'hurried', record: due }
+      : { kind: 'unneeded', why: 'It is neither Failed nor waiting.' };
+  }
+  const refuse = (why: string): Redrive => ({ kind: 'refused', why: `${why} Replace the Machine instead.` });
+  if (record.failure.cause.code === 'ServerLost') return refuse('Its server was lost, and is never booted again.');
+  if (bootForbidden(machine, record))
+    return refuse('It has had a working server, and a second could not take its place.');
+  const age = now - machine.createdAt;
+  if (machine.joinWindowMs !== undefined && age > machine.joinWindowMs) {
+    return refuse(`It is ${durationText(age)} old, too old for its Node's certificate to be approved in time.`);
+  }
+  const reopened = { ...due, failure: undefined, noticed: undefined };
+  // A record that was never searched knows of no attempt, so the search has to condemn what it finds.
+  return { kind: 'reopened', record: withAttempt({ ...reopened, condemned: record.search }, { stage: 'clearing' }) };
+}

@@ -1,0 +1,26 @@
+import { EVENTS, KubeObject, type Metadata } from '../kubernetes/objects.ts';
+import type { MachineEvent } from '../lifecycle/events.ts';
+import { timestamp } from '../platform/clock.ts';
+import { messageOf } from '../text/plain.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Best effort: an event repeats what a condition or a log line says. */
+export async function announce(
+  { kube, clock, random, log }: Runtime,
+  { apiVersion, kind }: { apiVersion: string; kind: string },
+  { namespace, name, uid }: Metadata,
+  { type, reason, message }: MachineEvent,
+): Promise<void> {
+  const now = timestamp(clock.now());
+  const event = {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { namespace, name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${random.hex(16)}` },
+    involvedObject: { apiVersion, kind, namespace, name, uid },
+    source: { component: 'machineq' },
+    ...{ type, reason, message, firstTimestamp: now, lastTimestamp: now, count: 1 },
+  };
+  await kube
+    .create({ ...EVENTS, namespace }, event, KubeObject)
+    .catch((error: unknown) => log.debug({ namespace, name, reason, error: messageOf(error) }, 'event not recorded'));
+}

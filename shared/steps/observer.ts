@@ -1,0 +1,66 @@
+import { follow } from '../kubernetes/follow.ts';
+import type { KubeObject } from '../kubernetes/objects.ts';
+import { refText } from '../lifecycle/letters.ts';
+import { untouchable } from '../lifecycle/route.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import { SECOND } from '../platform/clock.ts';
+import { chunks } from '../platform/concurrency.ts';
+import { NoAnswer, type Transport } from '../platform/transport.ts';
+import { readWithRelated } from './readings.ts';
+import { rehearse } from './rehearse.ts';
+import type { Runtime } from './runtime.ts';
+
+const AT_ONCE = 4;
+
+/** A second line of defence for commands that promise to change nothing: only reads and logins get through. */
+export function readOnly(transport: Transport): Transport {
+  return {
+    stream: (request) => transport.stream(request),
+    send: (request) => {
+      const harmless = request.method === 'GET' || /\/(auth\/tokens|selfsubjectaccessreviews)$/.test(request.url);
+      return harmless ? transport.send(request) : Promise.reject(new NoAnswer('this command only reads', false));
+    },
+  };
+}
+
+/** Logs what the controller would do to each Machine, whenever that changes. Each relist looks at all of them again. */
+export async function observe(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  const { apis, namespace, policy, clock, log, meter } = runtime;
+  const pending = new Map<string, { api: MachineApi; object: KubeObject }>();
+  const said = new Map<string, string>();
+
+  const look = async ([key, { api, object }]: [string, { api: MachineApi; object: KubeObject }]): Promise<void> => {
+    const reading = await readWithRelated(runtime, api, object);
+    const aside = untouchable(reading.machine);
+    const steps = aside ? [] : await rehearse(runtime, api, reading);
+    const last = steps.at(-1);
+    const summary = last?.summary ?? `Nothing: ${aside}`;
+    if (said.get(key) === summary) return;
+    said.set(key, summary);
+    const would = last?.effect?.kind ?? (last && last.outcome.kind !== 'done' ? last.outcome.kind : 'nothing');
+    const fields = {
+      machine: refText(reading.machine.ref),
+      would,
+      serverId: last?.record.attempt?.serverId,
+      warnings: reading.machine.warnings,
+    };
+    log[would === 'fail' || would === 'retry' ? 'warn' : 'info'](fields, `Would do: ${summary}`);
+  };
+  const work = async (): Promise<void> => {
+    while (!signal.aborted) {
+      const due = [...pending];
+      pending.clear();
+      for (const batch of chunks(due, AT_ONCE)) if (!signal.aborted) await Promise.all(batch.map(look));
+      await clock.sleep(SECOND, signal);
+    }
+  };
+  const watches = apis.map((api) => {
+    const follower = {
+      changed: (key: string, object: KubeObject) => void pending.set(key, { api, object }),
+      removed: (key: string) => void [pending.delete(key), said.delete(key)],
+      current: () => meter.heartbeat(),
+    };
+    return follow(runtime, { ...api.resource, namespace }, { labelSelector: policy.selector }, follower, signal);
+  });
+  await Promise.all([...watches, work()]);
+}
