@@ -3,6 +3,7 @@ import { HttpTransport } from '../shared/platform/http-transport.ts';
 import type { Log } from '../shared/platform/log.ts';
 import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
+import { readOnly } from '../shared/steps/observer.ts';
 import { createRuntime, type Runtime } from '../shared/steps/runtime.ts';
 import { type QueuePlace, queuePlaceOf, queuesAt } from './open-queues.ts';
 import { type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
@@ -10,6 +11,8 @@ import { type ClusterOptions, policyOf, type PolicyOptions } from './options.ts'
 export interface OpenOptions {
   /** False refuses a folder with no embedded queue: an empty new one would say that all is well. */
   createQueue?: boolean;
+  /** Refuses every request that could change the cluster or the cloud. */
+  onlyReads?: boolean;
   meter?: Meter;
 }
 
@@ -26,7 +29,7 @@ export interface Opened {
 export async function openRuntime(
   options: ClusterOptions & PolicyOptions,
   log: Log,
-  { createQueue = true, meter }: OpenOptions = {},
+  { createQueue = true, onlyReads = false, meter }: OpenOptions = {},
 ): Promise<Opened> {
   // Loaded here, so that --help and the offline commands start quickly.
   const { loadKubeconfig } = await import('../shared/kubernetes/kubeconfig.ts');
@@ -39,7 +42,7 @@ export async function openRuntime(
     runtime: createRuntime({
       clock: systemClock,
       random: systemRandom,
-      transport,
+      transport: onlyReads ? readOnly(transport) : transport,
       cluster: config.access,
       queues,
       log,
