@@ -68,6 +68,8 @@ async function expectCleanEnd(site: Site, history: History) {
 /** The cloud holds one ACTIVE server for each of these Machines, on one port, and nothing else of the site's. */
 export async function expectOneServerEach(site: Site, machines: LabMachine[]) {
   const objects = await Promise.all(machines.map((machine) => machine.reach('Provisioned')));
+  // On a slow cloud a Machine may be Provisioned while it reports that it is still sweeping up a late port.
+  await Promise.all(machines.map((machine) => machine.shows('Reconciled', 'True')));
   const { servers, ports } = await site.resources();
   const ids = objects.map(({ spec }: Json) => spec.providerID.replace('openstack:///', ''));
   expect(servers.map(({ name, id, status }) => [name, id, status].join(' ')).sort()).toEqual(
