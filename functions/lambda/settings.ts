@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { UserError } from '../../shared/platform/user-error.ts';
+import { parseJson } from '../../shared/text/json.ts';
+import { firstIssue } from '../../shared/text/schema-errors.ts';
+
+/** The names that the bundle exports its handlers under. */
+export const FUNCTION_NAMES = ['forward', ...WORK_QUEUES] as const;
+export type FunctionName = (typeof FUNCTION_NAMES)[number];
+
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
+
+/** What the operator chose. All but `logLevel` goes to `createRuntime` as it is. */
+export const Settings = z.strictObject({
+  logLevel: z.enum(LOG_LEVELS).default('info'),
+  namespace: z.string().optional(),
+  policy: z.strictObject({
+    stuckAfterMs: z.number().positive().optional(),
+    bootGraceMs: z.number().positive().optional(),
+    joinDeadlineMs: z.number().positive().optional(),
+    allowedSecretNamespaces: z.array(z.string()).optional(),
+  }),
+});
+export type Settings = z.input<typeof Settings>;
+
+const EksCluster = z.strictObject({
+  kind: z.literal('eks'),
+  name: z.string(),
+  endpoint: z.url(),
+  /** Base64, as EKS gives it. */
+  certificateAuthority: z.string(),
+  region: z.string(),
+  stsHost: z.string(),
+});
+export type EksCluster = z.infer<typeof EksCluster>;
+
+/** What the stack made, or was pointed at. */
+export const Wiring = z.strictObject({
+  /** Tells this deployment's metrics from those of others in the account. */
+  service: z.string(),
+  queues: z.strictObject({ create: z.url(), poll: z.url(), delete: z.url(), retry: z.url(), 'dead-letter': z.url() }),
+  cluster: z.discriminatedUnion('kind', [
+    z.strictObject({ kind: z.literal('secret'), id: z.string(), region: z.string() }),
+    EksCluster,
+  ]),
+});
+export type Wiring = z.infer<typeof Wiring>;
+
+export const SETTINGS_VARIABLE = 'MACHINEQ_SETTINGS';
+export const WIRING_VARIABLE = 'MACHINEQ_WIRING';
+
+export function readVariable<T>(name: string, schema: z.ZodType<T>): T {
+  const json = parseJson(process.env[name] ?? '');
+  if (json === undefined) throw new UserError(`The environment variable ${name} is not set, or is not JSON.`);
+  const parsed = schema.safeParse(json);
+  if (!parsed.success) throw new UserError(`The environment variable ${name} is invalid: ${firstIssue(parsed.error)}`);
+  return parsed.data;
+}

@@ -1,0 +1,41 @@
+import { Stack } from 'aws-cdk-lib';
+import type { Construct } from 'constructs';
+import { type Settings, SETTINGS_VARIABLE, type Wiring, WIRING_VARIABLE } from '../functions/lambda/settings.ts';
+import { QUEUE_NAMES } from '../shared/queue/queues.ts';
+import { propsError } from './check-props.ts';
+import { clusterWiring } from './cluster-access.ts';
+import type { MachineQProps } from './props.ts';
+import type { StackQueues } from './queues.ts';
+
+/** Lambda allows 4 KB. The rest is for the queue URLs, whose length is not known until they exist. */
+const MAX_KNOWN_BYTES = 4096 - 600;
+
+function settingsOf(props: MachineQProps): Settings {
+  return {
+    logLevel: props.logLevel,
+    namespace: props.namespace,
+    policy: {
+      stuckAfterMs: props.stuckAfter?.toMilliseconds(),
+      bootGraceMs: props.bootGrace?.toMilliseconds(),
+      joinDeadlineMs: props.joinDeadline?.toMilliseconds(),
+      allowedSecretNamespaces: props.allowedSecretNamespaces?.slice(),
+    },
+  };
+}
+
+export function environmentOf(
+  scope: Construct,
+  props: MachineQProps,
+  service: string,
+  queues: StackQueues,
+): Record<string, string> {
+  const urls = Object.fromEntries(QUEUE_NAMES.map((name) => [name, queues[name].queueUrl])) as Wiring['queues'];
+  const wiring: Wiring = { service, queues: urls, cluster: clusterWiring(scope, props) };
+  const settings = settingsOf(props);
+  if (JSON.stringify([settings, wiring]).length > MAX_KNOWN_BYTES) {
+    const problem = "allowedSecretNamespaces and eks.certificateAuthority must fit in Lambda's 4 KB of environment";
+    throw propsError(scope.node.path, [problem]);
+  }
+  const stack = Stack.of(scope);
+  return { [SETTINGS_VARIABLE]: stack.toJsonString(settings), [WIRING_VARIABLE]: stack.toJsonString(wiring) };
+}

@@ -1,0 +1,62 @@
+import { CfnOutput, Stack } from 'aws-cdk-lib';
+import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
+import type { IRole } from 'aws-cdk-lib/aws-iam';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
+import { type ITopic, Subscription, SubscriptionProtocol } from 'aws-cdk-lib/aws-sns';
+import { Construct } from 'constructs';
+import { QUEUE_NAMES, WORK_QUEUES, type WorkQueue } from '../shared/queue/queues.ts';
+import { checkProps } from './check-props.ts';
+import { environmentOf } from './environment.ts';
+import { scheduledForwarder, webIdentityRole } from './forwarder.ts';
+import { Functions } from './functions.ts';
+import { type Alarms, createAlarms, createDashboard, createTopic } from './monitoring.ts';
+import type { MachineQProps } from './props.ts';
+import { createQueues, pascalCase, type StackQueues } from './queues.ts';
+
+export type { EksProps, InClusterForwarderProps, MachineQProps } from './props.ts';
+
+/** The controller for one cluster. Nothing in it has a fixed name, so any number can share an account or a stack. */
+export class MachineQ extends Construct {
+  readonly queues: Readonly<StackQueues>;
+  /** `forward` is absent when the forwarder runs in the cluster. */
+  readonly functions: Readonly<Record<WorkQueue, lambda.Function> & { forward?: lambda.Function }>;
+  /** Present when the forwarder runs in the cluster. */
+  readonly forwarderRole?: IRole;
+  readonly alarmTopic: ITopic;
+  readonly alarms: Alarms;
+  readonly dashboard: Dashboard;
+
+  constructor(scope: Construct, id: string, props: MachineQProps) {
+    super(scope, id);
+    checkProps(this.node.path, props);
+    const stack = Stack.of(this);
+    const pathInStack = this.node.path.slice(stack.node.path.length + 1);
+    const service = `${stack.stackName}/${pathInStack}`;
+
+    const queues = (this.queues = createQueues(this));
+    const functions = new Functions(this, props, queues, environmentOf(this, props, service, queues));
+    const steps = Object.fromEntries(WORK_QUEUES.map((name) => [name, functions.step(name)])) as MachineQ['functions'];
+    if (props.inClusterForwarder) {
+      this.functions = steps;
+      this.forwarderRole = webIdentityRole(this, props.inClusterForwarder, props.namespace, queues);
+    } else {
+      this.functions = { forward: scheduledForwarder(this, functions, queues), ...steps };
+    }
+
+    const topic = (this.alarmTopic = props.alarmTopic ?? createTopic(this));
+    if (props.alarmEmail) {
+      new Subscription(this, 'AlarmEmail', { topic, protocol: SubscriptionProtocol.EMAIL, endpoint: props.alarmEmail });
+    }
+    const watched = { service, queues, functions: this.functions };
+    this.alarms = createAlarms(this, watched, topic);
+    this.dashboard = createDashboard(this, watched, this.alarms);
+
+    // The commands find a stack's parts by the endings of these keys, so CDK's hash must not follow them.
+    const output = (ending: string, value: string): void =>
+      new CfnOutput(this, ending, { value }).overrideLogicalId(pascalCase(pathInStack) + ending);
+    for (const name of QUEUE_NAMES) output(`${pascalCase(name)}QueueUrl`, queues[name].queueUrl);
+    if (this.forwarderRole) output('ForwarderRoleArn', this.forwarderRole.roleArn);
+    output('AlarmTopicArn', topic.topicArn);
+    output('DashboardName', this.dashboard.dashboardName);
+  }
+}

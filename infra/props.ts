@@ -1,0 +1,69 @@
+import type { Duration } from 'aws-cdk-lib';
+import type { ISecurityGroup, IVpc, SubnetSelection } from 'aws-cdk-lib/aws-ec2';
+import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
+import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
+
+/** An EKS cluster in this account and region, whose authentication mode allows access entries. */
+export interface EksProps {
+  readonly clusterName: string;
+  /** `cluster.endpoint` in `aws eks describe-cluster`. */
+  readonly endpoint: string;
+  /** `cluster.certificateAuthority.data` there: base64. */
+  readonly certificateAuthority: string;
+  /** The Kubernetes group that the functions join, and that RBAC must bind. Default: `machineq`. */
+  readonly group?: string;
+}
+
+/** The identity of `machineq forward` in the cluster. */
+export interface InClusterForwarderProps {
+  /** The cluster's service account issuer. This account's IAM must have an OpenID Connect provider for it. */
+  readonly issuerUrl: string;
+  /** Default: `namespace`. */
+  readonly serviceAccountNamespace?: string;
+  /** Default: `machineq`. */
+  readonly serviceAccountName?: string;
+}
+
+export interface MachineQProps {
+  /** Holds a self-contained kubeconfig as its text. Give this or `eks`. */
+  readonly kubeconfigSecret?: ISecret;
+  /** Logs in to EKS with each function's own role. Give this or `kubeconfigSecret`. */
+  readonly eks?: EksProps;
+
+  /** Where the Machines are. Give this or `allNamespaces`. */
+  readonly namespace?: string;
+  readonly allNamespaces?: boolean;
+  /** Namespaces whose Secrets any Machine may use. Default: none. */
+  readonly allowedSecretNamespaces?: readonly string[];
+  /** When a lasting trouble sends a `stuck` letter. Default: 8 minutes. */
+  readonly stuckAfter?: Duration;
+  /** How long an unanswered create may take to show up in the cloud. Default: 2 minutes. */
+  readonly bootGrace?: Duration;
+  /** Fails a Machine that has no Node this long after it is Provisioned. Default: never. */
+  readonly joinDeadline?: Duration;
+  /** Default: `info`. */
+  readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
+
+  /** Makes a role for a forwarder in the cluster, in place of the scheduled function. */
+  readonly inClusterForwarder?: InClusterForwarderProps;
+
+  /** Default: outside any VPC, from where only public endpoints can be reached. */
+  readonly vpc?: IVpc;
+  /** Default: the VPC's private subnets. */
+  readonly vpcSubnets?: SubnetSelection;
+  /** Default: a new one, which lets everything out and nothing in. */
+  readonly securityGroups?: readonly ISecurityGroup[];
+
+  /** Invocations at once for each queue, from 2 to 1,000. Each takes up to 10 messages. Default: 4. */
+  readonly maxConcurrency?: number;
+  /** In MB, from 256 to 10,240. Lambda gives CPU in proportion. Default: 256. */
+  readonly memorySize?: number;
+  /** Default: one month. */
+  readonly logRetention?: RetentionDays;
+
+  /** Its policy must let CloudWatch publish. Default: a new topic. */
+  readonly alarmTopic?: ITopic;
+  /** An address to subscribe to the topic. */
+  readonly alarmEmail?: string;
+}

@@ -1,0 +1,259 @@
+import { Duration, Lazy, Stack } from 'aws-cdk-lib';
+import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Queue } from 'aws-cdk-lib/aws-sqs';
+import { AwsSolutionsChecks } from 'cdk-nag';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Settings, Wiring } from '../../functions/lambda/settings.ts';
+import { MachineQ } from '../../infra/machineq.ts';
+import { createStack } from '../../infra/stack.ts';
+import { WORK_QUEUES } from '../../shared/queue/queues.ts';
+import * as synth from './synth.ts';
+import { type Cfn, ELABORATE, newApp, PLAIN, resolve, resourcesOf, statementsOf, synthesize } from './synth.ts';
+
+let plain: Cfn;
+let elaborate: Cfn;
+
+beforeAll(() => {
+  synth.bundle();
+  [plain, elaborate] = [PLAIN, ELABORATE].map((context) => synthesize(context).template);
+}, 120_000);
+afterAll(synth.removeAssemblies);
+
+/** `MachineQPollQueue7988EC46.Arn` becomes `PollQueue`. */
+const short = (name: string) => name.replace(/^MachineQ|[0-9A-F]{8}(\.Arn)?$/g, '');
+const readable = (value: Cfn) => resolve(value, short);
+const propertiesOf = (template: Cfn, type: string) => resourcesOf(template, type).map(({ Properties }) => Properties);
+const functionOf = (template: Cfn, name: string) =>
+  propertiesOf(template, 'AWS::Lambda::Function').find(({ Handler }) => Handler === `index.${name}`);
+
+function grantsOf(template: Cfn, role: Cfn) {
+  return readable(statementsOf(template, role['Fn::GetAtt'][0])).flatMap(({ Action, Resource }: Cfn) =>
+    [Action].flat().map((action) => `${action} ${[Resource].flat().join(' ')}`),
+  );
+}
+
+function environmentOf(template: Cfn) {
+  const { Variables } = functionOf(template, 'create').Environment;
+  const { MACHINEQ_SETTINGS, MACHINEQ_WIRING } = resolve(Variables, (name) =>
+    name.startsWith('AWS::') ? name : `https://sqs.test/${short(name)}`,
+  );
+  return { ...Settings.parse(JSON.parse(MACHINEQ_SETTINGS)), ...Wiring.parse(JSON.parse(MACHINEQ_WIRING)) };
+}
+
+describe('the default stack', () => {
+  test('every queue is encrypted and refuses plain HTTP', () => {
+    const queues = resourcesOf(plain, 'AWS::SQS::Queue');
+    expect(queues.map(({ Properties }) => Properties.SqsManagedSseEnabled)).toEqual(Array(5).fill(true));
+    expect(propertiesOf(plain, 'AWS::SQS::QueuePolicy')).toMatchObject(
+      queues.map(({ id }) => ({
+        Queues: [{ Ref: id }],
+        PolicyDocument: { Statement: [{ Effect: 'Deny', Condition: { Bool: { 'aws:SecureTransport': 'false' } } }] },
+      })),
+    );
+  });
+
+  test('dead letters last 14 days, and outlive the stack', () => {
+    expect(resourcesOf(plain, 'AWS::SQS::Queue').find(({ id }) => short(id) === 'DeadLetterQueue')).toMatchObject({
+      DeletionPolicy: 'RetainExceptOnCreate',
+      Properties: { MessageRetentionPeriod: 14 * 24 * 3600 },
+    });
+  });
+
+  test.each(WORK_QUEUES)('%s takes its own queue in capped, partial batches, and may do no more', (name) => {
+    const step = functionOf(plain, name);
+    const own = name[0]!.toUpperCase() + name.slice(1);
+    const mapping = propertiesOf(plain, 'AWS::Lambda::EventSourceMapping').find(
+      ({ FunctionName }) => readable(FunctionName) === `${own}Function`,
+    );
+    expect(step).toMatchObject({ Runtime: 'nodejs24.x', Architectures: ['arm64'], RecursiveLoop: 'Allow' });
+    expect(readable(mapping)).toMatchObject({
+      EventSourceArn: `${own}Queue`,
+      FunctionResponseTypes: ['ReportBatchItemFailures'],
+      ScalingConfig: { MaximumConcurrency: 4 },
+    });
+    const queue = readable(plain.Resources[mapping.EventSourceArn['Fn::GetAtt'][0]].Properties);
+    expect(queue.VisibilityTimeout).toBeGreaterThanOrEqual(6 * step.Timeout);
+    expect(queue.RedrivePolicy).toEqual({ deadLetterTargetArn: 'DeadLetterQueue', maxReceiveCount: 5 });
+
+    const secret = 'arn:AWS::Partition:secretsmanager:AWS::Region:AWS::AccountId:secret:machineq/prod-config-??????';
+    expect(grantsOf(plain, step.Role)).toEqual([
+      `logs:CreateLogStream ${own}Logs`,
+      `logs:PutLogEvents ${own}Logs`,
+      `secretsmanager:GetSecretValue ${secret}`,
+      `secretsmanager:DescribeSecret ${secret}`,
+      'sqs:SendMessage CreateQueue PollQueue DeleteQueue RetryQueue DeadLetterQueue',
+      `sqs:ReceiveMessage ${own}Queue`,
+      `sqs:DeleteMessage ${own}Queue`,
+      `sqs:GetQueueAttributes ${own}Queue`,
+    ]);
+  });
+
+  test('a run of the forwarder outlasts the latest start of the next, and ends before its timeout', () => {
+    const [{ ScheduleExpression, Targets }] = propertiesOf(plain, 'AWS::Events::Rule');
+    const minutes = Number(/^rate\((\d+) minutes\)$/.exec(ScheduleExpression)?.[1]);
+    const { seconds } = JSON.parse(Targets[0].Input);
+    const { Timeout, Role } = functionOf(plain, 'forward');
+    expect(seconds).toBeGreaterThan((minutes + 1) * 60);
+    expect(seconds).toBeLessThan(Timeout);
+    expect(grantsOf(plain, Role).filter((grant: string) => grant.startsWith('sqs:'))).toEqual([
+      'sqs:SendMessage CreateQueue PollQueue DeleteQueue',
+    ]);
+  });
+
+  test('three alarms go to a topic that CloudWatch may publish to', () => {
+    const alarms = readable(propertiesOf(plain, 'AWS::CloudWatch::Alarm'));
+    expect(alarms.map(({ AlarmActions }: Cfn) => AlarmActions)).toEqual(Array(3).fill(['Alarms']));
+    expect(alarms).toMatchObject([
+      {
+        MetricName: 'ApproximateNumberOfMessagesVisible',
+        Dimensions: [{ Value: expect.stringMatching(/^DeadLetter/) }],
+      },
+      { Threshold: 1200, Metrics: [{}, ...Array(4).fill({ MetricStat: { Stat: 'Maximum' } })] },
+      {
+        MetricName: 'Heartbeats',
+        Dimensions: [{ Value: environmentOf(plain).service }],
+        TreatMissingData: 'breaching',
+      },
+    ]);
+    expect(propertiesOf(plain, 'AWS::SNS::TopicPolicy')[0].PolicyDocument.Statement).toContainEqual(
+      expect.objectContaining({ Effect: 'Allow', Principal: { Service: 'cloudwatch.amazonaws.com' } }),
+    );
+  });
+
+  test('a secret given by name is read by name', () => {
+    expect(environmentOf(plain)).toMatchObject({ namespace: 'machines', cluster: { id: 'machineq/prod-config' } });
+  });
+});
+
+describe('EKS, a VPC and a forwarder in the cluster', () => {
+  test('the settings reach the functions', () => {
+    expect(environmentOf(elaborate)).not.toHaveProperty('namespace');
+    expect(environmentOf(elaborate)).toMatchObject({
+      logLevel: 'debug',
+      policy: {
+        stuckAfterMs: 300_000,
+        bootGraceMs: 90_000,
+        joinDeadlineMs: 3_600_000,
+        allowedSecretNamespaces: ['shared', 'vault'],
+      },
+      cluster: { kind: 'eks', name: 'prod', stsHost: 'sts.AWS::Region.AWS::URLSuffix' },
+    });
+    expect(functionOf(elaborate, 'poll')).toMatchObject({
+      MemorySize: 512,
+      VpcConfig: { SubnetIds: ['subnet-0a1b2c3d', 'subnet-4e5f6a7b'] },
+    });
+    expect(propertiesOf(elaborate, 'AWS::SNS::Subscription')).toMatchObject([{ Endpoint: 'oncall@example.com' }]);
+  });
+
+  test('each role joins the Kubernetes group', () => {
+    expect(readable(propertiesOf(elaborate, 'AWS::EKS::AccessEntry'))).toEqual(
+      ['Create', 'Poll', 'Delete', 'Retry'].map((name) => ({
+        ClusterName: 'prod',
+        KubernetesGroups: ['machineq'],
+        PrincipalArn: `${name}Role`,
+      })),
+    );
+  });
+
+  test('nothing is scheduled, and one ServiceAccount may send wake-ups', () => {
+    expect([functionOf(elaborate, 'forward'), ...resourcesOf(elaborate, 'AWS::Events::Rule')]).toEqual([undefined]);
+    const role = elaborate.Outputs.MachineQForwarderRoleArn.Value;
+    expect(readable(elaborate.Resources[role['Fn::GetAtt'][0]].Properties.AssumeRolePolicyDocument.Statement)).toEqual([
+      {
+        Effect: 'Allow',
+        Action: 'sts:AssumeRoleWithWebIdentity',
+        Principal: { Federated: 'arn:AWS::Partition:iam::AWS::AccountId:oidc-provider/issuer.test/id/AB12' },
+        Condition: {
+          StringEquals: {
+            'issuer.test/id/AB12:aud': 'sts.amazonaws.com',
+            'issuer.test/id/AB12:sub': 'system:serviceaccount:machineq-system:machineq',
+          },
+        },
+      },
+    ]);
+    expect(grantsOf(elaborate, role)).toEqual([
+      'sqs:SendMessage CreateQueue PollQueue DeleteQueue',
+      'cloudformation:DescribeStacks AWS::StackId',
+    ]);
+  });
+});
+
+function construct(id: string, props: object, stack = new Stack(newApp(), 'ops')) {
+  const kubeconfigSecret = Secret.fromSecretNameV2(stack, `${id}Secret`, 'kubeconfig');
+  return new MachineQ(stack, id, { kubeconfigSecret, namespace: 'machines', ...props });
+}
+
+test('two controllers share a stack, and nothing has a name that another stack could want', () => {
+  const app = newApp();
+  const stack = new Stack(app, 'ops');
+  for (const id of ['east', 'west-2']) construct(id, {}, stack);
+  const { template } = app.synth().getStackByName('ops');
+  expect(Object.keys(template.Outputs).filter((key) => key.endsWith('QueueUrl'))).toEqual(
+    ['East', 'West2'].flatMap((prefix) =>
+      ['Create', 'Poll', 'Delete', 'Retry', 'DeadLetter'].map((queue) => `${prefix}${queue}QueueUrl`),
+    ),
+  );
+  expect(JSON.stringify(template)).not.toMatch(/"(Queue|Function|Role|Topic|Alarm|Dashboard|LogGroup)Name":"|"Export"/);
+  const silent = propertiesOf(template, 'AWS::CloudWatch::Alarm').filter((alarm) => alarm.MetricName === 'Heartbeats');
+  expect(silent.map(({ Dimensions }) => Dimensions[0].Value)).toEqual(['ops/east', 'ops/west-2']);
+});
+
+test('cdk-nag finds nothing in either stack, but does find a careless queue', () => {
+  const findings = (context: Cfn, addition: (stack: Stack) => unknown = () => {}) => {
+    const app = newApp(context);
+    addition(createStack(app));
+    return new AwsSolutionsChecks(app).validateScope(app).violations.map(({ ruleName }) => ruleName);
+  };
+  expect([...findings(PLAIN), ...findings(ELABORATE)]).toEqual([]);
+  expect(findings(PLAIN, (stack) => new Queue(stack, 'Careless'))).toContain('AwsSolutions-SQS4');
+});
+
+describe('bad input', () => {
+  const eks = { clusterName: 'prod', endpoint: 'https://cluster.test', certificateAuthority: synth.CERTIFICATE };
+  const allNamespaces = { namespace: undefined, allNamespaces: true };
+
+  test.each([
+    [{ kubeconfigSecret: undefined }, 'give exactly one of kubeconfigSecret and eks'],
+    [{ eks }, 'give exactly one of kubeconfigSecret and eks'],
+    [{ kubeconfigSecret: 'name' }, 'kubeconfigSecret must be an ISecret'],
+    [{ eks: { ...eks, endpoint: 'http://cluster.test' } }, 'eks.endpoint must be an https:// URL'],
+    [{ eks: { ...eks, certificateAuthority: 'ca.pem' } }, 'eks.certificateAuthority must be a PEM certificate'],
+    [{ eks: { ...eks, group: 'system:masters' } }, 'eks.group must be'],
+    [{ namespace: undefined }, 'give exactly one of namespace and allNamespaces'],
+    [{ namespace: 'Machines' }, 'namespace must be a namespace'],
+    [{ allowedSecretNamespaces: ['ok', '*'] }, 'allowedSecretNamespaces[1] must be a namespace'],
+    [{ allowedSecretNamespaces: Array(60).fill('n'.repeat(60)) }, "must fit in Lambda's 4 KB"],
+    [{ stuckAfter: 8 }, 'stuckAfter must be a Duration'],
+    [{ bootGrace: Duration.seconds(3) }, 'bootGrace must be a fixed duration of at least 10s'],
+    [{ logLevel: 'trace' }, 'logLevel must be one of debug, info, warn, error'],
+    [{ maxConcurrency: 1, memorySize: 128 }, /maxConcurrency must be .* from 2 to 1000\n.*memorySize must be/],
+    [{ logRetention: 8 }, 'logRetention must be a number of days'],
+    [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
+    [{ vpcSubnets: {} }, 'vpcSubnets needs vpc'],
+    [{ inClusterForwarder: { issuerUrl: Lazy.string({ produce: () => '' }) } }, 'issuerUrl must be known at synthesis'],
+    [{ ...allNamespaces, inClusterForwarder: { issuerUrl: 'https://a.test' } }, 'serviceAccountNamespace is needed'],
+    [{ stuckAftr: Duration.minutes(1) }, 'has no property "stuckAftr". Did you mean "stuckAfter"?'],
+  ])('property case %# says: $1', (props, message) => {
+    expect(() => construct('MachineQ', props)).toThrow(message);
+  });
+
+  test('public subnets are refused', () => {
+    const stack = new Stack(newApp(), 'ops');
+    const props = { vpc: new Vpc(stack, 'Vpc'), vpcSubnets: { subnetType: SubnetType.PUBLIC } };
+    expect(() => construct('MachineQ', props, stack)).toThrow('vpcSubnets must be private');
+  });
+
+  test.each([
+    [{ namespce: 'a' }, 'There is no setting "namespce". Did you mean "namespace"?'],
+    [{ stuckAfter: '8' }, 'stuckAfter: give a duration with its unit'],
+    [{ memorySize: 'big' }, 'memorySize: give a number'],
+    [{ stackName: 'my_stack' }, 'stackName: give a letter'],
+    [{ vpcId: 'vpc-01' }, 'give both vpcId and subnetIds'],
+    [{ vpcId: 'vpc-01', subnetIds: 'subnet-01,private' }, 'subnetIds[1]: give an id such as subnet-'],
+    [{ kubeconfigSecret: 'arn:aws:secretsmanager:us-east-1:123456789012:secret:a' }, 'its complete ARN'],
+    [{ eksClusterName: 'prod' }, 'eks.endpoint must be'],
+  ])('the setting %j is refused', (context, message) => {
+    expect(() => createStack(newApp({ ...PLAIN, ...context }))).toThrow(message);
+  });
+});
