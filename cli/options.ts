@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
+import type { Feature } from '../shared/kubernetes/permissions.ts';
 import type { Policy } from '../shared/lifecycle/policy.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { QUEUE_NAMES, type QueueName } from '../shared/queue/queues.ts';
@@ -90,6 +91,11 @@ export interface PolicyOptions {
   stuckAfter?: number;
   bootGrace?: number;
   joinDeadline?: number;
+  drainDeadline?: number;
+  selector?: string;
+  takeOver?: boolean;
+  linkNodes?: boolean;
+  protectSecrets?: boolean;
 }
 
 export function withPolicyOptions(command: Command): Command {
@@ -108,7 +114,16 @@ export function withPolicyOptions(command: Command): Command {
       '--join-deadline <duration>',
       'fail a Machine with no Node this long after its server is up (default: never)',
       duration(SECOND),
-    );
+    )
+    .option(
+      '--drain-deadline <duration>',
+      'delete a Machine whose Node is not drained after this long (default: never)',
+      duration(SECOND),
+    )
+    .option('-l, --selector <labels>', 'leave alone the Machines that do not match this label selector', notEmpty)
+    .option('--take-over', "hold the stock controller's Lease, so that it idles")
+    .option('--link-nodes', "set each Machine's nodeRef, where OpenShift's link controller is absent")
+    .option('--protect-secrets', 'keep a finalizer on credentials Secrets until no Machine needs them');
 }
 
 export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Policy> {
@@ -116,7 +131,12 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
     stuckAfterMs: options.stuckAfter,
     bootGraceMs: options.bootGrace,
     joinDeadlineMs: options.joinDeadline,
+    drainDeadlineMs: options.drainDeadline,
     allowedSecretNamespaces: options.allowSecretNamespace,
+    selector: options.selector,
+    takeOver: options.takeOver,
+    linkNodes: options.linkNodes,
+    protectSecrets: options.protectSecrets,
   };
 }
 
@@ -142,7 +162,7 @@ export function namespaceName(name: string): string {
 }
 
 function notEmpty(text: string): string {
-  if (text) return text;
+  if (text.trim()) return text;
   throw new InvalidArgumentError('It may not be empty.');
 }
 
@@ -162,4 +182,10 @@ function queueUrl(text: string, earlier: SqsOptions['queueUrl'] = {}): SqsOption
   if (earlier[queue]) throw new InvalidArgumentError(`The ${queue} queue is given twice.`);
   if (Object.values(earlier).includes(url)) throw new InvalidArgumentError('Each queue needs a URL of its own.');
   return { ...earlier, [queue]: url };
+}
+
+/** The optional rights that these flags call for. */
+export function featuresOf({ takeOver, linkNodes, protectSecrets }: PolicyOptions): Feature[] {
+  const wanted = { 'take-over': takeOver, 'link-nodes': linkNodes, 'protect-secrets': protectSecrets };
+  return (Object.keys(wanted) as (keyof typeof wanted)[]).filter((feature) => wanted[feature]);
 }

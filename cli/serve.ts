@@ -55,10 +55,10 @@ async function startMonitoring({
 
 /** A wrong address, role, CRD or queue should stop the start, where someone is looking. Later outages are waited out. */
 async function checkAccess(opened: Opened, { readsQueues }: Service): Promise<void> {
-  const { kube, apis, namespace, queues } = opened.runtime;
+  const { kube, apis, namespace, queues, policy } = opened.runtime;
   for (const api of apis) {
     const target = { ...api.resource, namespace };
-    const response = await kube.send('GET', target, { query: { limit: '1' } });
+    const response = await kube.send('GET', target, { query: { limit: '1', labelSelector: policy.selector } });
     if (response.status !== 200) throw refusal(response, 'list', target);
   }
   await opened.openQueues();

@@ -8,8 +8,10 @@ import { type Feature, permissionsOf } from '../../shared/kubernetes/permissions
 import { UserError } from '../../shared/platform/user-error.ts';
 import { regionOf, sqsPlaceOf } from '../open-queues.ts';
 import {
+  featuresOf,
   type MetricsOptions,
   namespaceName,
+  type PolicyOptions,
   type ScopeOptions,
   type SqsOptions,
   wholeNumber,
@@ -22,9 +24,10 @@ import { withRunOptions } from './run.ts';
 
 const DEFAULT_NAMESPACE = 'openshift-machine-api';
 const METRICS = { port: '8080', address: '0.0.0.0' };
+const RIGHTS_FLAGS = ['--allow-secret-namespace', '--take-over', '--link-nodes', '--protect-secrets'];
 const AWS_FLAGS = ['--role-arn', '--token-audience', '--aws-secret', '--aws-region'];
 
-interface ManifestsOptions extends ScopeOptions, SqsOptions, MetricsOptions {
+interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, MetricsOptions {
   mode: 'run' | 'forward' | 'lambda';
   name: string;
   installNamespace?: string;
@@ -70,9 +73,8 @@ function manifests(options: ManifestsOptions, typed: Typed): string {
   const { mode, name, group, allNamespaces, allowSecretNamespace: allowedSecretNamespaces } = options;
   const namespace = allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
   const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
-  const features: Feature[] = options.plainKubernetes
-    ? ['openshift-machines']
-    : ['openshift-machines', 'openshift-config'];
+  const features: Feature[] = ['openshift-machines', ...featuresOf(options)];
+  if (!options.plainKubernetes) features.push('openshift-config');
   const permissions = permissionsOf({
     mode: mode === 'forward' ? 'forwarder' : 'controller',
     features,
@@ -85,7 +87,7 @@ function manifests(options: ManifestsOptions, typed: Typed): string {
     if (group) throw new UserError('--group is only for --mode lambda: a pod is its ServiceAccount.');
     return toYaml([...crds, ...rbac, deployment(identity, workloadOf(options, typed, namespace))]);
   }
-  const unused = [...typed.flags].filter((flag) => flag !== '--allow-secret-namespace');
+  const unused = [...typed.flags].filter((flag) => !RIGHTS_FLAGS.includes(flag));
   refuse(typed, unused, 'with --mode lambda, which has no Deployment');
   return toYaml([...crds, ...rbac, ...(group ? [] : [tokenSecret(identity)])]);
 }

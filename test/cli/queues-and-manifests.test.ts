@@ -1,0 +1,131 @@
+import { existsSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { parseAllDocuments, stringify } from 'yaml';
+import { regionOf } from '../../cli/open-queues.ts';
+import { openRuntime } from '../../cli/open-runtime.ts';
+import { runProgram } from '../../cli/program.ts';
+import { silentLog } from '../../shared/platform/log.ts';
+import type { QueueUrls } from '../../shared/queue/sqs.ts';
+import { scratch } from './child.ts';
+
+/** In this process, so only for commands that end before they open anything. */
+async function machineq(line: string) {
+  const output = { stdout: '', stderr: '' };
+  const spies = (['stdout', 'stderr'] as const).map((name) =>
+    vi.spyOn(process[name], 'write').mockImplementation((text) => Boolean((output[name] += text))),
+  );
+  const code = await runProgram(['node', 'machineq', ...line.split(' ')]).finally(() =>
+    spies.forEach((spy) => spy.mockRestore()),
+  );
+  return { code, ...output };
+}
+
+async function manifests(flags: string) {
+  const { code, stdout, stderr } = await machineq(`manifests ${flags}`);
+  expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
+  return parseAllDocuments(stdout, { version: '1.1' }).map((document) => document.toJS());
+}
+
+const SQS = '--image i --stack s --aws-region eu-west-1';
+const ROLE = '--role-arn arn:aws:iam::123456789012:role/r';
+
+test.each([
+  ['forward', 'pass --stack'],
+  ['forward --queue-url poll=http://127.0.0.1/1/p', 'also needed for: create, delete, retry, dead-letter'],
+  ['forward --queue-url http://127.0.0.1/1/p', 'QUEUE=URL'],
+  ['forward --queue-url poll=p', 'A URL looks like'],
+  ['forward --queue-url poll=http://127.0.0.1/1/p.fifo', 'FIFO'],
+  ['forward --queue-url poll=http://127.0.0.1/1/p --queue-url retry=http://127.0.0.1/1/p', 'a URL of its own'],
+  ['forward --stack a/b', "a stack's ARN"],
+  ['forward --metrics-address localhost', 'an IP address'],
+  ['run --kubeconfig /absent --stack s --state-dir d', 'cannot be used with'],
+  ['manifests', 'Pass --image'],
+  ['manifests --image i --replicas 2', 'needs SQS'],
+  ['manifests --image i --mode forward', 'needs --stack'],
+  ['manifests --image i --stack s', 'Pass --aws-region'],
+  ['manifests --image i --group g', 'only for --mode lambda'],
+  ['manifests --image i --metrics-address 127.0.0.1', 'Probes cannot reach'],
+  [`manifests --image i ${ROLE}`, '--role-arn has no effect'],
+  [`manifests ${SQS}`, 'signs in to AWS'],
+  [`manifests ${SQS} ${ROLE} --mode forward --concurrency 2`, '--concurrency has no effect'],
+  ['manifests --mode lambda --stuck-after 1m', '--stuck-after has no effect'],
+  ['manifests --mode lambda --group system:authenticated', 'a group of your own'],
+])('machineq %s is refused', async (line, words) => {
+  expect(await machineq(line)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
+});
+
+describe('manifests', () => {
+  const outline = async (flags: string) =>
+    (await manifests(flags)).map(({ kind, metadata }) => `${kind} ${metadata.namespace ?? '-'}`);
+  const bound = (namespace: string) => [`Role ${namespace}`, `RoleBinding ${namespace}`];
+  const clusterWide = ['ClusterRole -', 'ClusterRoleBinding -'];
+
+  test('a role goes in each namespace where something is needed', async () => {
+    expect(await outline('--image i -n no --allow-secret-namespace shared --allow-secret-namespace no')).toEqual([
+      ...['ServiceAccount no', ...bound('no'), ...bound('shared'), ...clusterWide],
+      ...[...bound('openshift-config'), 'Deployment no'],
+    ]);
+    expect(await outline('--mode lambda -A --crds')).toEqual([
+      ...['CustomResourceDefinition -', 'CustomResourceDefinition -', 'ServiceAccount machineq'],
+      ...[...clusterWide, 'Secret machineq'],
+    ]);
+  });
+
+  test.each([
+    ['--protect-secrets', 'secrets', 'patch'],
+    ['--link-nodes', 'nodes', 'watch'],
+    ['--take-over --mode forward', 'leases', 'patch'],
+  ])('%s is passed on, and brings its right with it', async (flags, resource, verb) => {
+    const [flag, ...mode] = flags.split(' ');
+    const [without, withIt] = [
+      [...mode, ROLE],
+      [flags, ROLE],
+    ].map((more) => `${SQS} ${more.join(' ')}`);
+    const rule = expect.objectContaining({ resources: [resource], verbs: expect.arrayContaining([verb]) });
+    expect((await manifests(without!)).flatMap(({ rules }) => rules)).not.toContainEqual(rule);
+    const objects = await manifests(withIt!);
+    expect(objects.flatMap(({ rules }) => rules)).toContainEqual(rule);
+    expect(objects.at(-1).spec.template.spec.containers[0].args).toContain(flag);
+  });
+
+  test('a group gets the bindings, and no token is made', async () => {
+    const objects = await manifests('--mode lambda -A --plain-kubernetes --group ops');
+    expect(objects).toMatchObject([{ kind: 'ClusterRole' }, { subjects: [{ kind: 'Group', name: 'ops' }] }]);
+  });
+
+  test("the controller's flags are passed on as typed, out of the kubelet's reach", async () => {
+    const objects = await manifests(`${SQS} ${ROLE}$(HOME) -A --stuck-after 1h30m --metrics-port 9000`);
+    const [{ args, env, ports }] = objects.at(-1).spec.template.spec.containers;
+    expect(args.join(' ')).toBe(
+      'run --all-namespaces --stack=s --stuck-after=1h30m --metrics-port=9000 --metrics-address=0.0.0.0',
+    );
+    expect(ports).toEqual([{ name: 'metrics', containerPort: 9000 }]);
+    expect(env).toContainEqual({ name: 'AWS_ROLE_ARN', value: 'arn:aws:iam::123456789012:role/r$$(HOME)' });
+  });
+});
+
+test("a stack's ARN and a queue's URL name their region", () => {
+  const ofUrl = (create: string) => regionOf({ urls: { create } as QueueUrls });
+  expect(regionOf({ stack: 'arn:aws:cloudformation:eu-west-1:123456789012:stack/s/1' })).toBe('eu-west-1');
+  expect(regionOf({ stack: 's' })).toBeUndefined();
+  expect(ofUrl('https://sqs.cn-north-1.amazonaws.com.cn/1/q')).toBe('cn-north-1');
+  expect(ofUrl('http://127.0.0.1:9324/1/q')).toBeUndefined();
+});
+
+test('the embedded queue is opened by its first use, and created only when that is allowed', async () => {
+  const [kubeconfig, stateDir] = [join(scratch(), 'kubeconfig'), join(scratch(), 'state')];
+  const clusters = [{ name: 'c', cluster: { server: 'http://127.0.0.1:1' } }];
+  const contexts = [{ name: 'c', context: { cluster: 'c', user: 'u' } }];
+  writeFileSync(kubeconfig, stringify({ clusters, contexts, 'current-context': 'c' }));
+  const open = async (createQueue: boolean) => {
+    const opened = await openRuntime({ kubeconfig, stateDir }, silentLog, { createQueue });
+    onTestFinished(() => opened.close());
+    return opened.runtime.queues;
+  };
+  const [controller, operator] = [await open(true), await open(false)];
+  await expect(operator.depth('poll')).rejects.toThrow('the folder holds no queue. Pass the --state-dir');
+  expect(existsSync(stateDir)).toBe(false);
+  await controller.send([{ queue: 'poll', body: 'a' }]);
+  expect(await operator.depth('poll')).toMatchObject({ ready: 1 });
+});
