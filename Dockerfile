@@ -1,0 +1,18 @@
+FROM node:24-bookworm-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts
+COPY . .
+RUN npx tsc && npm prune --omit=dev --ignore-scripts && chmod +x dist/cli/main.js
+
+FROM node:24-bookworm-slim
+ENV NODE_ENV=production
+WORKDIR /app
+COPY --from=build /app/package.json ./
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+RUN ln -s /app/dist/cli/main.js /usr/local/bin/machineq
+# By number, so that the kubelet can tell that it is not root.
+USER 1000:1000
+ENTRYPOINT ["machineq"]
+CMD ["--help"]
