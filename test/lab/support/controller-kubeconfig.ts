@@ -3,9 +3,23 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import type { ApiServer } from '../../contract/kubernetes-api.ts';
 import type { FaultProxy } from './fault-proxy.ts';
+import { installAccount, printedManifests } from './manifests.ts';
 
-/** The one place that decides who a controller is in the lab's cluster, and how it gets there. */
-export async function writeControllerKubeconfig(dir: string, { origin, token, tls }: ApiServer, proxy?: FaultProxy) {
+/**
+ * The one place that decides who a controller is in the lab's cluster, and how it gets there. It is the ServiceAccount
+ * that `machineq manifests` prints, so every lab test also shows that those rights are enough.
+ */
+export async function writeControllerKubeconfig(
+  dir: string,
+  server: ApiServer,
+  namespace: string,
+  proxy?: FaultProxy,
+  manifestFlags: string[] = [],
+) {
+  const { origin, tls } = server;
+  const flags = ['--namespace', namespace, '--image', 'machineq', '--plain-kubernetes', ...manifestFlags];
+  const { objects } = await printedManifests(flags);
+  const { token, uninstall } = await installAccount(server, objects);
   const cluster = proxy
     ? { server: await proxy.front('kubernetes', origin, tls) }
     : { server: origin, 'certificate-authority-data': btoa(tls!.ca!) };
@@ -19,5 +33,5 @@ export async function writeControllerKubeconfig(dir: string, { origin, token, tl
   };
   const path = join(dir, 'kubeconfig');
   writeFileSync(path, stringify(config), { mode: 0o600 });
-  return { path, token };
+  return { path, token, objects, uninstall };
 }

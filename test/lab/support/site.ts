@@ -31,7 +31,8 @@ export class Site {
   /** The passwords and tokens that controllers were given. */
   readonly credentials = new Set<string>();
   readonly cloud: LabCloud;
-  private kubeconfig = '';
+  kubeconfig = '';
+  private uninstall?: () => Promise<void>;
 
   private constructor(cloud: LabCloud) {
     this.cloud = cloud;
@@ -51,8 +52,9 @@ export class Site {
     for (const secret of sampleSecrets(stringify({ clouds: { openstack, appcred } }), namespace)) {
       await api.ok('POST', `/api/v1/namespaces/${namespace}/secrets`, secret);
     }
-    const { path, token } = await writeControllerKubeconfig(site.dir, site.apiServer, proxy);
+    const { path, token, uninstall } = await writeControllerKubeconfig(site.dir, site.apiServer, namespace, proxy);
     site.kubeconfig = path;
+    site.uninstall = uninstall;
     site.credentials.add(token);
     return site;
   }
@@ -159,6 +161,7 @@ export class Site {
       await api.ok('PATCH', `${machinesPath}/${metadata.name}`, { metadata: { finalizers: null } });
       await api.call('DELETE', `/api/v1/nodes/${metadata.name}`);
     }
+    await this.uninstall?.();
     // The lab has no controller manager to empty a namespace and let it go.
     const path = `/api/v1/namespaces/${namespace}`;
     for (const collection of [machinesPath, `${path}/secrets`, `${path}/events`]) await api.ok('DELETE', collection);
