@@ -48,6 +48,7 @@ function properties<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shap
 
 const isHttpsUrl = (value: string): boolean => /^https:\/\/[^\s?#]+$/.test(value) && URL.canParse(value);
 const isCertificate = (value: string): boolean => Buffer.from(value, 'base64').includes('-----BEGIN CERTIFICATE-----');
+const flag = z.boolean('must be true or false');
 const namespaceName = text(
   (name) => isObjectName(name) && name.length <= 63 && !name.includes('.'),
   'a namespace: up to 63 lower-case letters, digits and hyphens',
@@ -62,11 +63,16 @@ const Props = properties({
     group: text((name) => /^(?!system:)\S+$/.test(name), 'a group name that does not start with "system:"').optional(),
   }),
   namespace: namespaceName,
-  allNamespaces: z.boolean('must be true or false'),
+  allNamespaces: flag,
   allowedSecretNamespaces: z.array(namespaceName, 'must be a list'),
   stuckAfter: duration(SECOND),
   bootGrace: duration(10 * SECOND),
   joinDeadline: duration(SECOND),
+  drainDeadline: duration(SECOND),
+  selector: text((labels) => labels.trim() !== '', 'a label selector'),
+  takeOver: flag,
+  linkNodes: flag,
+  protectSecrets: flag,
   logLevel: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`),
   inClusterForwarder: properties({
     // It becomes part of the keys of a trust policy, which CloudFormation cannot fill in.
@@ -88,16 +94,12 @@ const Props = properties({
 } satisfies Record<keyof MachineQProps, z.ZodType>).partial();
 
 function conflictsIn(props: MachineQProps): string[] {
-  const { kubeconfigSecret, eks, namespace, allNamespaces, inClusterForwarder: forwarder } = props;
+  const { kubeconfigSecret, eks, namespace, allNamespaces } = props;
   return [
     !kubeconfigSecret === !eks && 'give exactly one of kubeconfigSecret and eks',
     !namespace === !allNamespaces && 'give exactly one of namespace and allNamespaces',
     props.vpcSubnets && !props.vpc && 'vpcSubnets needs vpc',
     props.securityGroups && !props.vpc && 'securityGroups needs vpc',
-    forwarder &&
-      allNamespaces &&
-      !forwarder.serviceAccountNamespace &&
-      'inClusterForwarder.serviceAccountNamespace is needed with allNamespaces',
   ].filter((problem) => typeof problem === 'string');
 }
 

@@ -19,6 +19,11 @@ function settingsOf(props: MachineQProps): Settings {
       bootGraceMs: props.bootGrace?.toMilliseconds(),
       joinDeadlineMs: props.joinDeadline?.toMilliseconds(),
       allowedSecretNamespaces: props.allowedSecretNamespaces?.slice(),
+      drainDeadlineMs: props.drainDeadline?.toMilliseconds(),
+      selector: props.selector,
+      takeOver: props.takeOver,
+      linkNodes: props.linkNodes,
+      protectSecrets: props.protectSecrets,
     },
   };
 }
@@ -33,7 +38,8 @@ export function environmentOf(
   const wiring: Wiring = { service, queues: urls, cluster: clusterWiring(scope, props) };
   const settings = settingsOf(props);
   if (JSON.stringify([settings, wiring]).length > MAX_KNOWN_BYTES) {
-    const problem = "allowedSecretNamespaces and eks.certificateAuthority must fit in Lambda's 4 KB of environment";
+    const problem =
+      "allowedSecretNamespaces, selector and eks.certificateAuthority must fit in Lambda's 4 KB of environment";
     throw propsError(scope.node.path, [problem]);
   }
   const stack = Stack.of(scope);

@@ -33,8 +33,8 @@ export function scheduledForwarder(scope: Construct, functions: Functions, queue
 export function webIdentityRole(
   scope: Construct,
   { issuerUrl, serviceAccountNamespace, serviceAccountName = 'machineq' }: InClusterForwarderProps,
-  namespace: string | undefined,
   queues: StackQueues,
+  namespace = 'machineq',
 ): Role {
   const stack = Stack.of(scope);
   const issuer = issuerUrl.replace(/^https:\/\//, '');

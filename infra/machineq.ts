@@ -38,7 +38,7 @@ export class MachineQ extends Construct {
     const steps = Object.fromEntries(WORK_QUEUES.map((name) => [name, functions.step(name)])) as MachineQ['functions'];
     if (props.inClusterForwarder) {
       this.functions = steps;
-      this.forwarderRole = webIdentityRole(this, props.inClusterForwarder, props.namespace, queues);
+      this.forwarderRole = webIdentityRole(this, props.inClusterForwarder, queues, props.namespace);
     } else {
       this.functions = { forward: scheduledForwarder(this, functions, queues), ...steps };
     }

@@ -19,7 +19,7 @@ export interface EksProps {
 export interface InClusterForwarderProps {
   /** The cluster's service account issuer. This account's IAM must have an OpenID Connect provider for it. */
   readonly issuerUrl: string;
-  /** Default: `namespace`. */
+  /** Default: `namespace`, or `machineq` with `allNamespaces`. */
   readonly serviceAccountNamespace?: string;
   /** Default: `machineq`. */
   readonly serviceAccountName?: string;
@@ -42,6 +42,16 @@ export interface MachineQProps {
   readonly bootGrace?: Duration;
   /** Fails a Machine that has no Node this long after it is Provisioned. Default: never. */
   readonly joinDeadline?: Duration;
+  /** Deletes a Machine whose Node is not drained after this long. Default: never. */
+  readonly drainDeadline?: Duration;
+  /** A label selector. Other Machines are left alone. Default: all Machines. */
+  readonly selector?: string;
+  /** Holds the stock controller's Lease, so that it idles. */
+  readonly takeOver?: boolean;
+  /** Sets each Machine's `nodeRef`, where OpenShift's link controller is absent. */
+  readonly linkNodes?: boolean;
+  /** Keeps a finalizer on credentials Secrets until no Machine needs them. */
+  readonly protectSecrets?: boolean;
   /** Default: `info`. */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 

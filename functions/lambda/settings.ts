@@ -19,6 +19,11 @@ export const Settings = z.strictObject({
     bootGraceMs: z.number().positive().optional(),
     joinDeadlineMs: z.number().positive().optional(),
     allowedSecretNamespaces: z.array(z.string()).optional(),
+    drainDeadlineMs: z.number().positive().optional(),
+    selector: z.string().optional(),
+    takeOver: z.boolean().optional(),
+    linkNodes: z.boolean().optional(),
+    protectSecrets: z.boolean().optional(),
   }),
 });
 export type Settings = z.input<typeof Settings>;

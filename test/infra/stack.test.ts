@@ -136,6 +136,11 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
         bootGraceMs: 90_000,
         joinDeadlineMs: 3_600_000,
         allowedSecretNamespaces: ['shared', 'vault'],
+        drainDeadlineMs: 1_200_000,
+        selector: 'pool in (a,b)',
+        takeOver: true,
+        linkNodes: true,
+        protectSecrets: false,
       },
       cluster: { kind: 'eks', name: 'prod', stsHost: 'sts.AWS::Region.AWS::URLSuffix' },
     });
@@ -211,7 +216,6 @@ test('cdk-nag finds nothing in either stack, but does find a careless queue', ()
 
 describe('bad input', () => {
   const eks = { clusterName: 'prod', endpoint: 'https://cluster.test', certificateAuthority: synth.CERTIFICATE };
-  const allNamespaces = { namespace: undefined, allNamespaces: true };
 
   test.each([
     [{ kubeconfigSecret: undefined }, 'give exactly one of kubeconfigSecret and eks'],
@@ -232,7 +236,7 @@ describe('bad input', () => {
     [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
     [{ vpcSubnets: {} }, 'vpcSubnets needs vpc'],
     [{ inClusterForwarder: { issuerUrl: Lazy.string({ produce: () => '' }) } }, 'issuerUrl must be known at synthesis'],
-    [{ ...allNamespaces, inClusterForwarder: { issuerUrl: 'https://a.test' } }, 'serviceAccountNamespace is needed'],
+    [{ takeOver: 'yes' }, 'takeOver must be true or false'],
     [{ stuckAftr: Duration.minutes(1) }, 'has no property "stuckAftr". Did you mean "stuckAfter"?'],
   ])('property case %# says: $1', (props, message) => {
     expect(() => construct('MachineQ', props)).toThrow(message);
