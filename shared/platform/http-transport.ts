@@ -1,9 +1,10 @@
-import { type Dispatcher, EnvHttpProxyAgent, request as undiciRequest } from 'undici';
+import { Agent, type Dispatcher, EnvHttpProxyAgent, request as undiciRequest } from 'undici';
 import { BoundedMap } from './bounded-map.ts';
 import { type HttpRequest, type HttpResponse, type HttpStream, NoAnswer, type Transport } from './transport.ts';
 
 const MAX_ANSWER_BYTES = 64 * 2 ** 20;
 const MAX_AGENTS = 256;
+const LOOPBACK = /^(localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 const CONNECT_FAILED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|ERR_TLS_CERT_ALTNAME_INVALID)$|CERT|VERIFY/;
 
@@ -71,10 +72,13 @@ export class HttpTransport implements Transport {
     }
   }
 
-  private agentFor({ tls = {}, proxy }: HttpRequest): Dispatcher {
-    return this.agents.obtain(JSON.stringify([tls, proxy]), () => {
+  private agentFor({ url, tls = {}, proxy }: HttpRequest): Dispatcher {
+    // As in kubectl, the environment's proxy is not for this machine's own addresses.
+    const direct = !proxy && LOOPBACK.test(new URL(url).hostname);
+    return this.agents.obtain(JSON.stringify([tls, proxy, direct]), () => {
       const { insecure, ...trust } = tls;
       const options = { ...trust, rejectUnauthorized: !insecure };
+      if (direct) return new Agent({ connect: options });
       const fixedProxy = proxy ? { httpProxy: proxy, httpsProxy: proxy, noProxy: '' } : {};
       return new EnvHttpProxyAgent({ connect: options, requestTls: options, proxyTunnel: false, ...fixedProxy });
     });
