@@ -44,6 +44,7 @@ const WatchLine = z.discriminatedUnion('type', [
 export class KubeClient {
   private readonly transport: Transport;
   private readonly access: ClusterAccess;
+  private readonly onOlderVersion = new Set<string>();
 
   constructor(transport: Transport, access: ClusterAccess) {
     this.transport = transport;
@@ -108,7 +109,7 @@ export class KubeClient {
 
   async *watch(target: Target, query: Query, seconds: number, signal: AbortSignal): AsyncGenerator<WatchEvent> {
     const watching = { ...query, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: `${seconds}` };
-    const request = await this.request('GET', target, { query: watching });
+    const request = await this.request('GET', this.served(target), { query: watching });
     try {
       // The server ends a healthy watch on time, so one that outlives this has died without a word.
       const { status, lines } = await this.transport.stream({ ...request, timeoutMs: (seconds + 10) * SECOND, signal });
@@ -128,12 +129,36 @@ export class KubeClient {
 
   /** For calls whose refusals mean something particular, such as an eviction. */
   async send(method: HttpRequest['method'], target: Target, content: Content = {}): Promise<HttpResponse> {
-    const request = await this.request(method, target, content);
+    const response = await this.sendOnce(method, target, content);
+    if (!target.olderVersion || response.status !== 404 || isNotFound(response)) return response;
+    // An upgrade can change which version is served while we run.
+    const key = kindKey(target);
+    const usedOlder = response.version === target.olderVersion;
+    const other = await this.sendOnce(method, target, content, !usedOlder);
+    if (other.status !== 404 || isNotFound(other)) this.onOlderVersion[usedOlder ? 'delete' : 'add'](key);
+    return other;
+  }
+
+  private async sendOnce(
+    method: HttpRequest['method'],
+    target: Target,
+    content: Content,
+    older?: boolean,
+  ): Promise<HttpResponse & { version: string }> {
+    const served = this.served(target, older);
+    const request = await this.request(method, served, content);
     try {
-      return await this.transport.send(request);
+      return { ...(await this.transport.send(request)), version: served.apiVersion };
     } catch (error) {
       throw error instanceof NoAnswer ? unreachable(request, error) : error;
     }
+  }
+
+  private served(
+    target: Target,
+    older = target.olderVersion !== undefined && this.onOlderVersion.has(kindKey(target)),
+  ): Target {
+    return older && target.olderVersion ? { ...target, apiVersion: target.olderVersion } : target;
   }
 
   private async request(method: HttpRequest['method'], target: Target, { query, body }: Content): Promise<HttpRequest> {
@@ -153,6 +178,10 @@ export class KubeClient {
       proxy,
     };
   }
+}
+
+function kindKey({ apiVersion, plural }: Target): string {
+  return `${apiVersion}/${plural}`;
 }
 
 interface Content {

@@ -15,8 +15,8 @@ export interface Follower {
   removed(key: string): void;
   /** The view is current. `afterGap`: it was not for a while, or this is the first list. */
   current?(afterGap: boolean): void;
-  /** A cluster may well lack this kind. */
-  optional?: boolean;
+  /** With this, a cluster that lacks the kind is no trouble. */
+  absent?(): void;
 }
 
 /** Lists, then watches, until `signal` aborts. It outlasts broken watches and outages, and relists now and then. */
@@ -27,7 +27,8 @@ export async function follow(
   follower: Follower,
   signal: AbortSignal,
 ): Promise<void> {
-  const keyOf = ({ metadata }: KubeObject): string => `${target.plural}/${metadata.namespace ?? ''}/${metadata.name}`;
+  const keyOf = ({ metadata }: KubeObject): string =>
+    `${target.plural}.${target.apiVersion.split('/')[0]}/${metadata.namespace ?? ''}/${metadata.name}`;
   let known = new Set<string>();
   let version: string | undefined;
   let relistAt = 0;
@@ -66,9 +67,12 @@ export async function follow(
       failures = 0;
     } catch (error) {
       if (signal.aborted) return;
-      if (error instanceof NotServed && follower.optional) {
+      if (error instanceof NotServed && follower.absent) {
         version = undefined;
-        await clock.sleep(RELIST_MS, signal);
+        for (const key of known) follower.removed(key);
+        known.clear();
+        follower.absent();
+        await clock.sleep(MINUTE, signal);
         continue;
       }
       if (!(error instanceof Trouble || error instanceof Expired)) throw error;

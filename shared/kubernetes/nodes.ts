@@ -45,6 +45,7 @@ export async function findNodes(
   machine: Machine,
   serverIds: readonly string[],
 ): Promise<NodeFacts[]> {
+  if (machine.remoteNodes) return machine.remoteNodes(serverIds[0]);
   // Nodes cannot be selected by provider id. The likely name usually saves listing them all.
   const likely = await kube.get({ ...NODES, name: machine.nodeName ?? machine.ref.name }, Node);
   const named = likely && factsOf(likely);

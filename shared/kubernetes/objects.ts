@@ -25,6 +25,8 @@ export type KubeObject = z.infer<typeof KubeObject>;
 export interface Kind {
   /** `v1`, or `group/version`. */
   apiVersion: string;
+  /** Used instead where the cluster does not serve `apiVersion`. */
+  olderVersion?: string;
   plural: string;
 }
 

@@ -55,6 +55,8 @@ export const ADVICE = {
   UnreadableMessage: 'Find out what else writes to the queue. No Machine is affected.',
   VolumeError: "An administrator must check Cinder's back end. Retries go on.",
   VolumePending: "If this lasts, an administrator must check Cinder's back end.",
+  WaitingForBootstrapData: "If this lasts, look at the Machine's bootstrap config and the control plane.",
+  WaitingForClusterInfrastructure: 'If this lasts, look at the conditions of the OpenStackCluster.',
 } as const;
 
 export type CauseCode = keyof typeof ADVICE;
@@ -62,4 +64,8 @@ export type CauseCode = keyof typeof ADVICE;
 /** Empty for a code that only a later release knows. */
 export function adviceFor(code: string): string {
   return Object.hasOwn(ADVICE, code) ? ADVICE[code as CauseCode] : '';
+}
+
+export function runbookEntry(code: string): string {
+  return `docs/runbook.md#${code.toLowerCase()}`;
 }

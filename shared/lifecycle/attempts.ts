@@ -17,6 +17,7 @@ export function widened(known: Footprint = NO_FOOTPRINT, more: Partial<Footprint
     volumes: unique([...known.volumes, ...(more.volumes ?? [])]),
     floatingIps: unique([...known.floatingIps, ...(more.floatingIps ?? [])]),
     trunks: known.trunks || more.trunks === true,
+    balancers: more.balancers ? unique([...(known.balancers ?? []), ...more.balancers]) : known.balancers,
   };
 }
 

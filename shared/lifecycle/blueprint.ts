@@ -53,7 +53,10 @@ export interface Blueprint {
   keyPair?: Named & { name: string };
   zone?: Named & { name: string };
   tags: string[];
+  /** There is no stock controller that could take this server back. */
+  withoutStockTags?: boolean;
   metadata: Record<string, string>;
+  schedulerHints?: Record<string, unknown>;
   configDrive: boolean;
   ports: PortBlueprint[];
   disks: DiskBlueprint[];

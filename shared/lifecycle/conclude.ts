@@ -9,6 +9,8 @@ import type { Step } from './route.ts';
 /** How often a step may crash before a `poison` letter says so. */
 export const MAX_CRASHES = 5;
 const MAX_HOPS = 20;
+/** No `stuck` letter for these: an operator asked for it, it has a letter of its own, or another controller is at work. */
+const UNREMARKABLE = ['Frozen', 'FailureBrake', 'WaitingForClusterInfrastructure', 'WaitingForBootstrapData'];
 
 /** The record that ends a step: when the next is due, what holds it up, and which letters are now owed. */
 export function conclude(situation: Situation, step: Step, wanted: Outcome, jitter: number): MachineRecord {
@@ -43,8 +45,7 @@ export function conclude(situation: Situation, step: Step, wanted: Outcome, jitt
 
   const trouble = record.setback ?? record.hold;
   if (!trouble) return { ...record, noticed: undefined };
-  // An operator asked for the one, and the other sends a single letter of its own.
-  if (record.hold?.cause.code === 'Frozen' || record.hold?.cause.code === 'FailureBrake') return record;
+  if (UNREMARKABLE.includes(record.hold?.cause.code ?? '')) return record;
   const noticeAt = trouble.since + policy.stuckAfterMs;
   if (now >= noticeAt) owe('stuck', trouble);
   // The notice must beat the health check, so back-off may not sleep through it. The cloud's own request still holds.

@@ -1,4 +1,4 @@
-import { SECOND } from '../platform/clock.ts';
+import { MINUTE, SECOND } from '../platform/clock.ts';
 import { abandon, newAttempt, portPointers, widened } from './attempts.ts';
 import type { Plan } from './blueprint.ts';
 import { cause } from './causes.ts';
@@ -15,6 +15,8 @@ export interface CreateObservation {
 
 /** What must be settled before the spec is even read. */
 export function decideBeforeCreate({ machine, record }: Situation): Decision | undefined {
+  // The Machine changes when that arrives, which cuts the wait short.
+  if (machine.awaiting) return wait(record, machine.awaiting, 10 * MINUTE);
   const edited = editedFields(machine, record);
   if (edited.length === 0) return undefined;
   return again(withAttempt(record, { stage: 'clearing' }), `Start afresh: ${edited.join(', ')} changed before boot.`);

@@ -29,8 +29,12 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
     return again(withAttempt(record, { stage: 'booted' }), `Keep server ${pointer.id}: it came into use after all.`);
   }
   if (pointer?.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
-  if (pointer?.kind === 'foreign' && record.server && pointer.id === record.attempt?.serverId) {
-    const message = `Server ${pointer.id} no longer carries this Machine's mark.`;
+  // It was ours once, or looks as if it is, so letting go would leak it. Nor can it be proven ours and deleted.
+  const doubtful =
+    pointer?.kind === 'foreign' &&
+    (record.server || (pointer.server.name === machine.ref.name && !pointer.server.stamp));
+  if (doubtful) {
+    const message = `Server ${pointer.id} seems to be this Machine's, but does not carry its mark.`;
     return retry(record, cause('ServerNotOwned', message));
   }
   if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);

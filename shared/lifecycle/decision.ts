@@ -1,6 +1,7 @@
 import type { Plan } from './blueprint.ts';
 import type { Cause } from './causes.ts';
 import type { PodFacts } from './decide-drain.ts';
+import type { IngressChange } from './decide-ingress.ts';
 import type { Machine, NodeFacts } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
@@ -28,6 +29,7 @@ export type Effect =
   | { kind: 'boot'; plan: Plan; userData: string | undefined }
   | { kind: 'fence'; port: Port }
   | { kind: 'remove'; resources: Resource[] }
+  | { kind: 'ingress'; change: IngressChange }
   | { kind: 'drain'; node: NodeFacts; evict: PodFacts[]; graceSeconds: number | undefined }
   | { kind: 'release'; node: NodeFacts | undefined };
 

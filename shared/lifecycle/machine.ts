@@ -1,5 +1,6 @@
 import { digest } from '../text/json.ts';
 import type { Cause } from './causes.ts';
+import type { Ingress } from './decide-ingress.ts';
 import type { MachineRef } from './letters.ts';
 import type { CredentialsRef, Footprint, MachineRecord, StoredRecord } from './record.ts';
 
@@ -21,6 +22,8 @@ export interface Machine {
   paused?: string;
   /** It was handed to another controller. */
   released: boolean;
+  /** What another controller must supply before a server can be made. */
+  awaiting?: Cause;
   /** How old it may be and still get a Node that is let in. */
   joinWindowMs?: number;
 
@@ -33,8 +36,12 @@ export interface Machine {
   providerServerId?: string;
   hasAddresses: boolean;
   nodeName?: string;
+  /** Present where the Node is in another cluster, and is known only at second hand. */
+  remoteNodes?(serverId: string | undefined): NodeFacts[];
 
   credentials?: CredentialsRef;
+  /** What the spec calls them. */
+  credentialsField: string;
   /** The spec's fields that shape the server, by name. */
   fields: Record<string, unknown>;
   flavorName?: string;
@@ -42,6 +49,7 @@ export interface Machine {
   warnings: string[];
   /** What the present spec would make. Used only to search for resources that no record names. */
   footprint(): Footprint;
+  ingress?: Ingress;
   /** Hooks that hold up each part of deletion, as "name (owner)". */
   hooks: { preDrain: string[]; preTerminate: string[] };
   skipDrain: boolean;
@@ -103,6 +111,15 @@ export function editedFields(machine: Machine, record: MachineRecord): string[] 
 }
 
 /** Covers everything whose change should be acted on at once, and nothing that machineq writes itself. */
-export function inputsOf({ fields, credentials, cluster, deleting, hooks, skipDrain }: Machine): string {
-  return digest([fields, credentials, cluster, deleting && [hooks, skipDrain]], 12);
+export function inputsOf({
+  fields,
+  credentials,
+  cluster,
+  deleting,
+  hooks,
+  skipDrain,
+  awaiting,
+  ingress,
+}: Machine): string {
+  return digest([fields, credentials, cluster, deleting && [hooks, skipDrain], awaiting?.code, ingress], 12);
 }

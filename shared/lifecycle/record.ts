@@ -51,6 +51,8 @@ const Footprint = z.object({
   volumes: z.array(z.string()),
   floatingIps: z.array(z.string()),
   trunks: z.boolean(),
+  /** Load balancers, by name, in whose pools it may be. */
+  balancers: z.array(z.string()).optional(),
 });
 export type Footprint = z.infer<typeof Footprint>;
 
@@ -102,6 +104,8 @@ export const MachineRecord = z.object({
     .optional(),
   provisionedAt: Time.optional(),
   joined: Flag,
+  /** It gets the cluster's API traffic, as a control-plane machine should. */
+  ingressReady: Flag,
   drain: z
     .object({ since: Time, controlPlane: Flag, ended: z.enum(['finished', 'skipped', 'overdue']).optional() })
     .optional(),

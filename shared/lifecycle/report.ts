@@ -1,6 +1,6 @@
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
-import { adviceFor } from './advice.ts';
+import { adviceFor, runbookEntry } from './advice.ts';
 import type { Cause } from './causes.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
 import type { Lasting, MachineRecord } from './record.ts';
@@ -67,7 +67,7 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
 }
 
 function withAdvice({ code, message }: Cause): Cause {
-  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)}`.trim() };
+  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See ${runbookEntry(code)}` };
 }
 
 function unappliedEdits(machine: Machine, record: MachineRecord): Cause | undefined {
@@ -80,10 +80,10 @@ function unappliedEdits(machine: Machine, record: MachineRecord): Cause | undefi
   const sentences =
     edits.length > 0 ? [`${edits.join('; ')}. A booted server is never changed: replace the Machine.`] : [];
   const used = record.cloud?.credentials;
-  if (used && !same(used, machine.credentials)) {
-    const { secret, cloudName } = machine.credentials ?? {};
+  if (used && machine.credentials && !same(used, machine.credentials)) {
+    const { secret, cloudName } = machine.credentials;
     sentences.push(
-      `cloudsSecret is now ${quoted(secret)} and cloudName ${quoted(cloudName)}, which have not reached the server. ` +
+      `${machine.credentialsField} is now ${quoted(secret)} and cloudName ${quoted(cloudName)}, which have not reached the server. ` +
         `Secret ${quoted(used.secret)} with cloud ${quoted(used.cloudName)} stays in use.`,
     );
   }

@@ -7,6 +7,8 @@ interface Marked {
   tags: string[];
   /** Whose it is and which attempt made it, if machineq did. */
   stamp?: Stamp;
+  /** By the cloud's clock, in UTC. Cinder leaves out the zone. */
+  created?: string;
 }
 
 export interface Stamp {

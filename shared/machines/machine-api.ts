@@ -6,15 +6,14 @@ import type { Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
 import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
+import type { Related } from './related.ts';
+
+export { NOTHING_RELATED, type Related } from './related.ts';
 
 export interface ClusterReader {
   kube: KubeClient;
   lookups: SharedLookups;
 }
-
-/** Another object in the Machine's namespace. */
-export type Related = (kind: Kind, name: string) => KubeObject | undefined;
-export const NOTHING_RELATED: Related = () => undefined;
 
 /** One object, as the cluster gave it and as the lifecycle sees it. */
 export interface Reading {
@@ -57,6 +56,8 @@ export interface MachineApi {
   /** Stored in messages and letters. */
   name: string;
   resource: Kind & { kind: string };
+  /** A cluster may have only some of the kinds that are served together. */
+  optional?: boolean;
   finalizer: string;
   /** The Lease of the controller that we replace, in the Machines' namespace. */
   rivalLease?: string;

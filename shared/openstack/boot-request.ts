@@ -1,20 +1,21 @@
-import type { Plan } from '../lifecycle/blueprint.ts';
+import type { Blueprint, Plan } from '../lifecycle/blueprint.ts';
 import { searchTag, stampedDescription, stampText, stockTags } from '../lifecycle/marks.ts';
 import type { Attempt, Owner } from '../lifecycle/record.ts';
 import { type Json, unique } from '../text/json.ts';
 
-export function commonTags(owner: Owner, own: readonly string[]): string[] {
-  return unique([...own, ...stockTags(owner.cluster), searchTag(owner)]);
+export function commonTags(owner: Owner, { tags, withoutStockTags }: Blueprint): string[] {
+  return unique([...tags, ...(withoutStockTags ? [] : stockTags(owner.cluster)), searchTag(owner)]);
 }
 
 export function bootRequest(plan: Plan, owner: Owner, attempt: Attempt, userData: string | undefined): Json {
   const { blueprint, flavorId, imageId, serverGroup } = plan;
   const fromVolume = plan.volumes.some(({ disk }) => disk === 'root');
+  const hints = { ...blueprint.schedulerHints, ...(serverGroup && { group: serverGroup.id }) };
   return {
     server: {
       name: owner.name,
       description: stampedDescription(owner, attempt.id),
-      tags: [...commonTags(owner, blueprint.tags), stampText(owner, attempt.id)],
+      tags: [...commonTags(owner, blueprint), stampText(owner, attempt.id)],
       flavorRef: flavorId,
       imageRef: fromVolume ? '' : imageId,
       networks: attempt.ports.map(({ id }) => ({ port: id })),
@@ -25,7 +26,7 @@ export function bootRequest(plan: Plan, owner: Owner, attempt: Attempt, userData
       user_data: userData,
       block_device_mapping_v2: blueprint.disks.length > 0 ? blockDevices(plan, attempt, fromVolume) : undefined,
     },
-    'os:scheduler_hints': serverGroup && { group: serverGroup.id },
+    'os:scheduler_hints': Object.keys(hints).length > 0 ? hints : undefined,
   };
 }
 

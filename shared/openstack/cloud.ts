@@ -1,5 +1,6 @@
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { digest } from '../text/json.ts';
+import { Balancers } from './balancers.ts';
 import { readCloudsYaml } from './clouds-yaml.ts';
 import { Compute } from './compute.ts';
 import { Networking } from './network.ts';
@@ -14,6 +15,7 @@ export interface Cloud {
   compute: Compute;
   network: Networking;
   storage: Storage;
+  balancers: Balancers;
 }
 
 /** With `sendBefore`, no call leaves after that time. */
@@ -23,6 +25,7 @@ export function cloudOf(session: Session, sendBefore?: number): Cloud {
     compute: new Compute(session, sendBefore),
     network: new Networking(session, sendBefore),
     storage: new Storage(session, sendBefore),
+    balancers: new Balancers(session, sendBefore),
   };
 }
 

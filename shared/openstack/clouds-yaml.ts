@@ -12,6 +12,7 @@ export const SERVICE_TYPES = {
   Neutron: ['network'],
   Glance: ['image'],
   Cinder: ['block-storage', 'volumev3', 'volume'],
+  Octavia: ['load-balancer'],
 } as const;
 export type CatalogService = keyof typeof SERVICE_TYPES;
 
@@ -79,7 +80,13 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
     auth: tokenRequest(setting('auth_type'), auth),
     secrets: [auth.password, auth.token, auth.application_credential_secret].filter((secret) => secret !== undefined),
     region: setting('region_name'),
-    endpoints: { Nova: choice('Nova'), Neutron: choice('Neutron'), Glance: choice('Glance'), Cinder: choice('Cinder') },
+    endpoints: {
+      Nova: choice('Nova'),
+      Neutron: choice('Neutron'),
+      Glance: choice('Glance'),
+      Cinder: choice('Cinder'),
+      Octavia: choice('Octavia'),
+    },
     insecure: /^(false|no|off)$/i.test(setting('verify') ?? '') || /^(true|yes|on)$/i.test(setting('insecure') ?? ''),
   };
 }

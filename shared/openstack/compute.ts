@@ -21,6 +21,7 @@ const NovaServer = z.object({
   status: z.string(),
   description: z.string().nullish(),
   tags: z.array(z.string()).nullish(),
+  created: z.string().nullish(),
   updated: z.string().default(''),
   fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
   addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
@@ -181,6 +182,7 @@ export class Compute {
           floating: address['OS-EXT-IPS:type'] === 'floating' || undefined,
         })),
       ),
+      created: server.created ?? undefined,
       updated,
     };
   }

@@ -5,7 +5,7 @@ import type { HttpResponse } from '../platform/transport.ts';
 import { isObject, parseJson } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 
-export type Service = 'Keystone' | 'Nova' | 'Neutron' | 'Glance' | 'Cinder';
+export type Service = 'Keystone' | 'Nova' | 'Neutron' | 'Glance' | 'Cinder' | 'Octavia';
 
 /** An answer other than success. Its cause says what to tell the operator; the rest is for callers that know more. */
 export class Refusal extends Trouble {
@@ -24,6 +24,7 @@ export class Refusal extends Trouble {
 }
 
 const Fault = z.object({ message: z.string(), type: z.string().optional() });
+const OctaviaFault = z.object({ faultcode: z.string(), faultstring: z.string() });
 const MAX_FAULT_BYTES = 256 * 1024;
 
 export function requestIdOf({ headers }: HttpResponse): string | undefined {
@@ -67,6 +68,8 @@ export function refusalOf(
 function readFault(body: string): { type?: string; message: string } {
   const json = parseJson(body);
   if (!isObject(json)) return { message: body.replace(/<[^<>]*>/g, ' ').replace(/\s+/g, ' ') };
+  const octavia = OctaviaFault.safeParse(json).data;
+  if (octavia) return { type: octavia.faultcode, message: octavia.faultstring };
   const [key, value] = Object.entries(json)[0] ?? [];
   const fault = Fault.safeParse(value).data;
   if (fault) return { type: key === 'NeutronError' ? fault.type : key, message: fault.message };

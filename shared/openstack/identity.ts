@@ -116,6 +116,8 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
   if (url === undefined) return undefined;
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     throw new Trouble('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
-  const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Cinder: `/v3/${token.projectId}` }[service];
+  const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Octavia: '/v2', Cinder: `/v3/${token.projectId}` }[
+    service
+  ];
   return /\/v\d+(\.\d+)?(\/[^/]+)?$/.test(new URL(url).pathname) ? url : url + version;
 }

@@ -9,6 +9,7 @@ const Base = z.object({
   name: z.string().nullish(),
   description: z.string().nullish(),
   tags: z.array(z.string()).nullish(),
+  created_at: z.string().nullish(),
 });
 const NeutronPort = Base.extend({
   device_id: z.string().nullish(),
@@ -133,13 +134,14 @@ export class Networking {
   }
 }
 
-function marked({ id, name, description, tags }: z.infer<typeof Base>): Omit<Trunk, 'kind' | 'portId'> {
+function marked({ id, name, description, tags, created_at }: z.infer<typeof Base>): Omit<Trunk, 'kind' | 'portId'> {
   return {
     id,
     name: name ?? '',
     description: description ?? '',
     tags: tags ?? [],
     stamp: readStamp(description ?? ''),
+    created: created_at ?? undefined,
   };
 }
 

@@ -29,6 +29,7 @@ async function attributesOf(cloud: Cloud, port: PortBlueprint): Promise<PortPlan
   const network = await networkOf(cloud, port);
   const fixedIps = await allFinished(
     port.fixedIps.map(async ({ subnet, address }) => {
+      if (!subnet && address) return { ip_address: address };
       // A subnet that supplied the network was found without naming one: asking the same way shares the answer.
       const within = port.network || port.fixedIps.length > 1 ? network.id : undefined;
       const subnets = network.subnets.map((id) => ({ id }));

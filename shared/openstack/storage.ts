@@ -13,6 +13,7 @@ const CinderVolume = z.object({
   name: z.string().nullish(),
   description: z.string().nullish(),
   status: z.string(),
+  created_at: z.string().nullish(),
   metadata: z.record(z.string(), z.string()).nullish(),
   attachments: z.array(z.object({ server_id: z.string().nullish() })).default([]),
 });
@@ -35,13 +36,14 @@ export class Storage {
       'volumes',
       CinderVolume,
     );
-    return volumes.map(({ id, name, description, status, metadata, attachments }) => ({
+    return volumes.map(({ id, name, description, status, metadata, attachments, created_at }) => ({
       kind: 'volume',
       id,
       name: name ?? '',
       description: description ?? '',
       tags: [],
       stamp: readStamp(metadata?.[STAMP_METADATA_KEY]),
+      created: created_at ?? undefined,
       status: plain(status, 40),
       serverIds: attachments.flatMap(({ server_id }) => server_id ?? []),
     }));

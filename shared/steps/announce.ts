@@ -1,4 +1,4 @@
-import { EVENTS, KubeObject, type Metadata } from '../kubernetes/objects.ts';
+import { EVENTS, KubeObject } from '../kubernetes/objects.ts';
 import type { MachineEvent } from '../lifecycle/events.ts';
 import { timestamp } from '../platform/clock.ts';
 import { messageOf } from '../text/plain.ts';
@@ -7,10 +7,12 @@ import type { Runtime } from './runtime.ts';
 /** Best effort: an event repeats what a condition or a log line says. */
 export async function announce(
   { kube, clock, random, log }: Runtime,
-  { apiVersion, kind }: { apiVersion: string; kind: string },
-  { namespace, name, uid }: Metadata,
+  resource: { apiVersion: string; kind: string },
+  object: KubeObject,
   { type, reason, message }: MachineEvent,
 ): Promise<void> {
+  const { namespace, name, uid } = object.metadata;
+  const { apiVersion, kind } = { ...resource, ...object };
   const now = timestamp(clock.now());
   const event = {
     apiVersion: 'v1',

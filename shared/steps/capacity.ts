@@ -32,7 +32,6 @@ export async function reportCapacity(runtime: Runtime, { template: ref }: Capaci
     if (!(error instanceof Trouble || error instanceof InvalidSpec)) throw error;
     const message = `Cannot report capacity: ${error.message}`;
     log.warn({ template: refText(ref), code: error.cause.code }, message);
-    if (object)
-      await announce(runtime, resource, object.metadata, { type: 'Warning', reason: 'ReconcileError', message });
+    if (object) await announce(runtime, resource, object, { type: 'Warning', reason: 'ReconcileError', message });
   }
 }

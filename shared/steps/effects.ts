@@ -9,6 +9,7 @@ import { Refusal } from '../openstack/errors.ts';
 import { SECOND } from '../platform/clock.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { outcomeOfError } from './errors.ts';
+import { changeIngress } from './ingress.ts';
 import { ensureServerGroup, prepare } from './prepare.ts';
 import type { Runtime } from './runtime.ts';
 
@@ -39,13 +40,17 @@ const STALE_BOOT =
   /^(Flavor|Instance group|Port id) \S+ could not be found|^Can not find requested image|^Image \S+ is not active|^Invalid key_name|availability zone is not available|^Block Device /;
 
 export async function perform(claimed: Claimed, effect: CloudEffect): Promise<Performed> {
-  const { runtime, cloud, machine } = claimed;
+  const { runtime, cloud, machine, openUntil } = claimed;
+  const settle = (latest: MachineRecord): MachineRecord => ({ ...latest, openUntil });
   try {
     switch (effect.kind) {
       case 'prepare':
         return await performPrepare(claimed, effect);
       case 'boot':
         return await performBoot(claimed, effect);
+      case 'ingress':
+        await changeIngress(cloud, claimed.record, effect.change);
+        return { amend: settle };
       case 'fence':
         await cloud.network.delete(effect.port);
         return {};
@@ -56,7 +61,8 @@ export async function perform(claimed: Claimed, effect: CloudEffect): Promise<Pe
   } catch (error) {
     // The port changed since it was read: look again at once.
     if (error instanceof Refusal && error.status === 412) return { outcome: { kind: 'again' } };
-    return { outcome: outcomeOfError(runtime, machine, error) };
+    const settled = effect.kind === 'ingress' && hadNoEffect(error);
+    return { outcome: outcomeOfError(runtime, machine, error), amend: settled ? settle : undefined };
   }
 }
 

@@ -2,7 +2,7 @@ import { follow, type Follower } from '../kubernetes/follow.ts';
 import { type Kind, type KubeObject, NODES } from '../kubernetes/objects.ts';
 import { currentRecord, inputsOf } from '../lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../lifecycle/route.ts';
-import { type MachineApi, NOTHING_RELATED, type Reading } from '../machines/machine-api.ts';
+import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import { HOUR, MINUTE, SECOND } from '../platform/clock.ts';
 import { MESSAGE_VERSION, outgoing, type Wake, wakeUp } from '../queue/messages.ts';
 import { messageOf } from '../text/plain.ts';
@@ -11,6 +11,7 @@ import { AuthorityKeeper } from './authority-keeper.ts';
 import { crashOf } from './errors.ts';
 import { LinkTracker } from './link-tracker.ts';
 import { isBehind } from './projection.ts';
+import { RelatedObjects } from './related-objects.ts';
 import type { Runtime } from './runtime.ts';
 import { SurveySchedule } from './survey-schedule.ts';
 
@@ -19,6 +20,8 @@ const OVERDUE_MS = 20 * SECOND;
 /** A step writes the record and then the status. The moment in between needs no wake-up. */
 const REPORT_AFTER_MS = SECOND;
 const SEND_RETRY_MS = 2 * SECOND;
+
+const ignore = (): void => undefined;
 
 export interface ForwarderOptions {
   /** Another forwarder was running a moment ago, so starting is no gap that calls for full lists. */
@@ -33,6 +36,7 @@ export class Forwarder {
   private readonly alarms: Alarms;
   private readonly surveys = new SurveySchedule();
   private readonly links = new LinkTracker((key, alarm) => this.setAlarm(key, alarm));
+  private readonly related = new RelatedObjects();
   private readonly authority: AuthorityKeeper;
   private owesHeartbeat = false;
   private sleepsUntil = 0;
@@ -49,7 +53,7 @@ export class Forwarder {
     const watch = (
       kind: Kind,
       note: (key: string, object?: KubeObject) => void,
-      more: Partial<Follower>,
+      { unselected, ...more }: Partial<Follower> & { unselected?: boolean },
     ): Promise<void> => {
       const guarded = (key: string, object?: KubeObject): void => {
         try {
@@ -59,12 +63,22 @@ export class Forwarder {
           this.runtime.log.error({ object: key, ...crashOf(error) }, 'cannot route this object');
         }
       };
-      const [target, query] =
-        kind === NODES ? [kind, {}] : [{ ...kind, namespace }, { labelSelector: policy.selector }];
+      const target = kind === NODES ? kind : { ...kind, namespace };
+      const query = unselected ? {} : { labelSelector: policy.selector };
       return follow(this.runtime, target, query, { changed: guarded, removed: guarded, ...more }, signal);
     };
 
     const work = [this.dispatch(signal), this.authority.run(signal)];
+    // Until these are known, every Machine would look changed.
+    const listed = [...new Set(apis.flatMap((api) => api.relatedKinds ?? []))].map(
+      (kind) =>
+        new Promise<void>((resolve) => {
+          const more = { current: () => resolve(), absent: resolve, unselected: true };
+          work.push(watch(kind, (key, object) => this.noteRelated(key, kind, object), more).finally(resolve));
+        }),
+    );
+    await Promise.all(listed);
+
     for (const api of apis) {
       let expectedGap = continuing;
       const current = (afterGap: boolean): void => {
@@ -74,13 +88,19 @@ export class Forwarder {
         this.owesHeartbeat = remote;
         if (remote) this.wakeFor(0);
       };
-      work.push(watch(api.resource, (key, object) => this.noteMachine(key, api, object), { current }));
+      work.push(
+        watch(api.resource, (key, object) => this.noteMachine(key, api, object), {
+          current,
+          absent: api.optional ? ignore : undefined,
+        }),
+      );
       if (api.templates)
         work.push(
-          watch(api.templates.resource, (key, object) => this.noteTemplate(key, api, object), { optional: true }),
+          watch(api.templates.resource, (key, object) => this.noteTemplate(key, api, object), { absent: ignore }),
         );
     }
-    if (policy.linkNodes) work.push(watch(NODES, (key, object) => this.links.noteNode(key, object), {}));
+    if (policy.linkNodes)
+      work.push(watch(NODES, (key, object) => this.links.noteNode(key, object), { unselected: true }));
     await Promise.all(work);
   }
 
@@ -93,13 +113,18 @@ export class Forwarder {
 
   private noteMachine(key: string, api: MachineApi, object: KubeObject | undefined): void {
     const now = this.runtime.clock.now();
-    const reading = object && api.read(object, NOTHING_RELATED);
+    const reading = this.related.read(key, api, object);
     const machine = reading && isOursToTouch(reading.machine) ? reading.machine : undefined;
     if (reading) this.authority.include(api, reading.machine.ref.namespace);
     this.setAlarm(key, reading && this.alarmFor(api, reading, now));
     this.surveys.note(key, machine, now);
     this.wakeFor(this.surveys.nextAt());
     if (this.runtime.policy.linkNodes) this.links.noteMachine(key, reading?.nodeSettings && machine);
+  }
+
+  private noteRelated(key: string, kind: Kind, object: KubeObject | undefined): void {
+    for (const [machineKey, dependent] of this.related.note(key, kind, object))
+      this.noteMachine(machineKey, dependent.api, dependent.object);
   }
 
   private noteTemplate(key: string, api: MachineApi, object: KubeObject | undefined): void {
@@ -124,7 +149,8 @@ export class Forwarder {
     const next = route(machine, this.runtime.policy);
     const chain = currentRecord(machine)?.chain;
     if (next?.why === 'change') return alarm('change', [chain, inputsOf(machine)], now);
-    if (isBehind(api, reading, now)) return alarm('report', machine.resourceVersion, now + REPORT_AFTER_MS);
+    if (isBehind(api, reading, now))
+      return alarm('report', [machine.resourceVersion, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
     return next && alarm('overdue', [chain, next.at], next.at + OVERDUE_MS);
   }
 

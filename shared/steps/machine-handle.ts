@@ -92,7 +92,7 @@ export class MachineHandle {
   }
 
   announce(event: MachineEvent): Promise<void> {
-    return announce(this.runtime, this.api.resource, this.reading.object.metadata, event);
+    return announce(this.runtime, this.api.resource, this.reading.object, event);
   }
 
   async patch({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
@@ -132,7 +132,7 @@ export class MachineHandle {
       if (!(error instanceof Trouble) || error.code !== 'ClusterRejected') throw error;
       return log.error({ machine: refText(machine.ref), error: error.message }, 'status not written');
     }
-    if (phase === machine.shownPhase) return;
+    if (this.machine.shownPhase === machine.shownPhase) return;
     meter.phaseReached(phase, clock.now() - machine.createdAt);
     log.info({ machine: refText(machine.ref), phase }, `Machine is ${phase}`);
   }

@@ -59,6 +59,7 @@ export async function observe(runtime: Runtime, signal: AbortSignal): Promise<vo
       changed: (key: string, object: KubeObject) => void pending.set(key, { api, object }),
       removed: (key: string) => void [pending.delete(key), said.delete(key)],
       current: () => meter.heartbeat(),
+      absent: api.optional ? () => undefined : undefined,
     };
     return follow(runtime, { ...api.resource, namespace }, { labelSelector: policy.selector }, follower, signal);
   });

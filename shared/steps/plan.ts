@@ -5,6 +5,7 @@ import { freezeOn } from '../lifecycle/controls.ts';
 import { decideBeforeCreate, decideCreate } from '../lifecycle/decide-create.ts';
 import { decideDelete, mayOwnResources } from '../lifecycle/decide-delete.ts';
 import { decideDrain, decideHooks, needsDrain } from '../lifecycle/decide-drain.ts';
+import { decideLeaving } from '../lifecycle/decide-ingress.ts';
 import { decidePoll, needsNodes } from '../lifecycle/decide-poll.ts';
 import { decideSearch } from '../lifecycle/decide-search.ts';
 import type { Decision, Situation } from '../lifecycle/decision.ts';
@@ -24,6 +25,7 @@ import { connect, type Connection } from './connect.ts';
 import { readControls } from './control-store.ts';
 import { observeDrain } from './drain.ts';
 import { outcomeOfError } from './errors.ts';
+import { joinedBalancers, withIngress } from './ingress.ts';
 import type { Runtime } from './runtime.ts';
 
 export interface Planned extends Decision {
@@ -95,7 +97,7 @@ class Planner {
       secretReader(runtime.kube, machine.ref.namespace, runtime.policy.allowedSecretNamespaces),
     );
     const { session, cloud } = await this.connect();
-    const plan = await resolve(cloudOf(session), machine.ref.name, blueprint, commonTags(record.owner, blueprint.tags));
+    const plan = await resolve(cloudOf(session), machine.ref.name, blueprint, commonTags(record.owner, blueprint));
     const inventory = record.footprint ? await this.look(true) : EMPTY_INVENTORY;
     const situation = { ...this.situation, record: { ...record, cloud }, now: runtime.clock.now() };
     return decideCreate(situation, { plan, userData, inventory });
@@ -109,10 +111,9 @@ class Planner {
     if (record.search) return decideSearch(this.situation, inventory);
     const serverIds = [inventory.pointer ?? [], inventory.otherServers].flat().map(({ id }) => id);
     const witness = serverIds.length > 0 && needsNodes(this.situation, inventory);
-    return decidePoll(this.situation, {
-      inventory,
-      nodes: witness ? await findNodes(this.runtime.kube, machine, serverIds) : [],
-    });
+    const nodes = witness ? await findNodes(this.runtime.kube, machine, serverIds) : [];
+    const verdict = decidePoll(this.situation, { inventory, nodes });
+    return withIngress(cloudOf((await this.connect()).session), inventory, this.situation, verdict);
   }
 
   async delete(): Promise<Decision> {
@@ -122,10 +123,17 @@ class Planner {
     if (needsDrain(this.situation) && !record.search) {
       return decideDrain(this.situation, await observeDrain(this.runtime, this.situation, await this.proveServer()));
     }
+    if (record.footprint?.balancers && !record.search && !record.cleared) {
+      const leaving = decideLeaving(
+        this.situation,
+        await joinedBalancers(cloudOf((await this.connect()).session), record),
+      );
+      if (leaving) return leaving;
+    }
     const inventory = mayOwnResources(this.situation) ? await this.look(true) : EMPTY_INVENTORY;
     if (record.search) return decideSearch(this.situation, inventory);
     const decision = decideDelete(this.situation, { inventory, node: undefined });
-    if (decision.effect?.kind !== 'release' || !inventory.pointer) return decision;
+    if (decision.effect?.kind !== 'release' || !inventory.pointer || machine.remoteNodes) return decision;
     const nodes = await findNodes(this.runtime.kube, machine, [inventory.pointer.id]);
     return decideDelete(this.situation, { inventory, node: nodes.at(-1) });
   }

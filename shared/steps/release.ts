@@ -2,6 +2,7 @@ import { NODES } from '../kubernetes/objects.ts';
 import type { NodeFacts } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
 import { endControlPlaneTurn } from './drain.ts';
+import { wakeIngressPeers } from './ingress.ts';
 import type { MachineHandle } from './machine-handle.ts';
 import type { Runtime } from './runtime.ts';
 import { unprotectSecret } from './secret-guard.ts';
@@ -20,6 +21,7 @@ export async function letGo(
     await handle.save({ ...record, cleared: true });
     await unprotectSecret(runtime, record.cloud.credentials);
   }
+  await wakeIngressPeers(runtime, handle.machine);
   await handle.removeFinalizer();
   await handle.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
 }

@@ -2,7 +2,7 @@ import { Conflict } from '../kubernetes/client.ts';
 import { KubeObject, SECRETS } from '../kubernetes/objects.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef } from '../lifecycle/record.ts';
-import { NOTHING_RELATED } from '../machines/machine-api.ts';
+import { noneIfNotServed, NOTHING_RELATED } from '../machines/related.ts';
 import type { Runtime } from './runtime.ts';
 
 export const SECRET_FINALIZER = 'machineq.io/credentials';
@@ -44,7 +44,7 @@ async function isNeeded({ kube, apis }: Runtime, namespace: string, secret: stri
         !machine.released
       );
     };
-    if (await kube.some({ ...api.resource, namespace }, needs)) return true;
+    if (await kube.some({ ...api.resource, namespace }, needs).catch(noneIfNotServed)) return true;
   }
   return false;
 }

@@ -25,6 +25,7 @@ const CLAIM_MS: Record<CloudEffect['kind'], number> = {
   prepare: 20 * SECOND,
   boot: 10 * SECOND,
   fence: 10 * SECOND,
+  ingress: 10 * SECOND,
   remove: 10 * SECOND,
 };
 const MAX_REBASES = 5;
@@ -44,10 +45,9 @@ export async function takeStep(
   const planned = await withConsent(runtime, handle, await planStep(runtime, handle.api, handle.reading));
   const { effect, summary, nonce } = planned;
   const troubled = planned.outcome.kind === 'retry' || planned.outcome.kind === 'fail';
-  runtime.log[troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug'](
-    { machine: refText(machine.ref), step },
-    summary,
-  );
+  const level = troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug';
+  // Only once this delivery has won, so that the log holds nothing that was not done.
+  const say = (): void => runtime.log[level]({ machine: refText(machine.ref), step }, summary);
   signal.throwIfAborted();
 
   // `machine` is the one that was decided on, so an edit made during the step still counts as unseen.
@@ -58,10 +58,15 @@ export async function takeStep(
       await unprotectSecret(runtime, used);
     return outcome.kind;
   };
-  if (!effect) return finish(planned.record, planned.outcome);
+  if (!effect) {
+    const result = await finish(planned.record, planned.outcome);
+    say();
+    return result;
+  }
   if (effect.kind === 'release' || effect.kind === 'drain') {
     // Changes to the cluster alone can be repeated freely, so they need no claim.
     let outcome = planned.outcome;
+    say();
     try {
       if (effect.kind === 'release')
         return await letGo(runtime, handle, planned.record, effect.node).then(() => 'released' as const);
@@ -79,6 +84,7 @@ export async function takeStep(
   const openUntil = handle.record?.openUntil;
   const sendBefore = runtime.clock.now() + runtime.policy.bootGraceMs / 2;
   const claimed = await claim(runtime, handle, machine, planned, CLAIM_MS[effect.kind]);
+  say();
   const cloud = cloudOf(planned.session, sendBefore);
   const { amend = (record) => record, outcome = planned.outcome } = await perform(
     { runtime, cloud, machine, record: claimed, openUntil },

@@ -100,6 +100,7 @@ function toMachine(object: OpenShiftMachine, provider: SpecReading<ProviderSpec>
     hasAddresses: Boolean(status.addresses?.length),
     nodeName: status.nodeRef?.name || undefined,
     credentials: cloud && credentialsOf(cloud, namespace),
+    credentialsField: 'cloudsSecret',
     fields: Object.fromEntries(Object.entries(provider.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key))),
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),

@@ -1,0 +1,118 @@
+import { SECOND } from '../platform/clock.ts';
+import { quoted } from '../text/plain.ts';
+import { widened } from './attempts.ts';
+import { cause } from './causes.ts';
+import { again, type Decision, retry, type Situation, wait } from './decision.ts';
+import type { MachineRecord } from './record.ts';
+import type { FloatingIp, Server } from './resources.ts';
+
+/** How a control-plane machine gets the cluster's API traffic. */
+export type Ingress = { networkName: string } & (
+  | { kind: 'balancer'; balancer: string; ports: number[]; subnetId?: string; tags: string[] }
+  | { kind: 'floating-ip'; address: string; externalNetworkId?: string }
+);
+
+export interface Member {
+  poolId: string;
+  id: string;
+  name: string;
+  address: string;
+}
+
+/** One load balancer, with this Machine's members only. */
+export interface Balancer {
+  name: string;
+  status: string;
+  pools: { id: string; name: string }[];
+  members: Member[];
+}
+
+export type IngressChange =
+  | { kind: 'join'; poolId: string; name: string; address: string; port: number; subnetId?: string; tags: string[] }
+  | { kind: 'leave'; member: Member }
+  | { kind: 'attach'; address: string; ipId?: string; externalNetworkId?: string; portId: string };
+
+export interface IngressObservation {
+  balancer?: Balancer;
+  floatingIp?: FloatingIp;
+}
+
+export function memberName(pool: string, machine: string): string {
+  return `${pool}-${machine}`;
+}
+
+/** Follows a poll that found nothing else to do. Undefined once the server is in place. */
+export function decideIngress(
+  situation: Situation,
+  ingress: Ingress,
+  server: Server,
+  seen: IngressObservation,
+): Decision | undefined {
+  const { machine, now, policy } = situation;
+  const record: MachineRecord = { ...situation.record, ingressReady: undefined };
+  const notReady = (message: string): Decision => retry(record, cause('DependencyNotReady', message));
+  const fixed = server.addresses.find(({ network, floating }) => network === ingress.networkName && !floating);
+  const portId = record.attempt?.ports.find(({ mac }) => mac === fixed?.mac)?.id;
+  if (!fixed)
+    return notReady(`Server ${server.id} has no address on the cluster's network ${quoted(ingress.networkName)}.`);
+
+  if (ingress.kind === 'floating-ip') {
+    // It is the cluster's, so any control-plane machine may have it, and none releases it.
+    if (seen.floatingIp?.portId) return undefined;
+    if (!portId)
+      return notReady(`None of this Machine's ports is on the cluster's network ${quoted(ingress.networkName)}.`);
+    const change: IngressChange = { ...ingress, kind: 'attach', ipId: seen.floatingIp?.id, portId };
+    return again(record, `Attach the API's floating IP ${ingress.address}.`, { kind: 'ingress', change });
+  }
+
+  const { balancer } = seen;
+  if (!balancer) return notReady(`Load balancer ${ingress.balancer} does not exist.`);
+  for (const port of ingress.ports) {
+    const pool = balancer.pools.find(({ name }) => name === `${balancer.name}-${port}`);
+    if (!pool) return notReady(`Load balancer ${balancer.name} has no pool for port ${port}.`);
+    const member = balancer.members.find(({ poolId }) => poolId === pool.id);
+    if (member?.address === fixed.ip) continue;
+    if (balancer.status !== 'ACTIVE') break;
+    if (member) return leave(record, member);
+    const { subnetId, tags } = ingress;
+    const change: IngressChange = {
+      kind: 'join',
+      poolId: pool.id,
+      name: memberName(pool.name, machine.ref.name),
+      address: fixed.ip,
+      port,
+      subnetId,
+      tags,
+    };
+    const footprint = widened(record.footprint, { balancers: [balancer.name] });
+    return again({ ...record, footprint, openUntil: now + policy.bootGraceMs }, `Join pool ${pool.name}.`, {
+      kind: 'ingress',
+      change,
+    });
+  }
+  // Another machine's change must not make a member that is in place look unready.
+  const inPlace =
+    situation.record.ingressReady &&
+    balancer.members.filter(({ address }) => address === fixed.ip).length >= ingress.ports.length;
+  return balancer.status === 'ACTIVE' || inPlace ? undefined : busy(record, balancer);
+}
+
+/** Traffic stops before the server does. A missing balancer, pool or member is fine. */
+export function decideLeaving({ record }: Situation, balancers: readonly Balancer[]): Decision | undefined {
+  const balancer = balancers.find(({ members }) => members.length > 0);
+  const member = balancer?.members[0];
+  if (!member) return undefined;
+  return balancer.status.startsWith('PENDING') ? busy(record, balancer) : leave(record, member);
+}
+
+function leave(record: MachineRecord, member: Member): Decision {
+  return again({ ...record, ingressReady: undefined }, `Remove load balancer member ${member.name}.`, {
+    kind: 'ingress',
+    change: { kind: 'leave', member },
+  });
+}
+
+function busy(record: MachineRecord, { name, status }: Balancer): Decision {
+  const why = cause('DependencyNotReady', `Load balancer ${name} is ${status}.`);
+  return status.startsWith('PENDING') ? wait(record, why, 3 * SECOND) : retry(record, why);
+}

@@ -1,0 +1,203 @@
+import { serverIdIn } from '../../kubernetes/nodes.ts';
+import type { KubeObject } from '../../kubernetes/objects.ts';
+import { NO_FOOTPRINT } from '../../lifecycle/attempts.ts';
+import { volumeName } from '../../lifecycle/blueprint.ts';
+import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
+import { type Machine, type NodeFacts, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import type { MachineApi, Reading, Related } from '../machine-api.ts';
+import { checkedUserData } from '../server-limits.ts';
+import { findingText } from '../spec-reader.ts';
+import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './blueprint.ts';
+import {
+  CLUSTERS,
+  CORE_GROUP,
+  CORE_MACHINES,
+  INFRA_GROUP,
+  MACHINEQ_MACHINES,
+  OPENSTACK_CLUSTERS,
+  OPENSTACK_MACHINES,
+  OPENSTACK_SERVERS,
+} from './kinds.ts';
+import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
+import { FAILED_CONDITION, InfraMachine, pausedStatusChanges, statusChanges } from './status.ts';
+import { ingressOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';
+import { machineqTemplates } from './templates.ts';
+
+const PAUSE_ANNOTATIONS = [`${CORE_GROUP}/paused`, PAUSED_ANNOTATION, `clusterctl.${CORE_GROUP}/delete-for-move`];
+const SURROUNDING_KINDS = [CORE_MACHINES, CLUSTERS, OPENSTACK_CLUSTERS];
+
+/** CAPO's own kind, for where CAPO's machine controller does not run. */
+export const openStackMachineApi = infraMachineApi(OPENSTACK_MACHINES, {
+  relatedKinds: [...SURROUNDING_KINDS, OPENSTACK_SERVERS],
+});
+
+/** Our kind, which CAPO ignores. */
+export const machineqMachineApi = infraMachineApi(MACHINEQ_MACHINES, {
+  relatedKinds: SURROUNDING_KINDS,
+  templates: machineqTemplates,
+});
+
+function infraMachineApi(resource: MachineApi['resource'], extras: Partial<MachineApi>): MachineApi {
+  const name = resource.kind.toLowerCase();
+  const api: MachineApi = {
+    name,
+    resource,
+    optional: true,
+    finalizer: `${name}.${INFRA_GROUP}`,
+    read: (object, related) => read(api, object, related),
+    defaultCa: () => Promise.resolve(undefined),
+    ...extras,
+  };
+  return api;
+}
+
+function read(api: MachineApi, object: KubeObject, related: Related): Reading {
+  const parsed = InfraMachine.parse(object);
+  const { metadata, status } = parsed;
+  const { name, namespace = '', annotations = {} } = metadata;
+  const around = surroundingsOf(metadata, related);
+  const { spec, fields, errors, warnings } = readMachineSpec(parsed.spec);
+  const { providerID, identityRef, ...serverFields } = fields;
+  const ownIdentity = IdentityRef.safeParse(identityRef).data;
+  const identity = ownIdentity ?? around.infrastructure?.spec?.identityRef;
+  const providerId = typeof providerID === 'string' ? providerID : undefined;
+  const hasFinalizer = metadata.finalizers?.includes(api.finalizer) ?? false;
+  const ingress = ingressOf(namespace, around);
+
+  const capoHasIt = api.resource === OPENSTACK_MACHINES && related(OPENSTACK_SERVERS, name) !== undefined;
+  const pause = pauseOf(parsed, around, capoHasIt);
+  // The contract says to do nothing at all until then. Once there is a finalizer, the record is enough to go on.
+  const unowned =
+    !hasFinalizer && !(around.owner && around.cluster) ? 'It has no owner Machine or no Cluster yet.' : undefined;
+  const failure = shownFailure(status);
+  const machine: Machine = {
+    ref: { api: api.name, namespace, name },
+    uid: metadata.uid,
+    resourceVersion: metadata.resourceVersion,
+    createdAt: Date.parse(metadata.creationTimestamp ?? ''),
+    cluster: around.clusterName ? `${namespace}-${around.clusterName}` : '',
+    deleting: metadata.deletionTimestamp !== undefined,
+    hasFinalizer,
+    stored: readRecord(annotations[RECORD_ANNOTATION]),
+    paused: pause?.message ?? unowned,
+    released: RELEASED_ANNOTATION in annotations,
+    awaiting: awaited(around),
+    shownPhase: shownPhase(status, failure),
+    shownFailure: failure,
+    providerId,
+    providerServerId: serverIdIn(providerId),
+    hasAddresses: Boolean(status.addresses?.length),
+    nodeName: around.owner?.status?.nodeRef?.name,
+    remoteNodes: (serverId) => nodesOf(around, serverId),
+    credentials: credentialsOf(identity, namespace),
+    credentialsField: 'identityRef',
+    fields: {
+      ...serverFields,
+      ...(around.owner?.spec?.failureDomain && { failureDomain: around.owner.spec.failureDomain }),
+    },
+    flavorName: spec?.flavor.filter?.name,
+    warnings: warnings.map(findingText),
+    footprint: () => ({
+      ...footprintOf(name, spec),
+      balancers: ingress?.kind === 'balancer' ? [ingress.balancer] : undefined,
+    }),
+    ingress,
+    // Cluster API's core runs the hooks and the drain, and deletes the Node.
+    hooks: { preDrain: [], preTerminate: [] },
+    skipDrain: true,
+  };
+
+  return {
+    object,
+    related,
+    machine,
+    blueprint: () => {
+      if (!spec) throw new InvalidSpec(errors.map(findingText).join(' '));
+      if (identity?.type === 'ClusterIdentity')
+        throw new InvalidSpec(
+          "The OpenStackCluster's identityRef is a ClusterIdentity, which is not supported. Give the machine a Secret.",
+        );
+      return Promise.resolve(toBlueprint(name, spec, around));
+    },
+    userData: async (readSecret) => {
+      const secret = around.owner?.spec?.bootstrap?.dataSecretName;
+      if (!secret) throw new Trouble('WaitingForBootstrapData', 'The owner Machine names no bootstrap data.');
+      return checkedUserData(
+        (await readSecret(namespace, secret)).required('value').toString('base64'),
+        `bootstrap Secret ${secret}`,
+      );
+    },
+    identity: ({ provisionedAt, attempt }) => ({
+      labels: {},
+      annotations: {},
+      providerID:
+        provisionedAt === undefined ? undefined : `openstack://${ownIdentity?.region ?? ''}/${attempt?.serverId}`,
+    }),
+    statusChanges: (record, now) =>
+      statusChanges(
+        parsed,
+        machine,
+        record,
+        now,
+        api.resource === MACHINEQ_MACHINES ? around.owner?.spec?.failureDomain : undefined,
+      ),
+    pausedStatusChanges: (now) => pause && pausedStatusChanges(parsed, pause, now),
+  };
+}
+
+function pauseOf({ metadata }: InfraMachine, { cluster }: Surroundings, capoHasIt: boolean): Cause | undefined {
+  const annotation = PAUSE_ANNOTATIONS.find((name) => name in (metadata.annotations ?? {}));
+  if (annotation) return cause('Paused', `It has the annotation ${annotation}.`);
+  if (cluster?.spec?.paused) return cause('Paused', 'Its Cluster is paused.');
+  if (capoHasIt)
+    return cause(
+      'RivalController',
+      `OpenStackServer ${metadata.name} exists, so CAPO manages its server and machineq does nothing.`,
+    );
+  return undefined;
+}
+
+function awaited({ infrastructure, owner }: Surroundings): Cause | undefined {
+  if (!isProvisioned(infrastructure))
+    return cause('WaitingForClusterInfrastructure', 'The OpenStackCluster is not provisioned yet.');
+  return owner?.spec?.bootstrap?.dataSecretName
+    ? undefined
+    : cause('WaitingForBootstrapData', 'The owner Machine has no bootstrap data yet.');
+}
+
+/** The Node is in the workload cluster. The owner Machine mirrors its health, as `NodeHealthy` in v1beta1. */
+function nodesOf({ owner }: Surroundings, serverId: string | undefined): NodeFacts[] {
+  const { nodeRef, conditions = [] } = owner?.status ?? {};
+  const health = ['NodeReady', 'NodeHealthy'].map((type) => conditions.find((one) => one.type === type)).find(Boolean);
+  const ready = health?.status === 'True';
+  return nodeRef
+    ? [{ name: nodeRef.name, uid: '', serverId, ready, unreachable: false, cordoned: false, controlPlane: false }]
+    : [];
+}
+
+function shownFailure({ conditions = [], failureReason, failureMessage }: InfraMachine['status']): Cause | undefined {
+  const failed = conditions.find(({ type, status }) => type === FAILED_CONDITION && status === 'True');
+  if (failed) return { code: String(failed.reason), message: String(failed.message) };
+  return failureReason ? cause('ServerError', failureMessage ?? failureReason) : undefined;
+}
+
+function shownPhase(
+  { conditions = [], ready, initialization }: InfraMachine['status'],
+  failure: Cause | undefined,
+): string | undefined {
+  const summary = conditions.find(({ type }) => type === 'Ready');
+  if (summary?.reason === 'Deleting') return 'Deleting';
+  if (failure) return 'Failed';
+  return ready || initialization?.provisioned ? 'Provisioned' : summary && 'Provisioning';
+}
+
+function footprintOf(name: string, spec: MachineSpec | undefined): Footprint {
+  if (!spec) return { ...NO_FOOTPRINT, ports: [`${name}-0`] };
+  return {
+    ...NO_FOOTPRINT,
+    ports: portsOf(spec).map((port, index) => portName(name, port, index)),
+    volumes: disksOf(spec, undefined).flatMap((disk) => (disk.volume ? [volumeName(name, disk.name)] : [])),
+    trunks: portsOf(spec).some(({ trunk }) => trunk ?? spec.trunk),
+  };
+}

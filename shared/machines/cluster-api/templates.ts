@@ -1,0 +1,52 @@
+import * as z from 'zod';
+import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
+import { Trouble } from '../../lifecycle/causes.ts';
+import type { CredentialsRef } from '../../lifecycle/record.ts';
+import type { ClusterReader, Templates } from '../machine-api.ts';
+import { withRelated } from '../related.ts';
+import { readMachineSpec } from './blueprint.ts';
+import { MACHINEQ_TEMPLATES } from './kinds.ts';
+import { credentialsOf } from './spec.ts';
+import { surroundingsOf } from './surroundings.ts';
+
+const Template = KubeObject.extend({
+  metadata: Metadata,
+  spec: z.object({ template: z.object({ spec: z.unknown() }) }),
+  status: z.object({ observedGeneration: z.number().optional() }).optional(),
+});
+
+export const machineqTemplates: Templates = {
+  resource: MACHINEQ_TEMPLATES,
+  lacksCapacity: (object) => {
+    const template = Template.safeParse(object).data;
+    const spec = template && readMachineSpec(template.spec.template.spec).spec;
+    const { metadata } = object;
+    if (!spec || metadata.deletionTimestamp || template.status?.observedGeneration === metadata.generation)
+      return undefined;
+
+    const credentials = async ({ kube }: ClusterReader): Promise<CredentialsRef> => {
+      const inherited = spec.identityRef
+        ? undefined
+        : await withRelated(kube, metadata.namespace, (related) => surroundingsOf(metadata, related));
+      const found = credentialsOf(
+        spec.identityRef ?? inherited?.infrastructure?.spec?.identityRef,
+        metadata.namespace ?? '',
+      );
+      if (found) return found;
+      throw new Trouble(
+        'CredentialsInvalid',
+        'The template has no identityRef, and belongs to no Cluster that has one.',
+      );
+    };
+    return {
+      flavor: { field: 'flavor', id: spec.flavor.id, name: spec.flavor.filter?.name },
+      credentials,
+      report: ({ vcpus, ram }) => ({
+        subresource: 'status',
+        patch: {
+          status: { capacity: { cpu: `${vcpus}`, memory: `${ram}Mi` }, observedGeneration: metadata.generation },
+        },
+      }),
+    };
+  },
+};

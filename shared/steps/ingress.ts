@@ -1,0 +1,82 @@
+import { Trouble } from '../lifecycle/causes.ts';
+import { type Balancer, decideIngress, type IngressChange } from '../lifecycle/decide-ingress.ts';
+import { type Decision, retry, type Situation } from '../lifecycle/decision.ts';
+import type { Machine } from '../lifecycle/machine.ts';
+import { stampText } from '../lifecycle/marks.ts';
+import type { MachineRecord } from '../lifecycle/record.ts';
+import type { Inventory } from '../lifecycle/resources.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import type { Cloud } from '../openstack/cloud.ts';
+import { outgoing, wakeUp } from '../queue/messages.ts';
+import { same } from '../text/json.ts';
+import { eachReading } from './readings.ts';
+import type { Runtime } from './runtime.ts';
+
+/** Adds the API's ingress to a poll's verdict. Trouble with it is reported, and never costs the verdict itself. */
+export async function withIngress(
+  cloud: Cloud,
+  { pointer }: Inventory,
+  given: Situation,
+  verdict: Decision,
+): Promise<Decision> {
+  const { ingress } = given.machine;
+  const { record, outcome } = verdict;
+  const inService = pointer?.kind === 'found' && pointer.server.status === 'ACTIVE' && !record.failure;
+  if (!ingress || !inService || outcome.kind !== 'done') return verdict;
+  try {
+    const seen =
+      ingress.kind === 'balancer'
+        ? { balancer: await cloud.balancers.find(ingress.balancer, record.owner) }
+        : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: ingress.address }))[0] };
+    return (
+      decideIngress({ ...given, record }, ingress, pointer.server, seen) ?? {
+        ...verdict,
+        record: { ...record, ingressReady: true },
+      }
+    );
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    return retry(record, error.cause, error.retryAfterMs);
+  }
+}
+
+export async function joinedBalancers({ balancers }: Cloud, { footprint, owner }: MachineRecord): Promise<Balancer[]> {
+  const found = await Promise.all((footprint?.balancers ?? []).map((name) => balancers.find(name, owner)));
+  return found.filter((balancer) => balancer !== undefined);
+}
+
+export function changeIngress(
+  { balancers, network }: Cloud,
+  { owner, attempt }: MachineRecord,
+  change: IngressChange,
+): Promise<void> {
+  switch (change.kind) {
+    case 'leave':
+      return balancers.removeMember(change.member);
+    case 'join': {
+      const { name, address, port, subnetId } = change;
+      const tags = [...change.tags, stampText(owner, attempt?.id ?? '')];
+      return balancers.addMember(change.poolId, { name, address, protocol_port: port, subnet_id: subnetId, tags });
+    }
+    case 'attach':
+      return change.ipId
+        ? network.attachFloatingIp(change.ipId, change.portId)
+        : network.createFloatingIp({
+            floating_ip_address: change.address,
+            floating_network_id: change.externalNetworkId,
+            port_id: change.portId,
+          });
+  }
+}
+
+/** The API's floating IP comes free with the port that had it, and nothing else would tell the others to take it. */
+export async function wakeIngressPeers(runtime: Runtime, { ingress, ref, uid }: Machine): Promise<void> {
+  if (ingress?.kind !== 'floating-ip') return;
+  const peers: Machine[] = [];
+  const collect = (api: MachineApi): Promise<void> =>
+    eachReading(runtime, api, { namespace: ref.namespace }, ({ machine }) => {
+      if (machine.uid !== uid && !machine.deleting && same(machine.ingress, ingress)) peers.push(machine);
+    });
+  await Promise.all(runtime.apis.map(collect));
+  await runtime.queues.send(peers.map((peer) => outgoing('poll', wakeUp(peer.ref, 'survey'))));
+}
