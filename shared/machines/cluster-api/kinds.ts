@@ -3,7 +3,7 @@ import type { Kind } from '../../kubernetes/objects.ts';
 export const CORE_GROUP = 'cluster.x-k8s.io';
 export const INFRA_GROUP = `infrastructure.${CORE_GROUP}`;
 
-type NamedKind = Kind & { kind: string };
+export type NamedKind = Kind & { kind: string };
 
 function bothVersions(group: string, kind: string): NamedKind {
   return { apiVersion: `${group}/v1beta2`, olderVersion: `${group}/v1beta1`, plural: `${kind.toLowerCase()}s`, kind };
@@ -17,6 +17,7 @@ export const CLUSTERS = bothVersions(CORE_GROUP, 'Cluster');
 export const CORE_MACHINES = bothVersions(CORE_GROUP, 'Machine');
 export const OPENSTACK_CLUSTERS = bothVersions(INFRA_GROUP, 'OpenStackCluster');
 export const OPENSTACK_MACHINES = bothVersions(INFRA_GROUP, 'OpenStackMachine');
+export const OPENSTACK_TEMPLATES = bothVersions(INFRA_GROUP, 'OpenStackMachineTemplate');
 export const OPENSTACK_SERVERS = infra('v1alpha1', 'OpenStackServer');
 export const MACHINEQ_MACHINES = infra('v1beta2', 'MachineqMachine');
 export const MACHINEQ_TEMPLATES = infra('v1beta2', 'MachineqMachineTemplate');

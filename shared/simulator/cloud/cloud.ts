@@ -3,8 +3,9 @@ import type { Random } from '../../platform/random.ts';
 import type { HttpRequest, HttpResponse } from '../../platform/transport.ts';
 import { cinder } from './cinder.ts';
 import { Admin } from './controls/admin.ts';
+import { Balancers } from './controls/balancers.ts';
 import { Faults } from './controls/faults.ts';
-import { DEMO, projectNamed, userNamed } from './controls/lookup.ts';
+import { DEMO, projectNamed, required, userNamed } from './controls/lookup.ts';
 import { Setup } from './controls/setup.ts';
 import { glance } from './glance.ts';
 import { type Call, html, Refusal, wrongUrl } from './http.ts';
@@ -13,6 +14,7 @@ import { keystone } from './keystone.ts';
 import type { Boot } from './model.ts';
 import { neutron } from './neutron/api.ts';
 import { nova } from './nova/api.ts';
+import { octavia } from './octavia.ts';
 import type { Service, Settings, Timings } from './settings.ts';
 import { CloudState } from './state.ts';
 import { DEFAULT_VOLUME_TYPE } from './volumes.ts';
@@ -36,17 +38,28 @@ const SERVICES = new Map<string, [Service, (call: Call) => HttpResponse]>([
   ['network', ['neutron', neutron]],
   ['image', ['glance', glance]],
   ['volume', ['cinder', cinder]],
+  ['load-balancer', ['octavia', octavia]],
 ]);
 
 /**
- * Keystone, Nova, Neutron, Glance and Cinder under one origin, seeded like the lab.
+ * Keystone, Nova, Neutron, Glance, Cinder and Octavia under one origin, seeded like the lab.
  * It has no timers: what takes time is applied when the cloud is next called or inspected.
  */
 export class SimulatedCloud {
   readonly setup: Setup;
   readonly admin: Admin;
   readonly faults: Faults;
-  readonly calls: CallCounts = { total: 0, logins: 0, keystone: 0, nova: 0, neutron: 0, glance: 0, cinder: 0 };
+  readonly balancers: Balancers;
+  readonly calls: CallCounts = {
+    total: 0,
+    logins: 0,
+    keystone: 0,
+    nova: 0,
+    neutron: 0,
+    glance: 0,
+    cinder: 0,
+    octavia: 0,
+  };
   private readonly state: CloudState;
 
   constructor({ clock, random, origin, timings = {} }: SimulatedCloudOptions) {
@@ -54,6 +67,7 @@ export class SimulatedCloud {
     this.setup = new Setup(this.state);
     this.admin = new Admin(this.state);
     this.faults = new Faults(this.state);
+    this.balancers = new Balancers(this.state);
     this.seed();
   }
 
@@ -115,6 +129,14 @@ export class SimulatedCloud {
 
   projectId(project = DEMO): string {
     return projectNamed(this.state, project).id;
+  }
+
+  /** Of the first with that name. */
+  idOf(table: 'networks' | 'subnets' | 'securityGroups' | 'flavors' | 'images', name: string): string {
+    return required(
+      this.state[table].all().find((row) => row.name === name),
+      `${name} among the ${table}`,
+    ).id;
   }
 
   inventory(): Inventory {

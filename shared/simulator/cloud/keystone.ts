@@ -167,6 +167,7 @@ function catalogFor({ origin, settings }: CloudState, project: Project): object[
     ['neutron', 'network', '/network'],
     ['glance', 'image', '/image'],
     ['cinder', 'volumev3', `/volume/v3/${project.id}`],
+    ['octavia', 'load-balancer', '/load-balancer'],
   ];
   return services
     .filter(([name]) => !settings.absentFromCatalog.includes(name))

@@ -244,3 +244,27 @@ export interface FloatingIp extends NeutronResource {
   fixed_ip_address: string | null;
   status: string;
 }
+
+export interface PoolMember {
+  id: string;
+  name: string;
+  address: string;
+  protocol_port: number;
+  subnet_id: string | null;
+  tags: string[];
+  provisioning_status: 'PENDING_CREATE' | 'ACTIVE' | 'PENDING_DELETE';
+}
+
+export interface Pool {
+  id: string;
+  name: string;
+  members: PoolMember[];
+}
+
+export interface Balancer {
+  id: string;
+  name: string;
+  project_id: string;
+  provisioning_status: string;
+  pools: Pool[];
+}

@@ -1,6 +1,6 @@
 import { HOUR, MINUTE, SECOND } from '../../platform/clock.ts';
 
-export type Service = 'keystone' | 'nova' | 'neutron' | 'glance' | 'cinder';
+export type Service = 'keystone' | 'nova' | 'neutron' | 'glance' | 'cinder' | 'octavia';
 
 /** In milliseconds. */
 export interface Timings {
@@ -13,6 +13,8 @@ export interface Timings {
   deleteServer: number;
   createVolume: number;
   deleteVolume: number;
+  /** How long a load balancer is PENDING_UPDATE after each change. */
+  updateBalancer: number;
   /** For this long after a binding, If-Match still accepts the port's earlier revision: the check is not atomic. */
   ifMatchRace: number;
   /** Until Nova counts a silent compute host as down. */
@@ -29,6 +31,7 @@ export const DEFAULT_TIMINGS: Readonly<Timings> = {
   deleteServer: SECOND,
   createVolume: SECOND,
   deleteVolume: 500,
+  updateBalancer: 4 * SECOND,
   ifMatchRace: 100,
   hostTimeout: MINUTE,
   tokenLife: HOUR,

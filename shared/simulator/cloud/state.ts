@@ -81,6 +81,8 @@ export class CloudState {
     ...Object.entries(volume.metadata).map(([key, value]) => `metadata=${key}=${value}`),
   ]);
 
+  readonly balancers = new Table<model.Balancer>();
+
   readonly down = new Set<Service>();
   cellDown = false;
   computeDownSince?: number;

@@ -127,6 +127,13 @@ export class SimulatedCluster {
     this.kinds = at < 0 ? [...this.kinds, kind] : this.kinds.with(at, kind);
   }
 
+  /** As an upgrade of its CRD does. The objects stay, unconverted, and watches of the kind end. */
+  serveOnly(plural: string, ...versions: string[]): void {
+    const kind = this.kindNamed(plural);
+    this.kinds = this.kinds.map((known) => (known === kind ? { ...kind, versions } : known));
+    this.watches.end(kind);
+  }
+
   /** Its objects go too, whatever their finalizers. */
   uninstall(plural: string): void {
     const kind = this.kindNamed(plural);

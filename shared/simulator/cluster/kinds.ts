@@ -1,4 +1,5 @@
 import { type CustomResourceDefinition, openShiftCrds, type PrinterColumn } from '../../kubernetes/crds.ts';
+import { machineqCrds } from '../../machines/cluster-api/crds.ts';
 
 export interface Kind {
   /** The plural, then the group if there is one: `pods`, `machines.machine.openshift.io`. */
@@ -81,4 +82,7 @@ export const STANDARD_KINDS: readonly Kind[] = [
   custom('cluster.x-k8s.io', clusterApiVersions, 'Machine'),
   custom('infrastructure.cluster.x-k8s.io', clusterApiVersions, 'OpenStackCluster'),
   custom('infrastructure.cluster.x-k8s.io', clusterApiVersions, 'OpenStackMachine'),
+  custom('infrastructure.cluster.x-k8s.io', clusterApiVersions, 'OpenStackMachineTemplate'),
+  custom('infrastructure.cluster.x-k8s.io', ['v1alpha1'], 'OpenStackServer'),
+  ...machineqCrds.map(kindOfCrd),
 ];
