@@ -6,7 +6,7 @@ import { forwardHandler } from './forward.ts';
 import { pollHandler } from './poll.ts';
 import { retryHandler } from './retry.ts';
 
-export const DEFAULT_CONCURRENCY = 8;
+export const DEFAULT_CONCURRENCY = 32;
 
 /** Runs the five functions in this process until `signal` aborts. `concurrency` is for each queue. */
 export async function runAll(runtime: Runtime, signal: AbortSignal, concurrency = DEFAULT_CONCURRENCY): Promise<void> {

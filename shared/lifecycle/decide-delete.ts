@@ -6,7 +6,7 @@ import { again, type Decision, retry, type Situation, wait } from './decision.ts
 import { refText } from './letters.ts';
 import { bootForbidden, type NodeFacts } from './machine.ts';
 import { type MachineRecord, withAttempt } from './record.ts';
-import type { Inventory } from './resources.ts';
+import { EMPTY_INVENTORY, type Inventory, resourcesIn } from './resources.ts';
 import { decideTeardown } from './teardown.ts';
 
 export interface DeleteObservation {
@@ -18,6 +18,12 @@ export interface DeleteObservation {
 export function mayOwnResources({ machine, record }: Situation): boolean {
   if (record.cleared) return false;
   return record.footprint !== undefined || record.search === true || machine.providerServerId !== undefined;
+}
+
+/** Stands in for a look at the cloud, where none is needed. */
+export function clearedInventory({ cleared, attempt, server }: MachineRecord): Inventory {
+  const id = cleared && server?.status === 'DELETED' ? attempt?.serverId : undefined;
+  return id === undefined ? EMPTY_INVENTORY : { ...EMPTY_INVENTORY, pointer: { kind: 'gone', id } };
 }
 
 /** Deletes a Machine's resources, or those of an attempt that was given up. */
@@ -41,7 +47,16 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
   if (pointer?.kind === 'gone') record = withServerGone(record);
 
   const teardown = decideTeardown(record, inventory);
-  if (teardown) return teardown;
+  if (teardown) {
+    // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
+    const { effect } = teardown;
+    const last =
+      effect?.kind === 'remove' &&
+      machine.deleting &&
+      record.openUntil === undefined &&
+      resourcesIn(inventory).every(({ kind }) => kind === 'port');
+    return last ? { ...teardown, effect: { ...effect, last } } : teardown;
+  }
   if (!machine.deleting) return again(withoutAttempt(record), 'The attempt is cleared away: start another.');
 
   const open = (record.openUntil ?? 0) - now;

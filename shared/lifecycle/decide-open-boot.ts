@@ -3,7 +3,7 @@ import { abandon, withServer } from './attempts.ts';
 import { cause } from './causes.ts';
 import { again, type Decision, type Situation, wait } from './decision.ts';
 import { type Attempt, withAttempt } from './record.ts';
-import type { Inventory } from './resources.ts';
+import { describe, type Inventory } from './resources.ts';
 
 /**
  * Settles a boot that got no clear answer. Nova has no idempotency key, and a second boot on the same port would
@@ -13,7 +13,9 @@ export function decideOpenBoot(situation: Situation, attempt: Attempt, inventory
   const { record, now, policy } = situation;
   const ports = attempt.ports.flatMap(({ id }) => inventory.ports.find((port) => port.id === id) ?? []);
   const [firstPort] = ports;
-  const intact = firstPort !== undefined && ports.length === attempt.ports.length;
+  const trunk = inventory.trunks.find(({ portId }) => portId === firstPort?.id);
+  const intact =
+    firstPort !== undefined && ports.length === attempt.ports.length && (trunk !== undefined || !attempt.trunkFenced);
 
   const bound = inventory.otherServers.find(({ id }) => ports.some(({ deviceId }) => deviceId === id));
   // Once a fence may be on its way, only a binding protects the server from it.
@@ -47,9 +49,11 @@ export function decideOpenBoot(situation: Situation, attempt: Attempt, inventory
     const message = `Port ${firstPort.id} is in use by server ${firstPort.deviceId}, which is not this Machine's.`;
     return wait(record, cause('ResourceInUse', message), 60 * SECOND);
   }
+  // Neutron keeps a trunk's parent, so the trunk goes first. It is refused if a server has bound the port.
+  const target = trunk ?? firstPort;
   return again(
-    withAttempt(unseen, { stage: 'fencing' }),
-    `No server showed up: delete port ${firstPort.id}, so that a late one can never join.`,
-    { kind: 'fence', port: firstPort },
+    withAttempt(unseen, { stage: 'fencing', trunkFenced: trunk && true }),
+    `No server showed up: delete ${describe([target])}, so that a late one can never join.`,
+    { kind: 'fence', target },
   );
 }

@@ -5,7 +5,7 @@ import type { IngressChange } from './decide-ingress.ts';
 import type { Machine, NodeFacts } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
-import type { Inventory, Port, Resource } from './resources.ts';
+import type { Inventory, Port, Resource, Trunk } from './resources.ts';
 
 /** All that a decision knows besides what its step observed. */
 export interface Situation {
@@ -27,8 +27,8 @@ export type Outcome =
 export type Effect =
   | { kind: 'prepare'; plan: Plan; existing: Inventory }
   | { kind: 'boot'; plan: Plan; userData: string | undefined }
-  | { kind: 'fence'; port: Port }
-  | { kind: 'remove'; resources: Resource[] }
+  | { kind: 'fence'; target: Port | Trunk }
+  | { kind: 'remove'; resources: Resource[]; last?: true }
   | { kind: 'ingress'; change: IngressChange }
   | { kind: 'drain'; node: NodeFacts; evict: PodFacts[]; graceSeconds: number | undefined }
   | { kind: 'release'; node: NodeFacts | undefined };

@@ -56,9 +56,23 @@ export function carriesMark(resource: Resource, owner: Owner): boolean {
   return resource.stamp?.mark === markOf(owner);
 }
 
-/** Made for this cluster, by the stock controller or by machineq. With an exact name, that identifies a Machine. */
-export function madeForCluster(resource: Server | Port | Trunk, cluster: string): boolean {
+/** The value of the Machine's cluster label, which on OpenShift is the installer's infrastructure id. */
+export function clusterLabelOf({ cluster, namespace }: Owner): string {
+  return cluster.slice(namespace.length + 1);
+}
+
+/**
+ * Made for this cluster: by machineq, by the stock controller, or by OpenShift's installer, which makes the control
+ * plane. With an exact name, that identifies a Machine.
+ */
+export function madeForCluster(resource: Server | Port | Trunk, owner: Owner): boolean {
+  const { cluster } = owner;
   if (resource.stamp) return resource.stamp.cluster === clusterMarkOf(cluster);
-  const tagged = resource.tags.includes(STOCK_TAG) && resource.tags.includes(cluster);
-  return tagged || (resource.kind !== 'server' && resource.description === stockDescription(cluster));
+  if (cluster === '') return false;
+  // The stock controller's marks also name the namespace, so where they are present they alone decide.
+  if (resource.tags.includes(STOCK_TAG)) return resource.tags.includes(cluster);
+  if (resource.tags.includes(`openshiftClusterID=${clusterLabelOf(owner)}`)) return true;
+  return resource.kind === 'server'
+    ? resource.installerId === clusterLabelOf(owner)
+    : resource.description === stockDescription(cluster);
 }

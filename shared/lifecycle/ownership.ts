@@ -1,6 +1,6 @@
 import { volumeDescription } from './blueprint.ts';
-import { carriesMark, madeForCluster } from './marks.ts';
-import type { Footprint, MachineRecord } from './record.ts';
+import { carriesMark, clusterLabelOf, madeForCluster } from './marks.ts';
+import type { Footprint, MachineRecord, Owner } from './record.ts';
 import type { Port, Server, Trunk, Volume } from './resources.ts';
 
 // A resource is the Machine's if it carries its mark. One that predates the record needs the cluster's marks and
@@ -8,7 +8,7 @@ import type { Port, Server, Trunk, Volume } from './resources.ts';
 
 export function ownsServer(server: Server, { owner, inherited }: MachineRecord): boolean {
   if (carriesMark(server, owner)) return true;
-  return inherited === true && server.name === owner.name && madeForCluster(server, owner.cluster);
+  return inherited === true && server.name === owner.name && madeForCluster(server, owner);
 }
 
 export function ownsPort(
@@ -19,8 +19,13 @@ export function ownsPort(
 ): boolean {
   const { owner, inherited } = record;
   if (carriesMark(port, owner)) return true;
-  if (!inherited || !madeForCluster(port, owner.cluster) || !port.name.startsWith(`${owner.name}-`)) return false;
+  if (!inherited || !madeForCluster(port, owner) || !isNamedFor(port, owner)) return false;
   return port.deviceId === '' ? footprint.ports.includes(port.name) : serverIds.includes(port.deviceId);
+}
+
+/** Older installers named the port of `ID-master-0` `ID-master-port-0`. */
+function isNamedFor({ name }: Port, owner: Owner): boolean {
+  return name.startsWith(`${owner.name}-`) || name === owner.name.replace(/-master-(\d+)$/, '-master-port-$1');
 }
 
 export function ownsTrunk(trunk: Trunk, { owner, inherited }: MachineRecord, ports: readonly Port[]): boolean {
@@ -28,7 +33,9 @@ export function ownsTrunk(trunk: Trunk, { owner, inherited }: MachineRecord, por
   if (!parent) return false;
   return (
     carriesMark(trunk, owner) ||
-    (inherited === true && trunk.name === parent.name && madeForCluster(trunk, owner.cluster))
+    (inherited === true &&
+      [parent.name, parent.name.replace('-master-port-', '-master-trunk-')].includes(trunk.name) &&
+      madeForCluster(trunk, owner))
   );
 }
 
@@ -44,7 +51,7 @@ export function ownsVolume(
   if (!inherited || !named) return false;
   if (volume.serverIds.length > 0) return volume.serverIds.every((id) => serverIds.includes(id));
   // The stock controller's volumes do not name their cluster, so something else must tie a loose one to this one.
-  const clusterLabel = owner.cluster.slice(owner.namespace.length + 1);
+  const clusterLabel = clusterLabelOf(owner);
   const namedForCluster = clusterLabel !== '' && owner.name.startsWith(`${clusterLabel}-`);
   return namedForCluster || ports.length > 0 || attempt?.volumeIds.includes(volume.id) === true;
 }

@@ -6,6 +6,8 @@ export interface Policy {
   stuckAfterMs: number;
   /** How long a create that got no clear answer is given to show up in the cloud. */
   bootGraceMs: number;
+  /** The most calls that one process has in flight to one cloud. Half as many steps of each kind run at once. */
+  maxCloudCalls: number;
   /** Fails a Machine that has not joined this long after it was provisioned. */
   joinDeadlineMs?: number;
   /** Namespaces whose Secrets a Machine in any namespace may use. */
@@ -25,6 +27,7 @@ export interface Policy {
 export const DEFAULT_POLICY: Policy = {
   stuckAfterMs: 8 * MINUTE,
   bootGraceMs: 2 * MINUTE,
+  maxCloudCalls: 16,
   allowedSecretNamespaces: [],
 };
 

@@ -42,6 +42,8 @@ const Attempt = z.object({
   ports: z.array(z.object({ id: z.string(), mac: z.string() })),
   volumeIds: z.array(z.string()),
   serverId: z.string().optional(),
+  /** A fence has gone for the first port's trunk, so a server that turns up may lack it. */
+  trunkFenced: Flag,
 });
 export type Attempt = z.infer<typeof Attempt>;
 

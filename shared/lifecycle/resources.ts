@@ -26,6 +26,8 @@ export interface Server extends Marked {
   /** Nova has accepted a request to delete it. */
   going: boolean;
   everActive: boolean;
+  /** The cluster that OpenShift's installer made it for. */
+  installerId?: string;
   fault?: string;
   zone?: string;
   addresses: (Address & { network: string; mac?: string })[];

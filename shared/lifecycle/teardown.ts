@@ -1,4 +1,4 @@
-import { SECOND } from '../platform/clock.ts';
+import { MINUTE, SECOND } from '../platform/clock.ts';
 import { cause } from './causes.ts';
 import { again, type Decision, retry, wait } from './decision.ts';
 import { carriesMark } from './marks.ts';
@@ -15,12 +15,12 @@ export function decideTeardown(record: MachineRecord, inventory: Inventory): Dec
   const remove = (resources: Resource[]): Decision =>
     again(record, `Delete ${describe(resources)}.`, { kind: 'remove', resources });
 
-  // The request is repeated on purpose: that is what frees a server whose host has died.
+  // The request is repeated on purpose: that is what frees a server whose host has been dead for a minute.
   const servers = serversIn(inventory);
   if (servers.length > 0) {
     const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
     const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
-    return { ...remove(servers), outcome: { kind: 'wait', cause: cause('ServerDeleting', message), ms: 30 * SECOND } };
+    return { ...remove(servers), outcome: { kind: 'wait', cause: cause('ServerDeleting', message), ms: MINUTE } };
   }
 
   const taken = ports.find(({ deviceId }) => strangerIds.includes(deviceId));

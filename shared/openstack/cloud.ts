@@ -1,4 +1,6 @@
+import { DEFAULT_POLICY } from '../lifecycle/policy.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
+import { Semaphore } from '../platform/semaphore.ts';
 import { digest } from '../text/json.ts';
 import { Balancers } from './balancers.ts';
 import { readCloudsYaml } from './clouds-yaml.ts';
@@ -44,8 +46,9 @@ export class Sessions {
   /** The last one that each Secret led to. */
   readonly lastBySecret = new BoundedMap<string, Session>(MAX_SESSIONS);
 
-  constructor(platform: Platform) {
-    this.platform = platform;
+  constructor(platform: Omit<Platform, 'slotsAt'>, maxCalls = DEFAULT_POLICY.maxCloudCalls) {
+    const slots = new BoundedMap<string, Semaphore>(5 * MAX_SESSIONS);
+    this.platform = { ...platform, slotsAt: (host) => slots.obtain(host, () => new Semaphore(maxCalls)) };
   }
 
   for(files: CloudFiles): Session {

@@ -22,6 +22,7 @@ const NovaServer = z.object({
   description: z.string().nullish(),
   tags: z.array(z.string()).nullish(),
   created: z.string().nullish(),
+  metadata: z.object({ openshiftClusterID: z.string().optional() }).nullish(),
   updated: z.string().default(''),
   fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
   addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
@@ -68,17 +69,16 @@ export class Compute {
   }
 
   /** Nova leaves out the servers of a cell that is down, and ignores filters it does not know. Check what comes back. */
-  async servers({
-    tag,
-    name,
-    changedSince,
-  }: {
+  async servers(filter: {
     tag?: string;
+    anyTag?: readonly string[];
     name?: string;
     changedSince?: number;
   }): Promise<Server[]> {
+    const { tag, anyTag, name, changedSince } = filter;
     const query: Query = {
       tags: tag,
+      'tags-any': anyTag?.join(),
       name: name && `^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`,
       'changes-since': changedSince === undefined ? undefined : timestamp(changedSince),
     };
@@ -169,6 +169,7 @@ export class Compute {
       stamp: tags.map(readStamp).find(Boolean) ?? readStamp(description),
       status: plain(server.status, 40),
       going: server['OS-EXT-STS:task_state'] === 'deleting',
+      installerId: server.metadata?.openshiftClusterID,
       everActive: Boolean(server['OS-SRV-USG:launched_at']),
       fault: fault
         ? plain(`${this.session.redact(fault.message)}${fault.code ? ` (code ${fault.code})` : ''}`, 600)

@@ -5,26 +5,38 @@ import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
 import { ownsPort, ownsServer, ownsTrunk, ownsVolume } from '../lifecycle/ownership.ts';
 import type { Footprint } from '../lifecycle/record.ts';
-import type { Inventory, Port, Resource, Server } from '../lifecycle/resources.ts';
+import {
+  EMPTY_INVENTORY,
+  type Inventory,
+  type Lookup,
+  type Port,
+  type Resource,
+  type Server,
+} from '../lifecycle/resources.ts';
+import { expectsServer } from '../lifecycle/suspicion.ts';
 import { MINUTE } from '../platform/clock.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { unique } from '../text/json.ts';
 import type { Cloud } from './cloud.ts';
+import { sharedReads } from './shared-reads.ts';
 
 export interface Scope {
   /** The credentials lead to the very cloud and project that the record names. */
   onRecord: boolean;
   /** Also trunks, volumes and floating IPs, which a plain poll has no use for. */
   everything: boolean;
+  /** A server that is still there goes before anything else, so nothing else need be read yet. */
+  serverFirst?: boolean;
 }
 
 /** Reads what the cloud holds for one Machine. Whatever cannot be read is thrown, never left out. */
 export async function takeInventory(cloud: Cloud, situation: Situation, scope: Scope): Promise<Inventory> {
   const { machine, record } = situation;
   const id = serverIdOf(machine, record);
-  const looked = id === undefined ? undefined : await cloud.compute.server(id);
+  const looked = id === undefined ? undefined : await readPointer(cloud, situation, id, scope.serverFirst);
   const pointed = looked?.kind === 'found' ? looked.value : undefined;
   const server = pointed && ownsServer(pointed, record) ? pointed : undefined;
+  if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
 
   const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_FOOTPRINT);
   const building = server?.status === 'BUILD' && !scope.everything;
@@ -52,6 +64,17 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
   return inventory;
 }
 
+/** With `expectIt`, a server that was there when last seen is looked for together with other Machines'. */
+export function readPointer(
+  { session, compute }: Cloud,
+  { record }: Situation,
+  id: string,
+  expectIt = false,
+): Promise<Lookup<Server>> {
+  const likely = expectIt && !record.inherited && expectsServer(record) && record.hold?.cause.code !== 'ServerDeleting';
+  return likely ? sharedReads(session).expectedServer(id, record.owner) : compute.server(id);
+}
+
 /** Whether "there is no server" would be concluded from a list, with nothing like a fence to make it safe. */
 function restsOnAList({ machine, record }: Situation, id: string | undefined): boolean {
   const open = record.attempt?.stage === 'booting' || record.attempt?.stage === 'fencing';
@@ -60,12 +83,12 @@ function restsOnAList({ machine, record }: Situation, id: string | undefined): b
 
 async function findPorts(cloud: Cloud, { record }: Situation, footprint: Footprint, server?: Server): Promise<Port[]> {
   const { network } = cloud;
-  const ports = await network.ports({ name: footprint.ports });
+  const ports = await sharedReads(cloud.session).portsNamed(footprint.ports);
   // A renamed port is still ours, and must not be taken for a deleted one.
   const missing = (record.attempt?.ports ?? [])
     .map(({ id }) => id)
     .filter((id) => id && !ports.some((port) => port.id === id));
-  if (record.server?.status !== 'DELETED') ports.push(...(await network.ports({ id: missing })));
+  ports.push(...(await network.ports({ id: missing })));
   if (record.search) {
     if (server) ports.push(...(await network.ports({ device_id: server.id })));
     if (await network.hasExtension('standard-attr-tag'))

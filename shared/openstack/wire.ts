@@ -1,6 +1,8 @@
 import type * as z from 'zod';
 import { Trouble } from '../lifecycle/causes.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
+import type { Meter } from '../platform/meter.ts';
+import type { Semaphore } from '../platform/semaphore.ts';
 import {
   type HttpRequest,
   type HttpResponse,
@@ -8,18 +10,22 @@ import {
   type TlsOptions,
   type Transport,
 } from '../platform/transport.ts';
-import type { Meter } from '../platform/meter.ts';
 import { parseJson } from '../text/json.ts';
 import { firstIssue } from '../text/schema-errors.ts';
-import { requestIdOf, type Service } from './errors.ts';
+import { Breaker } from './breaker.ts';
+import { refusalOf, requestIdOf, type Service } from './errors.ts';
 
 const READ_TIMEOUT_MS = 30 * SECOND;
 const WRITE_TIMEOUT_MS = 45 * SECOND;
+/** These speak for the whole service. A 500 may be about one resource, such as a server in a cell that is down. */
+const SERVICE_WIDE_STATUSES = [429, 502, 503, 504];
 
 export interface Platform {
   transport: Transport;
   clock: Clock;
   meter: Meter;
+  /** The cap on calls in flight to one host, whichever credentials they use. */
+  slotsAt(host: string): Semaphore;
 }
 
 export interface Exchange {
@@ -34,18 +40,15 @@ export interface Exchange {
   sendBefore?: number;
 }
 
-/** One cloud's HTTP exchanges: deadlines, TLS, and the cloud's own time. */
+/** One cloud's HTTP exchanges: deadlines, TLS, the cap on calls, backing off, and the cloud's own time. */
 export class Wire {
-  private readonly transport: Transport;
-  private readonly clock: Clock;
-  private readonly meter: Meter;
+  private readonly platform: Platform;
   private readonly tls: TlsOptions;
+  private readonly breakers = new Map<Service, Breaker>();
   private skewMs = 0;
 
-  constructor({ transport, clock, meter }: Platform, tls: TlsOptions) {
-    this.transport = transport;
-    this.clock = clock;
-    this.meter = meter;
+  constructor(platform: Platform, tls: TlsOptions) {
+    this.platform = platform;
     this.tls = tls;
   }
 
@@ -54,14 +57,36 @@ export class Wire {
     return ours + this.skewMs;
   }
 
-  async exchange({ service, doing, method, url, headers, body, sendBefore }: Exchange): Promise<HttpResponse> {
-    if (sendBefore !== undefined && this.clock.now() > sendBefore) {
-      throw new Trouble('CloudUnavailable', `The step ran out of time before it could ask ${service} to ${doing}.`);
-    }
-    const writes = method !== 'GET' && service !== 'Keystone';
-    const started = this.clock.now();
+  async exchange(exchange: Exchange): Promise<HttpResponse> {
+    const { service, doing, url, sendBefore } = exchange;
+    const { clock } = this.platform;
+    const breaker = this.breakers.get(service) ?? new Breaker(clock);
+    this.breakers.set(service, breaker);
+    const slots = this.platform.slotsAt(new URL(url).hostname);
+
+    await slots.acquire();
     try {
-      const response = await this.transport.send({
+      await breaker.admit();
+      if (sendBefore !== undefined && clock.now() > sendBefore) {
+        breaker.withdraw();
+        throw new Trouble('CloudUnavailable', `The step ran out of time before it could ask ${service} to ${doing}.`);
+      }
+      return await this.send(exchange, breaker);
+    } finally {
+      slots.release();
+    }
+  }
+
+  private async send(
+    { service, doing, method, url, headers, body }: Exchange,
+    breaker: Breaker,
+  ): Promise<HttpResponse> {
+    const { transport, clock, meter } = this.platform;
+    const writes = method !== 'GET' && service !== 'Keystone';
+    const started = clock.now();
+    let response: HttpResponse;
+    try {
+      response = await transport.send({
         method,
         url,
         headers: {
@@ -74,16 +99,26 @@ export class Wire {
         timeoutMs: writes ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
         tls: this.tls,
       });
-      this.meter.cloudCall(service, method, `${response.status}`, this.clock.now() - started);
-      const date = Date.parse(response.headers.date ?? '');
-      if (date) this.skewMs = date - this.clock.now();
-      return response;
     } catch (error) {
-      if (!(error instanceof NoAnswer)) throw error;
-      this.meter.cloudCall(service, method, 'none', this.clock.now() - started);
-      const message = `Cannot reach ${service} at ${new URL(url).origin} to ${doing}: ${error.message}.`;
-      throw new Trouble('CloudUnavailable', message, { mayTakeEffect: writes && error.maybeSent });
+      if (!(error instanceof NoAnswer)) {
+        breaker.withdraw();
+        throw error;
+      }
+      meter.cloudCall(service, method, 'none', clock.now() - started);
+      const place = `Cannot reach ${service} at ${new URL(url).origin}`;
+      breaker.report(new Trouble('CloudUnavailable', `${place}: ${error.message}.`));
+      throw new Trouble('CloudUnavailable', `${place} to ${doing}: ${error.message}.`, {
+        mayTakeEffect: writes && error.maybeSent,
+      });
     }
+
+    meter.cloudCall(service, method, `${response.status}`, clock.now() - started);
+    const date = Date.parse(response.headers.date ?? '');
+    if (date) this.skewMs = date - clock.now();
+    // Other Machines will show this, so it leaves out the body, which could quote this one's request.
+    const serviceWide = SERVICE_WIDE_STATUSES.includes(response.status);
+    breaker.report(serviceWide ? refusalOf(service, 'serve its last call', { ...response, body: '' }, []) : undefined);
+    return response;
   }
 }
 

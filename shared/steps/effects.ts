@@ -2,7 +2,7 @@ import { InvalidSpec, cause, Trouble } from '../lifecycle/causes.ts';
 import type { Effect, Outcome } from '../lifecycle/decision.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { type MachineRecord, withAttempt } from '../lifecycle/record.ts';
-import type { Resource } from '../lifecycle/resources.ts';
+import { EMPTY_INVENTORY, type Inventory, type Resource } from '../lifecycle/resources.ts';
 import { bootRequest } from '../openstack/boot-request.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import { Refusal } from '../openstack/errors.ts';
@@ -30,6 +30,8 @@ export interface Performed {
   amend?: (record: MachineRecord) => MachineRecord;
   /** Absent: as the decision expected. */
   outcome?: Outcome;
+  /** All that the boot needs, if it is ready now. */
+  made?: Inventory;
 }
 
 /** Refused for the request's own form, whatever state the cloud is in. */
@@ -52,11 +54,11 @@ export async function perform(claimed: Claimed, effect: CloudEffect): Promise<Pe
         await changeIngress(cloud, claimed.record, effect.change);
         return { amend: settle };
       case 'fence':
-        await cloud.network.delete(effect.port);
+        await cloud.network.delete(effect.target);
         return {};
       case 'remove':
         await allFinished(effect.resources.map((resource) => remove(cloud, resource)));
-        return {};
+        return { amend: (latest) => ({ ...latest, cleared: effect.last }) };
     }
   } catch (error) {
     // The port changed since it was read: look again at once.
@@ -85,10 +87,14 @@ async function performPrepare(
     const waiting = cause('DependencyNotReady', 'Another Machine is creating the server group.');
     return { amend, outcome: { kind: 'wait', cause: waiting, ms: 2 * SECOND } };
   }
-  const errors = (await Promise.allSettled(prepare(work))).flatMap((result) =>
-    result.status === 'rejected' ? [result.reason as unknown] : [],
-  );
-  if (errors.length === 0) return { amend };
+  const results = await Promise.allSettled(prepare(work));
+  const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+  if (errors.length === 0) {
+    const made = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+    const ready = openUntil === undefined && plan.volumes.length === 0 && !plan.blueprint.floatingIp;
+    const [ports, trunks] = [made.filter((one) => one.kind === 'port'), made.filter((one) => one.kind === 'trunk')];
+    return { amend, made: ready ? { ...EMPTY_INVENTORY, ports, trunks } : undefined };
+  }
   if (errors.some((error) => error instanceof Refusal && [400, 404].includes(error.status)))
     cloud.session.lookups.forget();
   return { amend: errors.every(hadNoEffect) ? amend : undefined, outcome: outcomeOfError(runtime, machine, errors[0]) };

@@ -11,6 +11,7 @@ import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
 import { sendLetters } from './letters.ts';
+import { oncePerOutage } from './outage.ts';
 import { identityPatch, isBehind } from './projection.ts';
 import { readWithRelated } from './readings.ts';
 import type { Runtime } from './runtime.ts';
@@ -111,7 +112,11 @@ export class MachineHandle {
     const owed = record.owed ?? [];
     // Clearing the debt may lose a race and bring us back here.
     const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
-    await sendLetters(this.runtime, unsent);
+    const letters = await Promise.all(unsent.map((letter) => oncePerOutage(this.runtime, this.machine, letter)));
+    await sendLetters(
+      this.runtime,
+      letters.filter((letter) => letter !== undefined),
+    );
     for (const { id } of unsent) this.sentLetters.add(id);
     const joined = hasJoined(this.machine, record) || undefined;
     if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.reading, record)) {

@@ -1,5 +1,6 @@
 import { follow } from '../kubernetes/follow.ts';
 import type { KubeObject } from '../kubernetes/objects.ts';
+import { Trouble } from '../lifecycle/causes.ts';
 import { refText } from '../lifecycle/letters.ts';
 import { untouchable } from '../lifecycle/route.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
@@ -17,7 +18,7 @@ export function readOnly(transport: Transport): Transport {
   return {
     stream: (request) => transport.stream(request),
     send: (request) => {
-      const harmless = request.method === 'GET' || /\/(auth\/tokens|selfsubjectaccessreviews)$/.test(request.url);
+      const harmless = request.method === 'GET' || /\/(auth\/tokens|(self)?subjectaccessreviews)$/.test(request.url);
       return harmless ? transport.send(request) : Promise.reject(new NoAnswer('this command only reads', false));
     },
   };
@@ -46,11 +47,18 @@ export async function observe(runtime: Runtime, signal: AbortSignal): Promise<vo
     };
     log[would === 'fail' || would === 'retry' ? 'warn' : 'info'](fields, `Would do: ${summary}`);
   };
+  const lookOrPutOff = (entry: Parameters<typeof look>[0]): Promise<void> =>
+    look(entry).catch(async (error: unknown) => {
+      if (!(error instanceof Trouble)) throw error;
+      log.warn({ code: error.code }, error.message);
+      if (!pending.has(entry[0])) pending.set(...entry);
+      await clock.sleep(5 * SECOND, signal);
+    });
   const work = async (): Promise<void> => {
     while (!signal.aborted) {
       const due = [...pending];
       pending.clear();
-      for (const batch of chunks(due, AT_ONCE)) if (!signal.aborted) await Promise.all(batch.map(look));
+      for (const batch of chunks(due, AT_ONCE)) if (!signal.aborted) await Promise.all(batch.map(lookOrPutOff));
       await clock.sleep(SECOND, signal);
     }
   };

@@ -3,7 +3,7 @@ import { secretReader } from '../kubernetes/secrets.ts';
 import { admit, readmit } from '../lifecycle/admit.ts';
 import { freezeOn } from '../lifecycle/controls.ts';
 import { decideBeforeCreate, decideCreate } from '../lifecycle/decide-create.ts';
-import { decideDelete, mayOwnResources } from '../lifecycle/decide-delete.ts';
+import { clearedInventory, decideDelete, mayOwnResources } from '../lifecycle/decide-delete.ts';
 import { decideDrain, decideHooks, needsDrain } from '../lifecycle/decide-drain.ts';
 import { decideLeaving } from '../lifecycle/decide-ingress.ts';
 import { decidePoll, needsNodes } from '../lifecycle/decide-poll.ts';
@@ -17,7 +17,7 @@ import { isDrastic, withhold } from '../lifecycle/withhold.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import { commonTags } from '../openstack/boot-request.ts';
 import { cloudOf } from '../openstack/cloud.ts';
-import { takeInventory } from '../openstack/inventory.ts';
+import { readPointer, takeInventory } from '../openstack/inventory.ts';
 import { resolve } from '../openstack/resolve.ts';
 import type { Session } from '../openstack/session.ts';
 import { authorityIn } from './authority.ts';
@@ -35,7 +35,12 @@ export interface Planned extends Decision {
 }
 
 /** Observes and decides the Machine's next step. It only reads, so commands that explain or rehearse use it too. */
-export async function planStep(runtime: Runtime, api: MachineApi, reading: Reading): Promise<Planned> {
+export async function planStep(
+  runtime: Runtime,
+  api: MachineApi,
+  reading: Reading,
+  justMade?: Inventory,
+): Promise<Planned> {
   const { machine } = reading;
   const nonce = runtime.random.hex(16);
   const stored = currentRecord(machine);
@@ -56,7 +61,7 @@ export async function planStep(runtime: Runtime, api: MachineApi, reading: Readi
     policy: runtime.policy,
     now: runtime.clock.now(),
   });
-  const decision = await planner[stepOf(machine)]().catch((error: unknown): Decision => {
+  const decision = await planner[stepOf(machine)](justMade).catch((error: unknown): Decision => {
     const outcome = outcomeOfError(runtime, machine, error);
     const verb = outcome.kind === 'fail' ? 'Fail the Machine' : 'Try again later';
     return { summary: `${verb}: ${outcome.cause.message}`, record, outcome };
@@ -87,7 +92,8 @@ class Planner {
     this.situation = situation;
   }
 
-  async create(): Promise<Decision> {
+  /** `justMade`: what this very delivery has created, which need not be read back. */
+  async create(justMade?: Inventory): Promise<Decision> {
     const early = decideBeforeCreate(this.situation);
     if (early) return early;
     const { runtime, reading } = this;
@@ -98,7 +104,7 @@ class Planner {
     );
     const { session, cloud } = await this.connect();
     const plan = await resolve(cloudOf(session), machine.ref.name, blueprint, commonTags(record.owner, blueprint));
-    const inventory = record.footprint ? await this.look(true) : EMPTY_INVENTORY;
+    const inventory = justMade ?? (record.footprint ? await this.look(true) : EMPTY_INVENTORY);
     const situation = { ...this.situation, record: { ...record, cloud }, now: runtime.clock.now() };
     return decideCreate(situation, { plan, userData, inventory });
   }
@@ -130,7 +136,9 @@ class Planner {
       );
       if (leaving) return leaving;
     }
-    const inventory = mayOwnResources(this.situation) ? await this.look(true) : EMPTY_INVENTORY;
+    const inventory = mayOwnResources(this.situation)
+      ? await this.look(true, !record.search)
+      : clearedInventory(record);
     if (record.search) return decideSearch(this.situation, inventory);
     const decision = decideDelete(this.situation, { inventory, node: undefined });
     if (decision.effect?.kind !== 'release' || !inventory.pointer || machine.remoteNodes) return decision;
@@ -144,7 +152,9 @@ class Planner {
     const id = serverIdOf(machine, record);
     if (id === undefined) return undefined;
     const { session, onRecord } = await this.connect();
-    const read = await session.lookups.share(['server', id], () => cloudOf(session).compute.server(id));
+    const read = await session.lookups.share(['server', id], () =>
+      readPointer(cloudOf(session), this.situation, id, true),
+    );
     if (read.kind === 'gone') return onRecord ? { kind: 'gone', id } : (await this.look(false)).pointer;
     return { kind: ownsServer(read.value, record) ? 'found' : 'foreign', id, server: read.value };
   }
@@ -154,9 +164,9 @@ class Planner {
     return this.connection;
   }
 
-  private async look(everything: boolean): Promise<Inventory> {
+  private async look(everything: boolean, serverFirst = false): Promise<Inventory> {
     const { session, cloud, onRecord } = await this.connect();
-    const inventory = await takeInventory(cloudOf(session), this.situation, { onRecord, everything });
+    const inventory = await takeInventory(cloudOf(session), this.situation, { onRecord, everything, serverFirst });
     // Credentials go on record only once they are known to lead to this Machine's resources.
     if (onRecord || resourcesIn(inventory).length > 0 || inventory.pointer?.kind === 'gone') {
       this.situation = { ...this.situation, record: { ...this.situation.record, cloud } };

@@ -5,7 +5,7 @@ import { InvalidSpec, Trouble } from '../lifecycle/causes.ts';
 import { firstNamed, hasTags } from '../lifecycle/decide-create.ts';
 import { stampedDescription, stampText } from '../lifecycle/marks.ts';
 import type { Owner } from '../lifecycle/record.ts';
-import type { Inventory, Port } from '../lifecycle/resources.ts';
+import type { Inventory, Port, Trunk } from '../lifecycle/resources.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import { Refusal } from '../openstack/errors.ts';
 import { STAMP_METADATA_KEY } from '../openstack/storage.ts';
@@ -27,16 +27,16 @@ export interface Preparation {
 }
 
 /** Starts whatever the boot still lacks. Each create carries the ownership mark in the request itself. */
-export function prepare(work: Preparation): Promise<unknown>[] {
+export function prepare(work: Preparation): Promise<(Port | Trunk)[]>[] {
   const { plan, existing } = work;
+  const missingVolumes = plan.volumes.filter(({ name }) => !firstNamed(existing.volumes, name));
   return [
     ...plan.ports.map(async (wanted, index) => {
-      const port = await blaming(wanted.field, preparePort(work, wanted));
-      if (index === 0) await attachFloatingIp(work, port);
+      const made = await blaming(wanted.field, preparePort(work, wanted));
+      if (index === 0) await attachFloatingIp(work, made[0]);
+      return made;
     }),
-    ...plan.volumes
-      .filter(({ name }) => !firstNamed(existing.volumes, name))
-      .map((wanted) => blaming(wanted.field, createVolume(work, wanted))),
+    ...missingVolumes.map((wanted) => blaming(wanted.field, createVolume(work, wanted)).then(() => [])),
   ];
 }
 
@@ -64,22 +64,21 @@ export async function ensureServerGroup({ cloud, leases, owner, nonce, plan }: P
 async function preparePort(
   { cloud: { network }, owner, attemptId, existing }: Preparation,
   wanted: PortPlan,
-): Promise<Port> {
+): Promise<[Port] | [Port, Trunk]> {
   const { name, tags, attributes } = wanted;
-  const port =
-    firstNamed(existing.ports, name) ??
-    (await network.createPort({
-      ...attributes,
-      name,
-      description: stampedDescription(owner, attemptId, wanted.description),
-    }));
-  if (!hasTags(port, tags)) await repeatable(network.setTags(port, tags));
-  if (!wanted.trunk) return port;
+  const tagged = async <T extends Port | Trunk>(resource: T): Promise<T> => {
+    if (!hasTags(resource, tags)) await repeatable(network.setTags(resource, tags));
+    return { ...resource, tags };
+  };
+  const description = stampedDescription(owner, attemptId, wanted.description);
+  const port = await tagged(
+    firstNamed(existing.ports, name) ?? (await network.createPort({ ...attributes, name, description })),
+  );
+  if (!wanted.trunk) return [port];
   const trunk =
     existing.trunks.find(({ portId }) => portId === port.id) ??
     (await network.createTrunk({ name, port_id: port.id, description: stampedDescription(owner, attemptId) }));
-  if (!hasTags(trunk, tags)) await repeatable(network.setTags(trunk, tags));
-  return port;
+  return [port, await tagged(trunk)];
 }
 
 function createVolume({ cloud, owner, attemptId }: Preparation, wanted: VolumePlan): Promise<void> {

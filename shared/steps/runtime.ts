@@ -11,6 +11,7 @@ import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
 import type { Queues } from '../queue/queues.ts';
+import { Lanes } from './lanes.ts';
 
 export interface RuntimeOptions {
   clock: Clock;
@@ -34,6 +35,7 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   kube: KubeClient;
   leases: Leases;
   sessions: Sessions;
+  lanes: Lanes;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
 }
@@ -42,14 +44,16 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
   const { clock, meter = noMeter, apis = [openShiftApi] } = options;
   const kube = new KubeClient(transport, cluster);
   const set = Object.entries(policy ?? {}).filter(([, value]) => value !== undefined);
+  const chosen: Policy = { ...DEFAULT_POLICY, ...Object.fromEntries(set) };
   return {
     ...options,
     meter,
     apis,
-    policy: { ...DEFAULT_POLICY, ...Object.fromEntries(set) },
+    policy: chosen,
     kube,
     leases: new Leases(kube, clock),
-    sessions: new Sessions({ transport, clock, meter }),
+    sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
+    lanes: new Lanes(clock, Math.ceil(chosen.maxCloudCalls / 2)),
     lookups: new SharedLookups(clock),
   };
 }

@@ -3,6 +3,9 @@ import { MINUTE, SECOND } from '../platform/clock.ts';
 import { MESSAGE_VERSION, type Survey } from '../queue/messages.ts';
 
 const BUSY_MS = 2 * SECOND;
+/** With many under way, a list costs the cloud more, and the last of them is not about to finish. */
+const CROWD = 8;
+const CROWD_MS = 5 * SECOND;
 const REST_MS = 30 * SECOND;
 const FULL_MS = 10 * MINUTE;
 /** A build or deletion that has taken this long is not about to end in the next two seconds. */
@@ -68,7 +71,8 @@ export class SurveySchedule {
 
 function dueAt({ owesFull, busy, lastAt }: Watched): number {
   if (owesFull) return 0;
-  return busy.size > 0 ? lastAt + BUSY_MS : nextMultiple(lastAt, REST_MS);
+  if (busy.size === 0) return nextMultiple(lastAt, REST_MS);
+  return lastAt + (busy.size > CROWD ? CROWD_MS : BUSY_MS);
 }
 
 function nextMultiple(time: number, period: number): number {

@@ -8,6 +8,7 @@ import type { MachineApi } from '../machines/machine-api.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { MINUTE, SECOND } from '../platform/clock.ts';
+import { chunks } from '../platform/concurrency.ts';
 import { outgoing, type Survey, wakeUp } from '../queue/messages.ts';
 import { backoffMs } from '../lifecycle/policy.ts';
 import { same } from '../text/json.ts';
@@ -23,7 +24,8 @@ const FIRST_WINDOW_MS = 11 * MINUTE;
 /** By then a fresher request is on its way. */
 const STALE_AFTER_MS = MINUTE;
 const MAX_PAUSE_MS = 30 * SECOND;
-const MAX_SINGLE_READS = 30;
+const MAX_SINGLE_READS = 500;
+const READS_AT_ONCE = 20;
 const MAX_CLOUDS = 1000;
 
 interface Memory {
@@ -97,7 +99,12 @@ export class Surveyor {
     const listed = await cloudOf(session).compute.servers(full ? {} : { changedSince: session.wire.cloudTime(since) });
 
     const fingerprint = ({ id, status, going, updated }: Server): string => [id, status, going, updated].join();
-    const fresh = full ? listed : listed.filter((server) => !memory.handled.has(fingerprint(server)));
+    // What is still on its way in or out has nothing to tell yet.
+    const news = (server: Server): boolean =>
+      server.status !== 'BUILD' &&
+      !(server.going && server.status === 'ACTIVE') &&
+      !memory.handled.has(fingerprint(server));
+    const fresh = full ? listed : listed.filter(news);
     const byId = new Map(fresh.map((server) => [server.id, server]));
     const byMark = new Map<string | undefined, Server[]>();
     for (const server of fresh.filter(({ stamp }) => stamp)) {
@@ -112,8 +119,8 @@ export class Surveyor {
       if (full && record.hold?.tries) return;
       const own = byId.get(record.attempt?.serverId ?? '');
       const related = [...(own ? [own] : []), ...(byMark.get(markOf(record.owner)) ?? [])];
-      const listedFirst = (record.attempt?.bootAt ?? 0) > startedAt - OVERLAP_MS;
-      const missing = full && !own && expectsServer(record) && (!listedFirst || record.cloud.projectId !== projectId);
+      const justBooted = (record.attempt?.bootAt ?? 0) > startedAt - OVERLAP_MS;
+      const missing = full && !own && expectsServer(record) && (!justBooted || record.cloud.projectId !== projectId);
       if (missing || related.some((server) => disagrees(record, server))) suspects.push(machine);
     });
     await queues.send(suspects.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))));
@@ -129,10 +136,12 @@ export class Surveyor {
   ): Promise<void> {
     const names = new Set(servers?.map(({ name }) => name));
     if (servers && names.size <= MAX_SINGLE_READS) {
-      const handles = await Promise.all(
-        [...names].map((name) => MachineHandle.open(this.runtime, api, { namespace, name })),
-      );
-      for (const handle of handles) if (handle) take(handle.machine);
+      for (const batch of chunks([...names], READS_AT_ONCE)) {
+        const handles = await Promise.all(
+          batch.map((name) => MachineHandle.open(this.runtime, api, { namespace, name })),
+        );
+        for (const handle of handles) if (handle) take(handle.machine);
+      }
       return;
     }
     await eachReading(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {

@@ -5,7 +5,8 @@ import { type Outcome, wait } from '../lifecycle/decision.ts';
 import { refText } from '../lifecycle/letters.ts';
 import { hasJoined, inputsOf, type Machine } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
-import type { Step } from '../lifecycle/route.ts';
+import type { Inventory } from '../lifecycle/resources.ts';
+import { type Step, stepOf } from '../lifecycle/route.ts';
 import { withhold } from '../lifecycle/withhold.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { SECOND } from '../platform/clock.ts';
@@ -39,10 +40,11 @@ export async function takeStep(
   handle: MachineHandle,
   step: Step,
   signal: AbortSignal,
+  justMade?: Inventory,
 ): Promise<StepResult> {
   const { machine } = handle;
   const used = handle.record?.cloud?.credentials;
-  const planned = await withConsent(runtime, handle, await planStep(runtime, handle.api, handle.reading));
+  const planned = await withConsent(runtime, handle, await planStep(runtime, handle.api, handle.reading, justMade));
   const { effect, summary, nonce } = planned;
   const troubled = planned.outcome.kind === 'retry' || planned.outcome.kind === 'fail';
   const level = troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug';
@@ -86,10 +88,11 @@ export async function takeStep(
   const claimed = await claim(runtime, handle, machine, planned, CLAIM_MS[effect.kind]);
   say();
   const cloud = cloudOf(planned.session, sendBefore);
-  const { amend = (record) => record, outcome = planned.outcome } = await perform(
-    { runtime, cloud, machine, record: claimed, openUntil },
-    effect,
-  );
+  const {
+    amend = (record) => record,
+    outcome = planned.outcome,
+    made,
+  } = await perform({ runtime, cloud, machine, record: claimed, openUntil }, effect);
   if (outcome.kind === 'retry' || outcome.kind === 'fail') {
     runtime.log.warn(
       { machine: refText(machine.ref), step, code: outcome.cause.code, requestId: outcome.cause.requestId },
@@ -102,12 +105,16 @@ export async function takeStep(
     const latest = handle.record;
     if (latest?.claim !== nonce || latest.attempt?.stage !== claimed.attempt?.stage) return 'superseded';
     try {
-      return await finish(amend(latest), outcome);
+      await finish(amend(latest), outcome);
+      break;
     } catch (error) {
       if (!(error instanceof Conflict) || rebases === MAX_REBASES) throw error;
       if (!(await handle.reload())) return 'superseded';
     }
   }
+  // Through the queue, this boot would wait behind the ports of every other new Machine.
+  const bootsNow = made && !justMade && stepOf(handle.machine) === 'create';
+  return bootsNow ? takeStep(runtime, handle, step, signal, made) : outcome.kind;
 }
 
 /**

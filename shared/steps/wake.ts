@@ -11,9 +11,10 @@ import { authorityIn } from './authority.ts';
 import { linkNode } from './link.ts';
 import { MachineHandle } from './machine-handle.ts';
 import type { Runtime } from './runtime.ts';
-import { takeStep } from './take-step.ts';
+import { type StepResult, takeStep } from './take-step.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
+const CROWDED_MS = 6 * SECOND;
 
 /** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
 export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<void> {
@@ -53,7 +54,7 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
   if (handle?.machine.stored.kind === 'newer' && wake.why === 'report') {
     await reportNewer(runtime, handle, handle.machine.stored.version);
   }
-  if (!handle) return 'dropped';
+  if (!handle || (wake.why === 'overdue' && runtime.lanes.isUnderWay(handle.machine))) return 'dropped';
   if (wake.node !== undefined && policy.linkNodes && isOursToTouch(handle.machine))
     await linkNode(runtime, handle, wake.node);
   await handle.publish();
@@ -66,7 +67,23 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     return 'passed-on';
   }
 
-  const result = await takeStep(runtime, handle, due.step, signal);
+  // Admission calls no cloud, so that every new Machine shows a phase however busy its cloud is.
+  const lane = handle.record
+    ? await runtime.lanes.enter(handle.machine, due.step)
+    : { waited: false, leave: () => undefined };
+  if (!lane) {
+    await queues.send([outgoing(queue, wake, CROWDED_MS * (0.5 + runtime.random.fraction()))]);
+    return 'passed-on';
+  }
+  let result: StepResult;
+  try {
+    // Another delivery may have taken the step, or be taking it, by now.
+    const latest = !lane.waited ? due : (await handle.reload()) ? dueFor(wake, handle.machine, policy) : undefined;
+    if (latest?.step !== due.step || latest.at > clock.now()) return 'dropped';
+    result = await takeStep(runtime, handle, due.step, signal);
+  } finally {
+    lane.leave();
+  }
   if (result === 'released' || result === 'superseded') return result;
   await handle.publish();
   await continueChain(runtime, handle.machine);

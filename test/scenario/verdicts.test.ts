@@ -368,7 +368,7 @@ test('the join deadline fails only a Machine that has not joined, and does not c
   await world.reach('joins', 'Provisioned');
   world.join('joins');
   await world.reach('never-joins', 'Provisioned');
-  await world.runFor({ minutes: 19 });
+  await world.clock.advance(world.record('never-joins').provisionedAt + 19 * MINUTE - world.clock.now());
   expect(world.machine('never-joins').status.phase).toBe('Provisioned');
 
   await world.runFor({ minutes: 2 });

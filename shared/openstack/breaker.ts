@@ -1,0 +1,61 @@
+import { Trouble } from '../lifecycle/causes.ts';
+import { type Clock, HOUR, SECOND } from '../platform/clock.ts';
+
+const FAILURES_TO_OPEN = 5;
+/** Short, because each Machine has a back-off of its own on top of this. */
+const PAUSE_MS = 5 * SECOND;
+/** Long enough for a healthy service to answer, so that those who come with the probe are not sent away. */
+const PROBE_WAIT_MS = 3 * SECOND;
+
+/** Backs off from one service as a whole. While it is down or throttling, calls fail at once with its last trouble. */
+export class Breaker {
+  private readonly clock: Clock;
+  private failures = 0;
+  private last: Trouble | undefined;
+  private pausedUntil = 0;
+  /** When the one call that tests the service was let through. */
+  private probeAt: number | undefined;
+  private readonly waiters: AbortController[] = [];
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
+
+  /** Throws if the call should not be sent. Otherwise the caller must report how it went. */
+  async admit(): Promise<void> {
+    while (this.last) {
+      const now = this.clock.now();
+      const patienceMs = (this.probeAt ?? Infinity) + PROBE_WAIT_MS - now;
+      if (now < this.pausedUntil || patienceMs <= 0) {
+        const { code, message, cause } = this.last;
+        const retryAfterMs = code === 'CloudThrottled' ? this.pausedUntil - now : undefined;
+        throw new Trouble(code, message, { requestId: cause.requestId, retryAfterMs });
+      }
+      if (this.probeAt === undefined) return void (this.probeAt = now);
+      const woken = new AbortController();
+      this.waiters.push(woken);
+      await this.clock.sleep(patienceMs, woken.signal);
+    }
+  }
+
+  /** Without a trouble, the service answered. */
+  report(trouble?: Trouble): void {
+    const now = this.clock.now();
+    this.failures = trouble ? this.failures + 1 : 0;
+    if (trouble && (trouble.code === 'CloudThrottled' || this.failures >= FAILURES_TO_OPEN)) {
+      this.last = trouble;
+      const askedMs = trouble.retryAfterMs ?? (trouble.code === 'CloudThrottled' ? SECOND : PAUSE_MS);
+      this.pausedUntil = Math.max(this.pausedUntil, now + Math.min(askedMs, HOUR));
+    } else if (this.last?.code !== 'CloudThrottled' || now >= this.pausedUntil) {
+      // An answer to a call that was sent before the 429 does not take the 429 back.
+      [this.last, this.pausedUntil] = [undefined, 0];
+    }
+    this.withdraw();
+  }
+
+  /** The call was admitted, but not sent after all. */
+  withdraw(): void {
+    this.probeAt = undefined;
+    for (const waiter of this.waiters.splice(0)) waiter.abort();
+  }
+}
