@@ -1,10 +1,11 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { packageRoot, packageVersion } from '../../shared/platform/package-root.ts';
+import { readAssembly, resolve as evaluate, resourcesOf } from '../infra/synth.ts';
 
 const EXPORTS = [
   'EmbeddedQueues',
@@ -92,4 +93,28 @@ test.concurrent('the tarball holds the build alone, and works with no install sc
 
 test.concurrent('an install from a git URL builds itself, and works', async () => {
   await expectWorkingInstall(await projectWith('from-git', `git+${pathToFileURL(source)}`));
+});
+
+// Uses the tarball that was packed above.
+test('the construct synthesizes from the tarball, and its handlers load with nothing installed', async () => {
+  const tarball = join(folder, `machineq-${packageVersion()}.tgz`);
+  expect(existsSync(join(folder, 'from-tarball/node_modules/aws-cdk-lib'))).toBe(false);
+  const { peerDependencies } = JSON.parse(readFileSync(join(source, 'package.json'), 'utf8'));
+  const peers = Object.entries(peerDependencies).map(([name, range]) => `${name}@${range}`);
+  const project = await projectWith('with-cdk', '--ignore-scripts', tarball, ...peers);
+  cpSync(join(import.meta.dirname, 'cdk-consumer.ts'), join(project, 'app.ts'));
+  const tsc = join(packageRoot(), 'node_modules/.bin/tsc');
+  await run(project, tsc, '--strict', '--skipLibCheck', '--module', 'nodenext', '--types', 'node', 'app.ts');
+  await run(project, 'node', 'app.js', join(folder, 'assembly'));
+
+  const { template, assetDir } = readAssembly(join(folder, 'assembly'), 'ops');
+  const functions = resourcesOf(template, 'AWS::Lambda::Function').map(({ Properties }) => Properties);
+  const { Code, Environment } = functions[0];
+  const env = evaluate(Environment.Variables, (name) => (name.startsWith('AWS::') ? 'us-east-1' : 'https://sqs.test'));
+  const list = "console.log(JSON.stringify(Object.keys(await import('./index.mjs'))))";
+  const exported = execFileSync(process.execPath, ['--no-warnings', '--input-type=module', '-e', list], {
+    cwd: assetDir(Code.S3Key),
+    env: { ...env, AWS_EC2_METADATA_DISABLED: 'true' },
+  });
+  expect(functions.map(({ Handler }) => Handler.replace('index.', '')).sort()).toEqual(JSON.parse(String(exported)));
 });
