@@ -1,0 +1,116 @@
+// Counts what the functions do on the simulator, and prices it. docs/aws-cost.md explains the assumptions.
+import { createHandler } from '../../functions/create.ts';
+import { deleteHandler } from '../../functions/delete.ts';
+import { forwardHandler } from '../../functions/forward.ts';
+import { METRIC_UNITS } from '../../functions/lambda/metric-names.ts';
+import { pollHandler } from '../../functions/poll.ts';
+import { retryHandler } from '../../functions/retry.ts';
+import { FORWARD_EVERY_SECONDS, FORWARD_FOR_SECONDS } from '../../infra/timing.ts';
+import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { consume } from '../../shared/queue/consumer.ts';
+import { MAX_BATCH, QUEUE_NAMES, WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.ts';
+import type { QueueHandler } from '../../shared/steps/queue-handler.ts';
+import { Fleet, SPEC } from './aws-fleet.ts';
+
+const HOURS = 730;
+const GB = 0.25;
+const LATENCY_MS = 200;
+const BUILD_MS = MINUTE;
+const JOIN_MS = 3 * MINUTE;
+const LOG_BYTES_PER_INVOCATION = 1500;
+const IDLE_POLLS_PER_HOUR = WORK_QUEUES.length * 5 * (3600 / 20);
+const SECRET_READS_PER_HOUR = 5 * 12;
+const PRICE = { sqs: 0.4e-6, invocation: 0.2e-6, gbSecond: 0.0000133334, secret: 0.4, secretRead: 0.05e-4, logGb: 0.5 };
+const MONITORING = Object.keys(METRIC_UNITS).length * 0.3 + 6 * 0.1 + 3;
+
+const nothing = () => ({ sends: 0, invocations: 0, seconds: 0 });
+type Counts = ReturnType<typeof nothing>;
+const combine = (a: Counts, b: Counts, times: number): Counts => ({
+  sends: a.sends + b.sends * times,
+  invocations: a.invocations + b.invocations * times,
+  seconds: a.seconds + b.seconds * times,
+});
+
+/** Runs the functions as the stack does, each with its own caches, but never with two messages in one invocation. */
+function deploy(fleet: Fleet) {
+  const { clock, queues } = fleet;
+  const counts = nothing();
+  const send = queues.send.bind(queues);
+  queues.send = (messages) => {
+    for (const name of QUEUE_NAMES)
+      counts.sends += Math.ceil(messages.filter(({ queue }) => queue === name).length / MAX_BATCH);
+    return send(messages);
+  };
+  const handlers = { create: createHandler, poll: pollHandler, delete: deleteHandler, retry: retryHandler };
+  for (const name of WORK_QUEUES) {
+    const runtime = fleet.runtime();
+    const handler = handlers[name](runtime);
+    const billed: QueueHandler = async (event, context) => {
+      const began = clock.now();
+      const result = await handler(event, context);
+      counts.invocations++;
+      counts.seconds += (clock.now() - began + LATENCY_MS) / SECOND;
+      return result;
+    };
+    void consume(runtime, name, billed, 40, new AbortController().signal);
+  }
+  void (async () => {
+    for (;;) {
+      void forwardHandler(fleet.runtime())({ seconds: FORWARD_FOR_SECONDS }, {});
+      await clock.sleep(FORWARD_EVERY_SECONDS * SECOND);
+    }
+  })();
+  return async (work: () => Promise<unknown>) => {
+    const before = { ...counts };
+    await work();
+    return combine(counts, before, -1);
+  };
+}
+
+async function count(size: number) {
+  const fleet = new Fleet();
+  const { clock, cluster } = fleet;
+  await fleet.grow(size);
+  fleet.network.latencyMs = LATENCY_MS;
+  fleet.cloud.timings.spawn = BUILD_MS;
+  const during = deploy(fleet);
+  await clock.advance(20 * MINUTE);
+  const hourAtRest = await during(() => clock.advance(HOUR));
+  const hourWithOneLife = await during(async () => {
+    cluster.create(sampleMachine('visitor', SPEC));
+    await clock.advance(BUILD_MS + JOIN_MS);
+    fleet.join('visitor');
+    await clock.advance(10 * MINUTE);
+    if (fleet.machine('visitor').status.phase !== 'Running') throw new Error('the new Machine is not Running');
+    cluster.delete('machines', SAMPLE_NAMESPACE, 'visitor');
+    await clock.advance(HOUR - BUILD_MS - JOIN_MS - 10 * MINUTE);
+    if (fleet.machine('visitor')) throw new Error('the deleted Machine is still there');
+  });
+  return { hourAtRest, oneLife: combine(hourWithOneLife, hourAtRest, -1) };
+}
+
+function monthlyDollars({ sends, invocations, seconds }: Counts) {
+  const forwarderSeconds = (HOURS * 3600 * FORWARD_FOR_SECONDS) / FORWARD_EVERY_SECONDS;
+  const lines = {
+    forwarder: forwarderSeconds * GB * PRICE.gbSecond,
+    steps: seconds * GB * PRICE.gbSecond + invocations * PRICE.invocation,
+    // Each invocation is one receive and one delete.
+    sqs: (sends + 2 * invocations + HOURS * IDLE_POLLS_PER_HOUR) * PRICE.sqs,
+    secret: PRICE.secret + HOURS * SECRET_READS_PER_HOUR * PRICE.secretRead,
+    logs: ((invocations * LOG_BYTES_PER_INVOCATION) / 2 ** 30) * PRICE.logGb,
+    monitoring: MONITORING,
+  };
+  return { ...lines, total: Object.values(lines).reduce((sum, dollars) => sum + dollars) };
+}
+
+const rounded = (row: Record<string, number>, digits = 0) =>
+  Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(digits))]));
+
+for (const size of [100, 5000]) {
+  const { hourAtRest, oneLife } = await count(size);
+  const month = combine(combine(nothing(), hourAtRest, HOURS), oneLife, size);
+  console.log(`${size} Machines, each replaced once a month`);
+  console.table({ 'an hour at rest': rounded(hourAtRest), 'one life': rounded(oneLife), 'a month': rounded(month) });
+  console.table({ dollars: rounded(monthlyDollars(month), 2) });
+}
