@@ -59,6 +59,7 @@ export interface FloatingIp extends Marked {
   kind: 'floating-ip';
   address: string;
   portId?: string;
+  revision?: number;
 }
 
 export type Resource = Server | Port | Trunk | Volume | FloatingIp;

@@ -17,7 +17,11 @@ const NeutronPort = Base.extend({
   revision_number: z.number().optional(),
 });
 const NeutronTrunk = Base.extend({ port_id: z.string() });
-const NeutronFloatingIp = Base.extend({ floating_ip_address: z.string(), port_id: z.string().nullish() });
+const NeutronFloatingIp = Base.extend({
+  floating_ip_address: z.string(),
+  port_id: z.string().nullish(),
+  revision_number: z.number().optional(),
+});
 const OnePort = z.object({ port: NeutronPort });
 const OneTrunk = z.object({ trunk: NeutronTrunk });
 const Extension = z.object({ alias: z.string() });
@@ -79,6 +83,7 @@ export class Networking {
       ...marked(ip),
       address: ip.floating_ip_address,
       portId: ip.port_id ?? undefined,
+      revision: ip.revision_number,
     }));
   }
 
@@ -101,9 +106,15 @@ export class Networking {
     });
   }
 
-  async attachFloatingIp(id: string, portId: string): Promise<void> {
+  /** Only as it was last seen: Neutron would take it from another port without a word. */
+  async attachFloatingIp(id: string, portId: string, revision?: number): Promise<void> {
     const body = { floatingip: { port_id: portId } };
-    await this.session.send({ ...this.call('attach the floating IP', 'floatingips', id), method: 'PUT', body });
+    await this.session.send({
+      ...this.call('attach the floating IP', 'floatingips', id),
+      method: 'PUT',
+      headers: ifMatch(revision),
+      body,
+    });
   }
 
   async setTags({ kind, id }: Port | Trunk, tags: readonly string[]): Promise<void> {
@@ -117,8 +128,7 @@ export class Networking {
   /** A port is deleted only as it was last seen: Neutron answers 412 if a server has taken it since. */
   async delete(resource: Port | Trunk | FloatingIp): Promise<void> {
     const { path, missing } = COLLECTIONS[resource.kind];
-    const revision = resource.kind === 'port' ? resource.revision : undefined;
-    const headers = revision === undefined ? undefined : { 'if-match': `revision_number=${revision}` };
+    const headers = ifMatch(resource.kind === 'port' ? resource.revision : undefined);
     await this.session.remove(
       { ...this.call(`delete ${resource.kind} ${resource.id}`, path, resource.id), headers },
       { type: missing },
@@ -132,6 +142,10 @@ export class Networking {
   private call(doing: string, ...path: string[]): Call {
     return { service: 'Neutron', doing, path, sendBefore: this.sendBefore };
   }
+}
+
+function ifMatch(revision: number | undefined): Call['headers'] {
+  return revision === undefined ? undefined : { 'if-match': `revision_number=${revision}` };
 }
 
 function marked({ id, name, description, tags, created_at }: z.infer<typeof Base>): Omit<Trunk, 'kind' | 'portId'> {

@@ -100,7 +100,7 @@ async function attachFloatingIp({ cloud, owner, attemptId, plan }: Preparation, 
   const [known] = await cloud.network.floatingIps({ floating_ip_address: address });
   if (known?.portId === port.id) return;
   if (known?.portId) throw new Trouble('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
-  if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id));
+  if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id, known.revision));
   await blaming(
     field,
     cloud.network.createFloatingIp({
