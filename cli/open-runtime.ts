@@ -1,3 +1,4 @@
+import { API_CHOICES } from '../shared/machines/apis.ts';
 import { systemClock } from '../shared/platform/clock.ts';
 import { HttpTransport } from '../shared/platform/http-transport.ts';
 import type { Log } from '../shared/platform/log.ts';
@@ -6,7 +7,7 @@ import { systemRandom } from '../shared/platform/random.ts';
 import { readOnly } from '../shared/steps/observer.ts';
 import { createRuntime, type Runtime } from '../shared/steps/runtime.ts';
 import { type QueuePlace, queuePlaceOf, queuesAt } from './open-queues.ts';
-import { type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
+import { apiOf, type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
 
 export interface OpenOptions {
   /** False refuses a folder with no embedded queue: an empty new one would say that all is well. */
@@ -31,6 +32,7 @@ export async function openRuntime(
   log: Log,
   { createQueue = true, onlyReads = false, meter }: OpenOptions = {},
 ): Promise<Opened> {
+  const apis = API_CHOICES[apiOf(options)];
   // Loaded here, so that --help and the offline commands start quickly.
   const { loadKubeconfig } = await import('../shared/kubernetes/kubeconfig.ts');
   const config = loadKubeconfig(options.kubeconfig, options.context);
@@ -48,6 +50,7 @@ export async function openRuntime(
       log,
       meter,
       namespace,
+      apis,
       policy: policyOf(options),
     }),
     server: config.server,

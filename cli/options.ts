@@ -3,11 +3,14 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
 import type { Feature } from '../shared/kubernetes/permissions.ts';
 import type { Policy } from '../shared/lifecycle/policy.ts';
+import { API_NAMES, type ApiChoice, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import { SECOND } from '../shared/platform/clock.ts';
+import { UserError } from '../shared/platform/user-error.ts';
 import { QUEUE_NAMES, type QueueName } from '../shared/queue/queues.ts';
 import { durationText, parseDuration } from '../shared/text/duration.ts';
 
 export interface ScopeOptions {
+  api?: ApiChoice;
   namespace?: string;
   allNamespaces?: boolean;
   allowSecretNamespace?: string[];
@@ -46,7 +49,10 @@ export function withKubeconfigOptions(command: Command): Command {
 }
 
 export function withScopeOptions(command: Command, byDefault = "the context's namespace"): Command {
+  const kinds =
+    "OpenShift's Machine (the default); OpenStackMachine and MachineqMachine; or only MachineqMachine, beside CAPO";
   return command
+    .addOption(new Option('--api <api>', kinds).choices(API_NAMES))
     .option('-n, --namespace <name>', `where the Machines are (default: ${byDefault})`, namespaceName)
     .addOption(new Option('-A, --all-namespaces', 'Machines in every namespace').conflicts('namespace'));
 }
@@ -124,6 +130,15 @@ export function withPolicyOptions(command: Command): Command {
     .option('--take-over', "hold the stock controller's Lease, so that it idles")
     .option('--link-nodes', "set each Machine's nodeRef, where OpenShift's link controller is absent")
     .option('--protect-secrets', 'keep a finalizer on credentials Secrets until no Machine needs them');
+}
+
+/** Refuses the flags that mean nothing under that API. */
+export function apiOf(options: ScopeOptions & PolicyOptions): ApiChoice {
+  const { api = 'openshift' } = options;
+  const idle = api !== 'openshift' && OPENSHIFT_ONLY_SETTINGS.find((name) => options[name]);
+  if (!idle) return api;
+  const flag = idle.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  throw new UserError(`--${flag} has no effect with --api ${api}: it is for OpenShift's Machines.`);
 }
 
 export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Policy> {

@@ -3,6 +3,7 @@ import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../functions/lambda/settings.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
+import { API_NAMES, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { durationText } from '../shared/text/duration.ts';
@@ -62,6 +63,7 @@ const Props = properties({
     certificateAuthority: text(isCertificate, 'a PEM certificate in base64'),
     group: text((name) => /^(?!system:)\S+$/.test(name), 'a group name that does not start with "system:"').optional(),
   }),
+  api: z.enum(API_NAMES, `must be one of ${API_NAMES.join(', ')}`),
   namespace: namespaceName,
   allNamespaces: flag,
   allowedSecretNamespaces: z.array(namespaceName, 'must be a list'),
@@ -94,12 +96,15 @@ const Props = properties({
 } satisfies Record<keyof MachineQProps, z.ZodType>).partial();
 
 function conflictsIn(props: MachineQProps): string[] {
-  const { kubeconfigSecret, eks, namespace, allNamespaces } = props;
+  const { kubeconfigSecret, eks, namespace, allNamespaces, api = 'openshift' } = props;
   return [
     !kubeconfigSecret === !eks && 'give exactly one of kubeconfigSecret and eks',
     !namespace === !allNamespaces && 'give exactly one of namespace and allNamespaces',
     props.vpcSubnets && !props.vpc && 'vpcSubnets needs vpc',
     props.securityGroups && !props.vpc && 'securityGroups needs vpc',
+    ...OPENSHIFT_ONLY_SETTINGS.map(
+      (name) => api !== 'openshift' && props[name] && `${name} has no effect with api ${api}`,
+    ),
   ].filter((problem) => typeof problem === 'string');
 }
 

@@ -37,6 +37,7 @@ const Context = z
     securityGroupIds: listOf(awsId('sg')),
     alarmTopicArn: z.string().regex(/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/, "give an SNS topic's ARN"),
     // The rest are the construct's properties of the same names.
+    api: text,
     namespace: text,
     allNamespaces: flag,
     allowedSecretNamespaces: listOf(text),

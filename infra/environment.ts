@@ -13,6 +13,7 @@ const MAX_KNOWN_BYTES = 4096 - 600;
 function settingsOf(props: MachineQProps): Settings {
   return {
     logLevel: props.logLevel,
+    api: props.api,
     namespace: props.namespace,
     policy: {
       stuckAfterMs: props.stuckAfter?.toMilliseconds(),

@@ -31,6 +31,8 @@ export interface MachineQProps {
   /** Logs in to EKS with each function's own role. Give this or `kubeconfigSecret`. */
   readonly eks?: EksProps;
 
+  /** `cluster-api`: OpenStackMachine and MachineqMachine. `machineq`: only the latter, beside CAPO. Default: `openshift`. */
+  readonly api?: 'openshift' | 'cluster-api' | 'machineq';
   /** Where the Machines are. Give this or `allNamespaces`. */
   readonly namespace?: string;
   readonly allNamespaces?: boolean;

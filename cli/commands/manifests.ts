@@ -1,13 +1,17 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { clusterApiDefinitions, providerComponents, providerMetadata } from '../../infra/kubernetes/cluster-api.ts';
 import { deployment, type PodQueues, type Workload } from '../../infra/kubernetes/deployment.ts';
-import { toYaml } from '../../infra/kubernetes/manifest.ts';
+import { type Manifest, toYaml } from '../../infra/kubernetes/manifest.ts';
 import { roles, serviceAccount, tokenSecret } from '../../infra/kubernetes/rbac.ts';
 import { openShiftCrds } from '../../shared/kubernetes/crds.ts';
 import { isObjectName } from '../../shared/kubernetes/objects.ts';
-import { type Feature, permissionsOf } from '../../shared/kubernetes/permissions.ts';
+import { featuresOfApis, permissionsOf } from '../../shared/kubernetes/permissions.ts';
+import { API_CHOICES } from '../../shared/machines/apis.ts';
+import { packageVersion } from '../../shared/platform/package-root.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { regionOf, sqsPlaceOf } from '../open-queues.ts';
 import {
+  apiOf,
   featuresOf,
   type MetricsOptions,
   namespaceName,
@@ -34,6 +38,7 @@ interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, Metr
   group?: string;
   plainKubernetes?: boolean;
   crds?: boolean;
+  clusterctl?: 'components' | 'metadata';
   image?: string;
   replicas: number;
   volumeClaim?: string;
@@ -66,30 +71,43 @@ export function addManifests(program: Command): void {
       if (forController.includes(option)) typed.args.push(option.required ? `${option.long}=${value}` : option.long!);
     });
   }
-  command.action((options: ManifestsOptions) => void process.stdout.write(manifests(options, typed)));
+  command.action((options: ManifestsOptions) => void process.stdout.write(toYaml(printed(options, typed))));
 }
 
-function manifests(options: ManifestsOptions, typed: Typed): string {
+function printed(options: ManifestsOptions, typed: Typed): object[] {
+  const { clusterctl, api = 'machineq', installNamespace = 'machineq' } = options;
+  if (!clusterctl) return manifests(options, typed);
+  if (api === 'openshift') throw new UserError('--clusterctl is for Cluster API, not for --api openshift.');
+  if (clusterctl === 'metadata') return [providerMetadata(packageVersion())];
+  if (options.mode === 'lambda') throw new UserError('--clusterctl needs a Deployment, and --mode lambda has none.');
+  // clusterctl installs a provider for every namespace.
+  return providerComponents(installNamespace, manifests({ ...options, api, allNamespaces: true, crds: true }, typed));
+}
+
+function manifests(options: ManifestsOptions, typed: Typed): Manifest[] {
+  const api = apiOf(options);
+  if (api !== 'openshift' && !options.allNamespaces && !options.namespace)
+    throw new UserError(`With --api ${api}, say where the machines are: pass --namespace or --all-namespaces.`);
   const { mode, name, group, allNamespaces, allowSecretNamespace: allowedSecretNamespaces } = options;
   const namespace = allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
   const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
-  const features: Feature[] = ['openshift-machines', ...featuresOf(options)];
-  if (!options.plainKubernetes) features.push('openshift-config');
+  const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf(options)];
+  if (api === 'openshift' && !options.plainKubernetes) features.push('openshift-config');
   const permissions = permissionsOf({
     mode: mode === 'forward' ? 'forwarder' : 'controller',
     features,
     namespace,
     allowedSecretNamespaces,
   });
-  const crds = options.crds ? openShiftCrds : [];
+  const crds = !options.crds ? [] : api === 'openshift' ? openShiftCrds : clusterApiDefinitions();
   const rbac = [...(group ? [] : [serviceAccount(identity)]), ...roles(identity, permissions, group)];
   if (mode !== 'lambda') {
     if (group) throw new UserError('--group is only for --mode lambda: a pod is its ServiceAccount.');
-    return toYaml([...crds, ...rbac, deployment(identity, workloadOf(options, typed, namespace))]);
+    return [...crds, ...rbac, deployment(identity, workloadOf(options, typed, namespace))];
   }
   const unused = [...typed.flags].filter((flag) => !RIGHTS_FLAGS.includes(flag));
   refuse(typed, unused, 'with --mode lambda, which has no Deployment');
-  return toYaml([...crds, ...rbac, ...(group ? [] : [tokenSecret(identity)])]);
+  return [...crds, ...rbac, ...(group ? [] : [tokenSecret(identity)])];
 }
 
 function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string | undefined): Workload {
@@ -101,11 +119,14 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
   const args = [
     mode,
     namespace === undefined ? '--all-namespaces' : `--namespace=${namespace}`,
+    ...(options.api ? [`--api=${options.api}`] : []),
     ...typed.args,
     ...(options.metricsPort ? [] : [`--metrics-port=${metricsPort}`]),
     ...(options.metricsAddress ? [] : [`--metrics-address=${metricsAddress}`]),
   ];
-  return { image, replicas, args, metricsPort, queues: queuesOf(options, typed) };
+  // clusterctl insists on this name.
+  const containerName = options.clusterctl && 'manager';
+  return { image, replicas, args, metricsPort, containerName, queues: queuesOf(options, typed) };
 }
 
 function queuesOf(options: ManifestsOptions, typed: Typed): PodQueues {
@@ -152,9 +173,20 @@ function withAccountOptions(command: Command): void {
     )
     .option('--plain-kubernetes', 'leave out the role in openshift-config, which only OpenShift has')
     .addOption(
-      new Option('--crds', 'add the Machine and MachineSet CRDs; never on OpenShift').implies({
+      new Option(
+        '--crds',
+        "add the CRDs: Machine and MachineSet (never on OpenShift), or Cluster API's MachineqMachine",
+      ).implies({
         plainKubernetes: true,
       }),
+    )
+    .addOption(
+      new Option(
+        '--clusterctl <file>',
+        'print that file of a clusterctl provider (implies -A, --crds and --api machineq)',
+      )
+        .choices(['components', 'metadata'])
+        .conflicts('namespace'),
     );
 }
 

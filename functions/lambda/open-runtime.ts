@@ -1,6 +1,7 @@
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { pino } from 'pino';
+import { API_CHOICES } from '../../shared/machines/apis.ts';
 import { SECOND, systemClock as clock } from '../../shared/platform/clock.ts';
 import { HttpTransport } from '../../shared/platform/http-transport.ts';
 import type { Log } from '../../shared/platform/log.ts';
@@ -17,7 +18,7 @@ const requestHandler = { connectionTimeout: 5 * SECOND, requestTimeout: 10 * SEC
 
 /** Builds everything from the function's environment. It makes no call. */
 export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
-  const { logLevel, ...settings } = readVariable(SETTINGS_VARIABLE, Settings);
+  const { logLevel, api, ...settings } = readVariable(SETTINGS_VARIABLE, Settings);
   const wiring = readVariable(WIRING_VARIABLE, Wiring);
   const log = pino<never>({
     level: logLevel,
@@ -29,7 +30,10 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
   const queues = new SqsQueues({ client, urls: wiring.queues });
   const meter = new CloudWatchMeter(wiring.service);
   const access = reachCluster(wiring.cluster, client, log);
-  return { runtime: createRuntime({ ...settings, ...access, clock, random, queues, log, meter }), meter };
+  return {
+    runtime: createRuntime({ ...settings, ...access, apis: API_CHOICES[api], clock, random, queues, log, meter }),
+    meter,
+  };
 }
 
 function reachCluster(

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { API_NAMES } from '../../shared/machines/apis.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { parseJson } from '../../shared/text/json.ts';
@@ -10,9 +11,10 @@ export type FunctionName = (typeof FUNCTION_NAMES)[number];
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const;
 
-/** What the operator chose. All but `logLevel` goes to `createRuntime` as it is. */
+/** What the operator chose. All but `logLevel` and `api` goes to `createRuntime` as it is. */
 export const Settings = z.strictObject({
   logLevel: z.enum(LOG_LEVELS).default('info'),
+  api: z.enum(API_NAMES).default('openshift'),
   namespace: z.string().optional(),
   policy: z.strictObject({
     stuckAfterMs: z.number().positive().optional(),

@@ -14,6 +14,8 @@ export interface Workload {
   args: readonly string[];
   metricsPort: number;
   queues: PodQueues;
+  /** Default: `machineq`. */
+  containerName?: string;
 }
 
 interface Wiring {
@@ -24,11 +26,12 @@ interface Wiring {
 }
 
 /** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
-export function deployment(identity: Identity, { image, replicas, args, metricsPort, queues }: Workload): Manifest {
+export function deployment(identity: Identity, workload: Workload): Manifest {
+  const { image, replicas, args, metricsPort, queues, containerName = 'machineq' } = workload;
   const labels = labelsOf(identity);
   const { env, volumes, ...mounts } = wiringOf(queues);
   const container = {
-    name: 'machineq',
+    name: containerName,
     image,
     args: args.map(literal),
     env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 export interface Manifest {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace?: string };
+  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
 }
 
 /** The ServiceAccount, whose name and namespace the Deployment shares. */
@@ -17,7 +17,7 @@ export function labelsOf({ name }: Identity): Record<string, string> {
 }
 
 /** kubectl reads YAML 1.1, where a namespace named `no` would be a boolean unless it is quoted. */
-export function toYaml(manifests: readonly Manifest[]): string {
+export function toYaml(manifests: readonly object[]): string {
   const options = { compat: 'yaml-1.1', aliasDuplicateObjects: false, lineWidth: 0 } as const;
   return manifests.map((manifest) => stringify(manifest, options)).join('---\n');
 }

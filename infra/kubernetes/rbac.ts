@@ -1,7 +1,7 @@
 import type { Permission } from '../../shared/kubernetes/permissions.ts';
 import { type Identity, labelsOf, type Manifest } from './manifest.ts';
 
-const RBAC = 'rbac.authorization.k8s.io';
+export const RBAC = 'rbac.authorization.k8s.io';
 
 export function serviceAccount(identity: Identity): Manifest {
   const metadata = { ...identity, labels: labelsOf(identity) };

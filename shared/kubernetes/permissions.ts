@@ -1,3 +1,5 @@
+import * as capi from '../machines/cluster-api/kinds.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
 import { CA_CONFIG_MAP, INFRASTRUCTURES } from '../machines/openshift/cluster-config.ts';
 import { GROUP } from '../machines/openshift/object.ts';
 import { CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRETS } from './objects.ts';
@@ -6,7 +8,14 @@ import { CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRE
 export type Mode = 'controller' | 'forwarder';
 
 /** Parts of an installation that not every one has. */
-export type Feature = 'openshift-machines' | 'openshift-config' | 'link-nodes' | 'protect-secrets' | 'take-over';
+export type Feature =
+  | 'openshift-machines'
+  | 'capo-machines'
+  | 'machineq-machines'
+  | 'openshift-config'
+  | 'link-nodes'
+  | 'protect-secrets'
+  | 'take-over';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
 
@@ -20,8 +29,8 @@ interface Need {
   where: 'machines' | 'secrets' | 'cluster' | { namespace: string };
   /** The forwarder needs it too. The controller needs everything. */
   forwarder?: true;
-  /** Absent: always needed. */
-  feature?: Feature;
+  /** Absent: always needed. Several: needed with any of them. */
+  feature?: Feature | readonly Feature[];
   /** Completes "needed to ...". */
   why: string;
 }
@@ -30,31 +39,34 @@ const MACHINES: Kind = { apiVersion: `${GROUP}/v1beta1`, plural: 'machines' };
 
 const MACHINE_SETS: Kind = { ...MACHINES, plural: 'machinesets' };
 
+const MACHINE_FEATURES: readonly { kind: Kind; feature: Feature }[] = [
+  { kind: MACHINES, feature: 'openshift-machines' },
+  { kind: capi.OPENSTACK_MACHINES, feature: 'capo-machines' },
+  { kind: capi.MACHINEQ_MACHINES, feature: 'machineq-machines' },
+];
+
+function machineNeeds(kind: Kind, feature: Feature): Need[] {
+  const common = { kind, feature, where: 'machines' } as const;
+  return [
+    { ...common, verbs: ['list', 'watch'], forwarder: true, why: 'notice Machines' },
+    { ...common, verbs: ['get', 'patch'], why: 'keep the record, finalizer and provider id' },
+    { ...common, subresource: 'status', verbs: ['patch'], why: 'report phases and conditions' },
+  ];
+}
+
+function readingNeeds(kind: Kind, feature: Need['feature'], why: string): Need[] {
+  const common = { kind, feature, why, where: 'machines' } as const;
+  return [
+    { ...common, verbs: ['list', 'watch'], forwarder: true },
+    { ...common, verbs: ['get'] },
+  ];
+}
+
+const CLUSTER_API: readonly Feature[] = ['capo-machines', 'machineq-machines'];
+
 /** Every call that machineq makes to a cluster. The lab's controllers run with these rights and no others. */
 const NEEDS: readonly Need[] = [
-  {
-    kind: MACHINES,
-    verbs: ['list', 'watch'],
-    where: 'machines',
-    forwarder: true,
-    feature: 'openshift-machines',
-    why: 'notice Machines',
-  },
-  {
-    kind: MACHINES,
-    verbs: ['get', 'patch'],
-    where: 'machines',
-    feature: 'openshift-machines',
-    why: 'keep the record, finalizer and provider id',
-  },
-  {
-    kind: MACHINES,
-    subresource: 'status',
-    verbs: ['patch'],
-    where: 'machines',
-    feature: 'openshift-machines',
-    why: 'report phases and conditions',
-  },
+  ...MACHINE_FEATURES.flatMap(({ kind, feature }) => machineNeeds(kind, feature)),
   { kind: SECRETS, verbs: ['get'], where: 'secrets', why: 'read cloud credentials and user data' },
   {
     kind: SECRETS,
@@ -137,7 +149,27 @@ const NEEDS: readonly Need[] = [
     feature: 'openshift-config',
     why: "read the cloud's CA, where the Secret has none",
   },
+  ...readingNeeds(capi.CORE_MACHINES, CLUSTER_API, "follow each owner Machine's bootstrap data and Node"),
+  ...readingNeeds(capi.CLUSTERS, CLUSTER_API, 'see that a Cluster is paused'),
+  ...readingNeeds(capi.OPENSTACK_CLUSTERS, CLUSTER_API, "take the cluster's network and other defaults"),
+  ...readingNeeds(capi.OPENSTACK_SERVERS, 'capo-machines', "leave CAPO's own servers alone"),
+  ...readingNeeds(capi.MACHINEQ_TEMPLATES, 'machineq-machines', 'notice templates'),
+  {
+    kind: capi.MACHINEQ_TEMPLATES,
+    subresource: 'status',
+    verbs: ['patch'],
+    where: 'machines',
+    feature: 'machineq-machines',
+    why: 'report capacity for scaling from zero',
+  },
 ];
+
+/** The features that serving these Machine APIs takes. */
+export function featuresOfApis(apis: readonly MachineApi[]): Feature[] {
+  const isServed = ({ apiVersion, plural }: Kind): boolean =>
+    apis.some(({ resource }) => resource.apiVersion === apiVersion && resource.plural === plural);
+  return MACHINE_FEATURES.filter(({ kind }) => isServed(kind)).map(({ feature }) => feature);
+}
 
 export interface Installation {
   mode: Mode;
@@ -162,7 +194,8 @@ export interface Permission {
 export function permissionsOf(installation: Installation): Permission[] {
   const { mode, features } = installation;
   return NEEDS.filter(
-    ({ forwarder, feature }) => (mode === 'controller' || forwarder) && (!feature || features.includes(feature)),
+    ({ forwarder, feature }) =>
+      (mode === 'controller' || forwarder) && (!feature || [feature].flat().some((one) => features.includes(one))),
   ).flatMap(({ kind: { apiVersion, plural }, subresource, name, verbs, where, why }) => {
     const group = apiVersion.includes('/') ? apiVersion.split('/')[0]! : '';
     const permission = { group, resource: plural, subresource, name, verbs, why };

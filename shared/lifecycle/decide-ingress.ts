@@ -1,10 +1,14 @@
-import { SECOND } from '../platform/clock.ts';
+import { MINUTE, SECOND } from '../platform/clock.ts';
 import { quoted } from '../text/plain.ts';
 import { widened } from './attempts.ts';
 import { cause } from './causes.ts';
 import { again, type Decision, retry, type Situation, wait } from './decision.ts';
 import type { MachineRecord } from './record.ts';
 import type { FloatingIp, Server } from './resources.ts';
+import { joinDeadline } from './route.ts';
+
+/** No survey of servers shows a member that was removed, or an address that nobody was told to take. */
+const RECHECK_MS = 10 * MINUTE;
 
 /** How a control-plane machine gets the cluster's API traffic. */
 export type Ingress = { networkName: string } & (
@@ -30,7 +34,7 @@ export interface Balancer {
 export type IngressChange =
   | { kind: 'join'; poolId: string; name: string; address: string; port: number; subnetId?: string; tags: string[] }
   | { kind: 'leave'; member: Member }
-  | { kind: 'attach'; address: string; ipId?: string; externalNetworkId?: string; portId: string };
+  | { kind: 'attach'; address: string; ip?: FloatingIp; externalNetworkId?: string; portId: string };
 
 export interface IngressObservation {
   balancer?: Balancer;
@@ -61,7 +65,7 @@ export function decideIngress(
     if (seen.floatingIp?.portId) return undefined;
     if (!portId)
       return notReady(`None of this Machine's ports is on the cluster's network ${quoted(ingress.networkName)}.`);
-    const change: IngressChange = { ...ingress, kind: 'attach', ipId: seen.floatingIp?.id, portId };
+    const change: IngressChange = { ...ingress, kind: 'attach', ip: seen.floatingIp, portId };
     return again(record, `Attach the API's floating IP ${ingress.address}.`, { kind: 'ingress', change });
   }
 
@@ -91,18 +95,25 @@ export function decideIngress(
     });
   }
   // Another machine's change must not make a member that is in place look unready.
-  const inPlace =
+  const wasInPlace =
     situation.record.ingressReady &&
     balancer.members.filter(({ address }) => address === fixed.ip).length >= ingress.ports.length;
-  return balancer.status === 'ACTIVE' || inPlace ? undefined : busy(record, balancer);
+  return balancer.status === 'ACTIVE' || wasInPlace ? undefined : busy(record, balancer, now);
+}
+
+/** The poll's own verdict, for a server that gets API traffic. */
+export function inPlace({ machine, policy, now }: Situation, verdict: Decision, ownRecheckAt = Infinity): Decision {
+  const record: MachineRecord = { ...verdict.record, ingressReady: true };
+  const recheckAt = Math.min(now + RECHECK_MS, ownRecheckAt, joinDeadline(machine, record, policy) ?? Infinity);
+  return { ...verdict, record, outcome: { kind: 'done', recheckAt } };
 }
 
 /** Traffic stops before the server does. A missing balancer, pool or member is fine. */
-export function decideLeaving({ record }: Situation, balancers: readonly Balancer[]): Decision | undefined {
+export function decideLeaving({ record, now }: Situation, balancers: readonly Balancer[]): Decision | undefined {
   const balancer = balancers.find(({ members }) => members.length > 0);
   const member = balancer?.members[0];
   if (!member) return undefined;
-  return balancer.status.startsWith('PENDING') ? busy(record, balancer) : leave(record, member);
+  return balancer.status === 'ACTIVE' ? leave(record, member) : busy(record, balancer, now);
 }
 
 function leave(record: MachineRecord, member: Member): Decision {
@@ -112,7 +123,10 @@ function leave(record: MachineRecord, member: Member): Decision {
   });
 }
 
-function busy(record: MachineRecord, { name, status }: Balancer): Decision {
+function busy(record: MachineRecord, { name, status }: Balancer, now: number): Decision {
   const why = cause('DependencyNotReady', `Load balancer ${name} is ${status}.`);
-  return status.startsWith('PENDING') ? wait(record, why, 3 * SECOND) : retry(record, why);
+  if (!status.startsWith('PENDING')) return retry(record, why);
+  // An update takes seconds. One that has taken minutes is stuck.
+  const stuck = now - (record.hold?.since ?? now) > 2 * MINUTE;
+  return wait(record, why, (stuck ? 30 : 3) * SECOND);
 }

@@ -83,11 +83,12 @@ export function sampleInfraMachine(place: SamplePlace, name: string, spec: Json 
     sshKeyName: 'ops',
     ...spec,
   };
+  const version = place.kind === 'MachineqMachine' ? 'v1beta2' : place.version;
   return {
-    apiVersion: `${INFRA_GROUP}/${place.version}`,
+    apiVersion: `${INFRA_GROUP}/${version}`,
     kind: place.kind,
     metadata: { ...metadataOf(place, name), ...metadata },
-    spec: place.version === 'v1beta1' ? downgraded(whole) : whole,
+    spec: version === 'v1beta1' ? downgraded(whole) : whole,
   };
 }
 

@@ -1,5 +1,5 @@
 import { Trouble } from '../lifecycle/causes.ts';
-import { type Balancer, decideIngress, type IngressChange } from '../lifecycle/decide-ingress.ts';
+import { type Balancer, decideIngress, type IngressChange, inPlace } from '../lifecycle/decide-ingress.ts';
 import { type Decision, retry, type Situation } from '../lifecycle/decision.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { stampText } from '../lifecycle/marks.ts';
@@ -7,6 +7,7 @@ import type { MachineRecord } from '../lifecycle/record.ts';
 import type { Inventory } from '../lifecycle/resources.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import type { Cloud } from '../openstack/cloud.ts';
+import { Refusal } from '../openstack/errors.ts';
 import { outgoing, wakeUp } from '../queue/messages.ts';
 import { same } from '../text/json.ts';
 import { eachReading } from './readings.ts';
@@ -29,10 +30,7 @@ export async function withIngress(
         ? { balancer: await cloud.balancers.find(ingress.balancer, record.owner) }
         : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: ingress.address }))[0] };
     return (
-      decideIngress({ ...given, record }, ingress, pointer.server, seen) ?? {
-        ...verdict,
-        record: { ...record, ingressReady: true },
-      }
+      decideIngress({ ...given, record }, ingress, pointer.server, seen) ?? inPlace(given, verdict, outcome.recheckAt)
     );
   } catch (error) {
     if (!(error instanceof Trouble)) throw error;
@@ -52,21 +50,29 @@ export function changeIngress(
 ): Promise<void> {
   switch (change.kind) {
     case 'leave':
-      return balancers.removeMember(change.member);
+      return balancers.removeMember(change.member).catch(unlessBusy);
     case 'join': {
       const { name, address, port, subnetId } = change;
       const tags = [...change.tags, stampText(owner, attempt?.id ?? '')];
-      return balancers.addMember(change.poolId, { name, address, protocol_port: port, subnet_id: subnetId, tags });
+      return balancers
+        .addMember(change.poolId, { name, address, protocol_port: port, subnet_id: subnetId, tags })
+        .catch(unlessBusy);
     }
     case 'attach':
-      return change.ipId
-        ? network.attachFloatingIp(change.ipId, change.portId)
+      // Conditional, or the slower of two machines would take it from the faster.
+      return change.ip
+        ? network.attachFloatingIp(change.ip.id, change.portId, change.ip.revision)
         : network.createFloatingIp({
             floating_ip_address: change.address,
             floating_network_id: change.externalNetworkId,
             port_id: change.portId,
           });
   }
+}
+
+/** Another machine's change got there first. That is no trouble: the next look finds the balancer busy, and waits. */
+function unlessBusy(error: unknown): void {
+  if (!(error instanceof Refusal && error.status === 409 && /immutable/i.test(error.words))) throw error;
 }
 
 /** The API's floating IP comes free with the port that had it, and nothing else would tell the others to take it. */

@@ -43,6 +43,8 @@ function expanded({ flavor, image, serverMetadata, ...rest }: Loose) {
 export class ClusterApiWorld extends World {
   readonly place: SamplePlace;
   readonly plural: string;
+  /** The controller has no right to this cluster's Nodes. An operator's command may. */
+  readonly allowNodes = this.cluster.deny({ resource: 'nodes' });
   private readonly workloadNodes = new Map<string, Loose>();
 
   constructor({ kind = 'MachineqMachine', version = 'v1beta2', start = true, ...options }: ClusterApiOptions = {}) {
@@ -54,8 +56,6 @@ export class ClusterApiWorld extends World {
       for (const plural of [OWNERS, 'clusters', 'openstackclusters', 'openstackmachines', 'openstackmachinetemplates'])
         cluster.serveOnly(plural, version);
     }
-    // The Nodes here are another cluster's.
-    for (const resource of ['nodes', 'pods']) cluster.deny({ resource });
     cluster.create(sampleBootstrapSecret(place));
     cluster.create(sampleCluster(place));
     cluster.create(sampleOpenStackCluster(place, this.cloud.idOf('networks', 'machines')));
@@ -77,6 +77,7 @@ export class ClusterApiWorld extends World {
     for (const name of names) await this.reach(name, 'Provisioned');
     for (const name of names) this.join(name);
     for (const name of names) await this.until(`${name} has joined`, () => this.record(name).joined);
+    for (const name of names) await this.reach(name, 'Running');
   }
 
   /** Makes a Machine and its infrastructure machine. `availabilityZone` becomes the Machine's failure domain. */
@@ -159,7 +160,7 @@ export class ClusterApiWorld extends World {
     if (ready?.reason === 'Deleting') return 'Deleting';
     if (this.condition(name, 'Failed')?.status === 'True') return 'Failed';
     if (!this.isProvisioned(name)) return ready && 'Provisioning';
-    return this.owner(name)?.status?.nodeRef ? 'Running' : 'Provisioned';
+    return this.condition(name, 'NodeJoined') ? 'Running' : 'Provisioned';
   }
 
   override reach(name: string, phase: string, minutes = 10) {

@@ -20,7 +20,7 @@ import {
   OPENSTACK_SERVERS,
 } from './kinds.ts';
 import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
-import { FAILED_CONDITION, InfraMachine, pausedStatusChanges, statusChanges } from './status.ts';
+import { FAILED_CONDITION, InfraMachine, JOINED_CONDITION, pausedStatusChanges, statusChanges } from './status.ts';
 import { ingressOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';
 import { machineqTemplates } from './templates.ts';
 
@@ -140,7 +140,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
         machine,
         record,
         now,
-        api.resource === MACHINEQ_MACHINES ? around.owner?.spec?.failureDomain : undefined,
+        api.resource === MACHINEQ_MACHINES ? { zone: around.owner?.spec?.failureDomain } : undefined,
       ),
     pausedStatusChanges: (now) => pause && pausedStatusChanges(parsed, pause, now),
   };
@@ -189,6 +189,7 @@ function shownPhase(
   const summary = conditions.find(({ type }) => type === 'Ready');
   if (summary?.reason === 'Deleting') return 'Deleting';
   if (failure) return 'Failed';
+  if (conditions.some(({ type }) => type === JOINED_CONDITION)) return 'Running';
   return ready || initialization?.provisioned ? 'Provisioned' : summary && 'Provisioning';
 }
 

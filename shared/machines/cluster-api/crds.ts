@@ -8,11 +8,23 @@ const VERSION = 'v1beta2';
 /** The name that clusterctl knows this provider by. */
 export const PROVIDER_LABEL = { [`${CORE_GROUP}/provider`]: 'infrastructure-machineq' };
 
+const LABELS = {
+  ...PROVIDER_LABEL,
+  // One version meets both of Cluster API's contracts.
+  [`${CORE_GROUP}/v1beta1`]: VERSION,
+  [`${CORE_GROUP}/v1beta2`]: VERSION,
+  // Without it, `clusterctl move` would leave these objects behind.
+  [`clusterctl.${CORE_GROUP}`]: '',
+};
+
 const Text = z.string().optional();
 const TextMap = z.record(z.string(), z.string()).optional();
 
 const MachineStatus = z.object({
   initialization: z.object({ provisioned: z.boolean().optional() }).optional(),
+  ready: z.boolean().optional(),
+  failureReason: Text,
+  failureMessage: Text,
   instanceID: Text,
   instanceState: Text,
   failureDomain: Text,
@@ -58,13 +70,11 @@ function definition(
   columns: PrinterColumn[],
 ): CustomResourceDefinition {
   const singular = kind.toLowerCase();
-  // The second tells Cluster API which version to use. The third makes `clusterctl move` take these objects along.
-  const labels = { ...PROVIDER_LABEL, [`${CORE_GROUP}/v1beta2`]: VERSION, [`clusterctl.${CORE_GROUP}`]: '' };
   const age: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${INFRA_GROUP}`, labels },
+    metadata: { name: `${plural}.${INFRA_GROUP}`, labels: LABELS },
     spec: {
       group: INFRA_GROUP,
       scope: 'Namespaced',

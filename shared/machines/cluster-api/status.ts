@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Metadata } from '../../kubernetes/objects.ts';
 import type { Cause } from '../../lifecycle/causes.ts';
-import type { Machine } from '../../lifecycle/machine.ts';
+import { hasJoined, type Machine } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import {
   type Condition,
@@ -33,7 +33,8 @@ export type InfraMachine = z.infer<typeof InfraMachine>;
 
 /** The newer contract has no field for a terminal failure, so this condition holds it under both. */
 export const FAILED_CONDITION = 'Failed';
-const OWNED = [...OWN_CONDITION_TYPES, FAILED_CONDITION, 'APIServerIngressReady'];
+export const JOINED_CONDITION = 'NodeJoined';
+const OWNED = [...OWN_CONDITION_TYPES, FAILED_CONDITION, JOINED_CONDITION, 'APIServerIngressReady'];
 
 /** CAPO's reasons, which dashboards know. The exact cause is in `Reconciled`. */
 const REASONS: Record<string, string> = {
@@ -49,7 +50,7 @@ export function statusChanges(
   machine: Machine,
   record: MachineRecord,
   now: number,
-  zone?: string,
+  ownKind?: { zone: string | undefined },
 ): Json | undefined {
   const { server, attempt, provisionedAt } = record;
   const failure = machine.deleting ? undefined : record.failure?.cause;
@@ -62,6 +63,7 @@ export function statusChanges(
     condition('InstanceReady', notReady ?? server?.unhealthy, severity),
     { type: 'Paused', status: 'False', reason: 'NotPaused', severity: 'Info' },
   ];
+  if (hasJoined(machine, record)) conditions.push({ type: JOINED_CONDITION, status: 'True' });
   if (failure)
     conditions.push({ type: FAILED_CONDITION, status: 'True', reason: failure.code, message: failure.message });
   if (provisioned && !machine.deleting && (machine.ingress || record.ingressReady)) {
@@ -76,20 +78,26 @@ export function statusChanges(
   const common = {
     instanceID: server && attempt?.serverId,
     instanceState: server?.status ?? null,
-    failureDomain: zone,
+    failureDomain: ownKind?.zone,
     addresses: provisioned && addresses && [...addresses, { type: 'InternalDNS', address: machine.ref.name }],
     conditions: merged(object, conditions, OWNED, now),
   };
-  if (!isOlder(object)) return changes(object.status, { ...common, initialization: provisioned && { provisioned } });
-
   const failureReason =
     failure && (failure.code === 'InvalidConfiguration' ? failure.code : provisioned ? 'UpdateError' : 'CreateError');
-  const older = changes(object.status, {
-    ...common,
+  const olderContract = {
     ready: provisioned ? !record.failure : undefined,
     failureReason: failureReason ?? null,
     failureMessage: failure?.message ?? null,
-  });
+  };
+  // Our own kind has one version, which meets both contracts.
+  if (!isOlder(object))
+    return changes(object.status, {
+      ...common,
+      ...(ownKind && olderContract),
+      initialization: provisioned && { provisioned },
+    });
+
+  const older = changes(object.status, { ...common, ...olderContract });
   // Not every v1beta1 CRD has this field, so its absence alone is no reason to write.
   return older && { ...older, initialization: provisioned && { provisioned } };
 }

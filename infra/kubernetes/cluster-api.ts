@@ -1,0 +1,40 @@
+import { machineqCrds, PROVIDER_LABEL } from '../../shared/machines/cluster-api/crds.ts';
+import { CORE_GROUP, INFRA_GROUP } from '../../shared/machines/cluster-api/kinds.ts';
+import type { Manifest } from './manifest.ts';
+import { RBAC } from './rbac.ts';
+
+/** Our kinds, and a role by which Cluster API's own controllers may make, own and delete their objects. */
+export function clusterApiDefinitions(): Manifest[] {
+  const labels = {
+    ...PROVIDER_LABEL,
+    [`${CORE_GROUP}/aggregate-to-manager`]: 'true',
+    [`kubeadm.controlplane.${CORE_GROUP}/aggregate-to-manager`]: 'true',
+  };
+  const rule = {
+    apiGroups: [INFRA_GROUP],
+    resources: machineqCrds.map(({ spec }) => spec.names.plural),
+    verbs: ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'],
+  };
+  const metadata = { name: 'machineq-aggregate-to-cluster-api', labels };
+  const role = { apiVersion: `${RBAC}/v1`, kind: 'ClusterRole', metadata, rules: [rule] };
+  return [...machineqCrds, role];
+}
+
+/** `infrastructure-components.yaml`. */
+export function providerComponents(namespace: string, manifests: readonly Manifest[]): Manifest[] {
+  const home: Manifest = { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } };
+  return [home, ...manifests].map((manifest) => ({
+    ...manifest,
+    metadata: { ...manifest.metadata, labels: { ...manifest.metadata.labels, ...PROVIDER_LABEL } },
+  }));
+}
+
+/** `metadata.yaml`. */
+export function providerMetadata(version: string): object {
+  const [major, minor] = version.split('.').map(Number);
+  return {
+    apiVersion: `clusterctl.${CORE_GROUP}/v1alpha3`,
+    kind: 'Metadata',
+    releaseSeries: [{ major, minor, contract: 'v1beta2' }],
+  };
+}
