@@ -39,7 +39,7 @@ export function jsonText(value: unknown, indent = 2): string {
 /** Talks to the person or script that ran a command. Results go to standard output, and all else to standard error. */
 export class Dialogue {
   readonly out = new Terminal(process.stdout);
-  private readonly aside = new Terminal(process.stderr);
+  readonly aside = new Terminal(process.stderr);
   private readonly options: Pick<OperatorOptions, 'json' | 'dryRun' | 'yes'>;
 
   constructor(options: Pick<OperatorOptions, 'json' | 'dryRun' | 'yes'>) {
@@ -76,9 +76,11 @@ export class Dialogue {
 /** Ctrl-C and Ctrl-D give an empty answer. */
 async function ask(prompt: string): Promise<string> {
   const lines = createInterface({ input: process.stdin, output: process.stderr });
-  const closed = new Promise<string>((resolve) => lines.once('close', () => resolve('')));
+  const closed = new Promise<undefined>((resolve) => lines.once('close', () => resolve(undefined)));
   try {
-    return await Promise.race([lines.question(prompt).catch(() => ''), closed]);
+    const answer = await Promise.race([lines.question(prompt).catch(() => undefined), closed]);
+    if (answer === undefined) process.stderr.write('\n');
+    return answer ?? '';
   } finally {
     lines.close();
   }

@@ -4,9 +4,14 @@ import { UserError } from '../shared/platform/user-error.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addDemo } from './commands/demo.ts';
+import { addDlq } from './commands/dlq.ts';
+import { addExplain } from './commands/explain.ts';
 import { addForward } from './commands/forward.ts';
+import { addFreeze } from './commands/freeze.ts';
 import { addManifests } from './commands/manifests.ts';
+import { addRelease } from './commands/release.ts';
 import { addRun } from './commands/run.ts';
+import { addStatus } from './commands/status.ts';
 import { EXIT } from './exit-codes.ts';
 
 /** Returns the exit code. A command that finds problems says so by setting `process.exitCode`. */
@@ -17,6 +22,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests]) add(program);
+  for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease]) add(program);
 
   try {
     await program.parseAsync(argv);

@@ -4,10 +4,11 @@ import { stringify } from 'yaml';
 import { packageRoot } from '../../shared/platform/package-root.ts';
 import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.ts';
 import { type Canvas, paragraph } from '../terminal/text.ts';
+import { shellWord } from '../views/words.ts';
 import type { Stage } from './stage.ts';
 
 /** What to suggest, such as `status --watch`. Each is printed with the flags that point it at the demo. */
-const MACHINEQ_COMMANDS: readonly string[] = [];
+const MACHINEQ_COMMANDS: readonly string[] = ['status --watch', 'dlq list', 'explain worker-7', 'freeze', 'unfreeze'];
 
 /** Writes a sample Machine, and returns lines that tell how to use the stage. Commands are never wrapped. */
 export function handOver(canvas: Canvas, { folder, kubeconfig, stateDir }: Stage, logFile: string): string[] {
@@ -39,8 +40,4 @@ function invocation(): string {
   const main = process.argv[1] ?? '';
   const runner = main.endsWith('.ts') ? join(packageRoot(), 'node_modules', '.bin', 'tsx') : 'node';
   return [runner, main].map(shellWord).join(' ');
-}
-
-function shellWord(text: string): string {
-  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
 }

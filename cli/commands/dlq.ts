@@ -1,0 +1,266 @@
+import { type Command, Option } from 'commander';
+import { type Proposal, scopedTo } from '../../shared/operations/fleet.ts';
+import { LETTER_KINDS } from '../../shared/operations/letters-read.ts';
+import {
+  discardable,
+  isFiltering,
+  type LetterFilter,
+  prunable,
+  selectLetters,
+} from '../../shared/operations/letters-select.ts';
+import { summarise } from '../../shared/operations/letters-summary.ts';
+import {
+  type DeadLetter,
+  type Entry,
+  type Mailbox,
+  openMailbox,
+  removeLetters,
+} from '../../shared/operations/letters.ts';
+import { carryOutRedrive, freezesOver, goesAhead, planRedrive } from '../../shared/operations/redrive.ts';
+import { UserError } from '../../shared/platform/user-error.ts';
+import type { Runtime } from '../../shared/steps/runtime.ts';
+import { type Dialogue, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
+import { duration, wholeNumber } from '../options.ts';
+import { paragraph } from '../terminal/text.ts';
+import { letterDetails, letterList, letterTable, redriveResults, type ShownLetter } from '../views/letters.ts';
+import { pageFor, present } from '../views/present.ts';
+import { counted } from '../views/counted.ts';
+import { suggest, warnings } from '../views/words.ts';
+
+const ROWS = 20;
+const NAMES = 'a Machine (NAME or NAMESPACE/NAME), the id of a letter, or the id of a problem';
+
+type Options = OperatorOptions & LetterFilter & { all?: boolean; limit?: number };
+
+interface Visit {
+  runtime: Runtime;
+  dialogue: Dialogue;
+  options: Options;
+  mailbox: Mailbox;
+  typed: string[];
+}
+
+export function addDlq(program: Command): void {
+  const dlq = program
+    .command('dlq')
+    .description('look at dead letters, and act on them')
+    .addHelpText(
+      'after',
+      '\nAfter an alarm: "dlq list", then "dlq show PROBLEM", mend the cause, and "dlq redrive PROBLEM".',
+    );
+  const add = (name: string, description: string, exits: string): Command =>
+    dlq.command(name).description(description).addHelpText('after', `\n${exits}`);
+
+  const listing = add('list', 'list the letters, summed up by cause', 'Exits with 1 if a letter still applies, or may.')
+    .argument('[name...]', NAMES)
+    .option('--limit <rows>', 'how many to print; --json has all', wholeNumber(1, 1_000_000), ROWS);
+  withOperatorOptions(withFilters(listing)).action(visit('reads', list));
+
+  const showing = add(
+    'show',
+    "show a letter: the cloud's own words, and what to do next",
+    'Exits with 1 if a letter still applies, or may.',
+  );
+  withOperatorOptions(showing.argument('<name...>', NAMES)).action(visit('reads', show));
+
+  const redriving = add(
+    'redrive',
+    'try Failed Machines again with their present spec, and hurry stuck ones',
+    'Exits with 1 if any was refused. Its letter then stays.',
+  );
+  const discarding = add(
+    'discard',
+    'remove letters, and leave their Machines as they are',
+    'A Machine that is still Failed stays in "dlq list". Exits with 1 if a letter was out of reach.',
+  );
+  for (const [command, work] of [
+    [redriving, redrive],
+    [discarding, discard],
+  ] as const) {
+    command.argument('[name...]', NAMES).option('--all', 'every letter');
+    withOperatorOptions(withChangeOptions(withFilters(command))).action((typed: string[], options: Options) => {
+      if (typed.length === 0 && !options.all && !isFiltering(options)) {
+        throw new UserError('Say which: name Machines, letters or problems, or pass a filter or --all.');
+      }
+      return visit('changes', work)(typed, options);
+    });
+  }
+
+  const pruning = add('prune', 'remove the letters that no longer apply', 'Exits with 1 if a letter was out of reach.');
+  withOperatorOptions(withChangeOptions(withFilters(pruning.argument('[name...]', NAMES)))).action(
+    visit('changes', prune),
+  );
+}
+
+function withFilters(command: Command): Command {
+  return command
+    .addOption(new Option('--kind <kind>', 'only letters of this kind').choices(LETTER_KINDS))
+    .option('--code <code>', 'only letters with this cause, such as QuotaExceeded')
+    .option('--step <step>', 'only letters from this step, such as create')
+    .option('--match <text>', 'only letters whose message holds this text')
+    .addOption(
+      new Option('--applies <answer>', 'only letters that still apply, or that do not').choices([
+        'yes',
+        'no',
+        'unknown',
+      ]),
+    )
+    .option('--older-than <duration>', 'only letters at least this old', duration(0))
+    .option('--newer-than <duration>', 'only letters at most this old', duration(0));
+}
+
+function visit(access: 'reads' | 'changes', work: (visit: Visit) => Promise<void> | void) {
+  return (typed: string[], options: Options): Promise<void> =>
+    operate(options, access, async (opened, dialogue) => {
+      const runtime = scopedTo(opened.runtime, typed);
+      // A suggested command may name a letter by its id alone.
+      const namespace = runtime.namespace === opened.runtime.namespace ? options.namespace : runtime.namespace;
+      await work({
+        runtime,
+        dialogue,
+        options: { ...options, namespace },
+        typed,
+        mailbox: await openMailbox(runtime, dialogue.progress),
+      });
+    });
+}
+
+/** What the operator is not being shown. */
+function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
+  return [
+    ...(elsewhere > 0
+      ? [`The queue also holds ${counted(elsewhere, 'letter')} about other namespaces. Pass -A to include them.`]
+      : []),
+    ...(unseen > 0
+      ? [`The queue counts ${counted(unseen, 'more message')}. Another reader may hold them: try again in a minute.`]
+      : []),
+  ];
+}
+
+function anyOpen(letters: readonly DeadLetter[]): boolean {
+  return letters.some(({ applies }) => applies !== 'no');
+}
+
+function list({ runtime, dialogue, options, mailbox, typed }: Visit): void {
+  const letters = selectLetters(runtime, mailbox, typed, options).map(({ letter }) => letter);
+  const { elsewhere, unseen, entries } = mailbox;
+  dialogue.report(
+    { problems: summarise(letters), letters, elsewhere, unseen },
+    (out, { problems }) => {
+      const page = pageFor(out, runtime, options);
+      const none =
+        entries.length > 0
+          ? `None of ${counted(entries.length, 'letter')} matches.`
+          : unseen > 0
+            ? 'No letter could be read.'
+            : undefined;
+      const lines =
+        none && letters.length === 0
+          ? paragraph(page, none)
+          : letterList(page, problems, letters, options.limit ?? ROWS);
+      return [...lines, ...warnings(page, blindSpots(mailbox))];
+    },
+    { problems: anyOpen(letters) || unseen > 0 },
+  );
+}
+
+async function show({ runtime, dialogue, options, mailbox, typed }: Visit): Promise<void> {
+  const items = await planRedrive(runtime, mailbox, typed);
+  const verdicts = new Map(
+    items.flatMap(({ member, entries, expected }) =>
+      member ? entries.map((entry) => [entry, expected] as const) : [],
+    ),
+  );
+  const letters = selectLetters(runtime, mailbox, typed).map((entry): ShownLetter => {
+    const verdict = entry.letter.applies === 'no' ? undefined : verdicts.get(entry);
+    return { ...entry.letter, redrive: verdict && { outcome: verdict.outcome, why: verdict.why } };
+  });
+  dialogue.report(
+    { letters },
+    (out) => {
+      const page = pageFor(out, runtime, options);
+      if (letters.length > 0) return letterDetails(page, letters);
+      return [
+        ...paragraph(page, `There is no letter about ${typed.join(' or ')}.`),
+        ...suggest(page, 'Try', 'explain', ...typed.slice(0, 1)),
+      ];
+    },
+    { problems: anyOpen(letters) },
+  );
+}
+
+async function redrive(visit: Visit): Promise<void> {
+  const { runtime, dialogue, options, mailbox, typed } = visit;
+  const items = await planRedrive(runtime, mailbox, typed, options);
+  const notes = [...(await freezesOver(runtime, items)), ...(typed.length > 0 ? [] : blindSpots(mailbox))];
+  const report = { results: items.map(({ expected }) => expected), warnings: notes };
+  const count = report.results.filter(goesAhead).length;
+  const carryOut = async (): Promise<typeof report> => ({
+    ...report,
+    results: await carryOutRedrive(runtime, items, dialogue.progress),
+  });
+  await present(visit, count > 0 ? { report, carryOut } : { report }, {
+    question: `Redrive ${counted(count, 'Machine')}?`,
+    view: (page, { results }, done) => [
+      ...redriveResults(page, results, done),
+      ...warnings(page, notes),
+      ...(done && results.some(goesAhead) ? suggest(page, 'Follow', 'status', '--watch') : []),
+    ],
+    hasProblems: ({ results }) => results.some(({ outcome }) => outcome === 'refused'),
+  });
+}
+
+function discard(visit: Visit): Promise<void> {
+  const { runtime, options, mailbox, typed } = visit;
+  const selected = selectLetters(runtime, mailbox, typed, options);
+  const entries = discardable(selected, typed);
+  const open = entries.filter(({ letter }) => letter.applies === 'yes').length;
+  const newer = selected.filter((entry) => entry.letter.kind === 'newer' && !entries.includes(entry)).length;
+  return remove(visit, entries, [
+    ...(open > 0
+      ? [
+          `Still applying: ${counted(open, 'letter')}. Discarding mends nothing, and the same trouble sends no second letter.`,
+        ]
+      : []),
+    ...(newer > 0
+      ? [`Kept: ${counted(newer, 'letter')} of a newer machineq. Only its own id discards such a letter.`]
+      : []),
+  ]);
+}
+
+function prune(visit: Visit): Promise<void> {
+  return remove(visit, prunable(selectLetters(visit.runtime, visit.mailbox, visit.typed, visit.options)), []);
+}
+
+async function remove(visit: Visit, entries: readonly Entry[], notes: string[]): Promise<void> {
+  const { runtime, dialogue, mailbox } = visit;
+  const lettersOf = (some: readonly Entry[]): DeadLetter[] => some.map(({ letter }) => letter);
+  const report = { removed: lettersOf(entries), missed: [] as string[], warnings: [...notes, ...blindSpots(mailbox)] };
+  const carryOut = async (): Promise<typeof report> => {
+    const left = new Set(await removeLetters(runtime, entries, dialogue.progress));
+    return {
+      ...report,
+      removed: lettersOf(entries.filter((entry) => !left.has(entry))),
+      missed: lettersOf([...left]).map(({ id }) => id),
+    };
+  };
+  const proposal: Proposal<typeof report> = entries.length > 0 ? { report, carryOut } : { report };
+  await present(visit, proposal, {
+    question: `Remove ${counted(entries.length, 'letter')} for good?`,
+    view: (page, { removed, missed }, done) => [
+      ...(removed.length > 0 ? letterTable(page, removed, ROWS) : []),
+      ...paragraph(
+        page,
+        entries.length === 0
+          ? 'There is no such letter to remove.'
+          : `${done ? 'Removed' : 'To remove'}: ${counted(removed.length, 'letter')}.`,
+      ),
+      ...warnings(
+        page,
+        missed.length > 0 ? [`Another reader holds or has removed ${counted(missed.length, 'letter')}.`] : [],
+      ),
+      ...warnings(page, report.warnings),
+    ],
+    hasProblems: ({ missed }) => missed.length > 0,
+  });
+}

@@ -1,0 +1,160 @@
+import { type Cause, Trouble } from '../lifecycle/causes.ts';
+import { brakeCause, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
+import { refText } from '../lifecycle/letters.ts';
+import { currentRecord, type Machine } from '../lifecycle/machine.ts';
+import type { Policy } from '../lifecycle/policy.ts';
+import { isWorrying, obstacleOf, phaseOf, PHASES } from '../lifecycle/report.ts';
+import { route, untouchable } from '../lifecycle/route.ts';
+import { MINUTE, timestamp } from '../platform/clock.ts';
+import { UserError } from '../platform/user-error.ts';
+import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
+import { authorityIn } from '../steps/authority.ts';
+import { readControls } from '../steps/control-store.ts';
+import type { Runtime } from '../steps/runtime.ts';
+import { forEachOf, namespacesOf, readFleet } from './fleet.ts';
+
+/** The forwarder repairs a lost message well within this. */
+const OVERDUE_MS = 2 * MINUTE;
+
+export interface Unsettled {
+  machine: string;
+  phase: string;
+  /** A cause's code, or one of `Joining`, `StepDue` and `LeftAlone`. */
+  code: string;
+  message: string;
+  since?: string;
+  tries?: number;
+  /** When it is looked at next. */
+  until?: string;
+  /** Its step should have run long ago. */
+  overdue: boolean;
+  /** It may not settle without an operator. */
+  worrying: boolean;
+}
+
+export interface ShownFreeze extends Omit<Freeze, 'since'> {
+  since: string;
+}
+
+export interface NamespaceStatus {
+  namespace: string;
+  freezes: ShownFreeze[];
+  brakes: { cloud: string; since: string; message: string }[];
+  standingBy: Cause[];
+}
+
+export interface FleetStatus {
+  at: string;
+  namespace?: string;
+  machines: number;
+  phases: Record<string, number>;
+  /** The worrying ones first. */
+  unsettled: Unsettled[];
+  namespaces: NamespaceStatus[];
+  queues?: Record<string, Depth>;
+  queueError?: string;
+}
+
+export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
+  const [fleet, depths] = await Promise.all([readFleet(runtime), queueDepths(runtime)]);
+  const namespaces = await forEachOf(namespacesOf(runtime, fleet), (namespace) => namespaceStatus(runtime, namespace));
+  const idle = new Set(namespaces.filter(({ standingBy }) => standingBy.length > 0).map(({ namespace }) => namespace));
+  const now = runtime.clock.now();
+  const phases = new Map<string, number>(PHASES.map((phase) => [phase, 0]));
+  for (const { machine } of fleet) phases.set(shownPhase(machine), (phases.get(shownPhase(machine)) ?? 0) + 1);
+  // Where another controller is in charge, our records say nothing about the present.
+  const ours = fleet.filter(({ machine }) => !idle.has(machine.ref.namespace));
+  const unsettled = ours.flatMap(({ machine }) => unsettledOf(machine, runtime.policy, now) ?? []);
+  return {
+    at: timestamp(now),
+    namespace: runtime.namespace,
+    machines: fleet.length,
+    phases: Object.fromEntries(phases),
+    unsettled: unsettled.sort((a, b) => Number(b.worrying) - Number(a.worrying)),
+    namespaces,
+    ...depths,
+  };
+}
+
+export function needsAttention({ unsettled, namespaces }: FleetStatus): boolean {
+  return (
+    unsettled.some(({ worrying }) => worrying) ||
+    namespaces.some(({ freezes, brakes, standingBy }) => freezes.length + brakes.length + standingBy.length > 0)
+  );
+}
+
+export function shownPhase(machine: Machine): string {
+  const record = currentRecord(machine);
+  if (machine.deleting) return 'Deleting';
+  return machine.shownPhase ?? (record ? phaseOf(machine, record) : 'New');
+}
+
+/** What the Machine waits for. Undefined once it is Running, healthy and at rest. */
+export function unsettledOf(machine: Machine, policy: Policy, now: number): Unsettled | undefined {
+  const about = { machine: refText(machine.ref), phase: shownPhase(machine) };
+  const aside = untouchable(machine);
+  if (aside) return { ...about, code: 'LeftAlone', message: aside, overdue: false, worrying: false };
+  const record = currentRecord(machine);
+  const next = route(machine, policy);
+  // Nothing says when an edit was made, so only a new Machine or a set time can be found overdue.
+  const dueAt = !record ? machine.createdAt : next?.why === 'schedule' ? next.at : undefined;
+  const overdue = dueAt !== undefined && now - dueAt > OVERDUE_MS;
+  const until = next && timestamp(dueAt ?? now);
+  const waiting = ({ code, message }: Cause, worrying: boolean, since?: number, tries?: number): Unsettled => ({
+    ...{ ...about, code, message, since: since === undefined ? undefined : timestamp(since), tries, until, overdue },
+    worrying: worrying || overdue,
+  });
+
+  const obstacle = record && obstacleOf(machine, record);
+  if (record && obstacle) {
+    const failure = machine.deleting ? undefined : record.failure;
+    const { since = now, tries } = failure ?? record.setback ?? record.hold ?? {};
+    const worrying =
+      Boolean(failure ?? record.setback) || isWorrying(record.hold) || now - since >= policy.stuckAfterMs;
+    return waiting(obstacle, worrying, since, tries);
+  }
+  if (record?.server?.unhealthy && !machine.deleting) return waiting(record.server.unhealthy, true);
+  if (record && phaseOf(machine, record) === 'Provisioned') {
+    return waiting(
+      { code: 'Joining', message: 'The server is up, and its Node has not joined yet.' },
+      false,
+      record.provisionedAt,
+    );
+  }
+  const resting = record && phaseOf(machine, record) === 'Running' && next?.why !== 'change' && !overdue;
+  return next && !resting ? waiting({ code: 'StepDue', message: `Its ${next.step} step is due.` }, false) : undefined;
+}
+
+export function shownFreeze({ cloud, reason, since }: Freeze): ShownFreeze {
+  return { cloud, reason, since: timestamp(since) };
+}
+
+export function engagedBrakes({ brakes }: Controls, now: number): NamespaceStatus['brakes'] {
+  return Object.values(brakes).flatMap((brake) =>
+    brake.engaged && isEngaged(brake, now)
+      ? [{ cloud: brake.cloud, since: timestamp(brake.engaged.since), message: brakeCause(brake).message }]
+      : [],
+  );
+}
+
+async function namespaceStatus(runtime: Runtime, namespace: string): Promise<NamespaceStatus> {
+  const controls = await readControls(runtime, namespace);
+  const authorities = await Promise.all(runtime.apis.map((api) => authorityIn(runtime, api, namespace)));
+  return {
+    namespace,
+    freezes: controls.freezes.map(shownFreeze),
+    brakes: engagedBrakes(controls, runtime.clock.now()),
+    standingBy: authorities.flatMap((authority) => (authority.acts ? [] : [authority.why])),
+  };
+}
+
+/** The fleet is worth showing even when the queue is out of reach, as it is from outside the controller's pod. */
+async function queueDepths({ queues }: Runtime): Promise<Pick<FleetStatus, 'queues' | 'queueError'>> {
+  try {
+    const depths = QUEUE_NAMES.map(async (queue) => [queue, await queues.depth(queue)] as const);
+    return { queues: Object.fromEntries(await Promise.all(depths)) };
+  } catch (error) {
+    if (error instanceof Trouble || error instanceof UserError) return { queueError: error.message };
+    throw error;
+  }
+}

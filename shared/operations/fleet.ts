@@ -1,0 +1,118 @@
+import { Conflict } from '../kubernetes/client.ts';
+import { isObjectName } from '../kubernetes/objects.ts';
+import { Trouble } from '../lifecycle/causes.ts';
+import { refText } from '../lifecycle/letters.ts';
+import type { Machine } from '../lifecycle/machine.ts';
+import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import { allFinished, chunks } from '../platform/concurrency.ts';
+import { UserError } from '../platform/user-error.ts';
+import { MachineHandle } from '../steps/machine-handle.ts';
+import { listReadings } from '../steps/readings.ts';
+import type { Runtime } from '../steps/runtime.ts';
+import { unique } from '../text/json.ts';
+import { didYouMean } from '../text/near-miss.ts';
+import { quoted } from '../text/plain.ts';
+
+const AT_ONCE = 8;
+const MAX_CONFLICTS = 10;
+
+export type Progress = (text: string) => void;
+
+/** What would be done, and the means to do it. `carryOut` is absent when there is nothing to do. */
+export interface Proposal<Report> {
+  report: Report;
+  carryOut?: () => Promise<Report>;
+}
+
+export interface Member {
+  api: MachineApi;
+  reading: Reading;
+  machine: Machine;
+}
+
+const collator = new Intl.Collator('en', { numeric: true });
+
+/** So that worker-2 comes before worker-10. */
+export function byName(a = '', b = ''): number {
+  return collator.compare(a, b);
+}
+
+export async function readFleet(runtime: Runtime): Promise<Member[]> {
+  return (await listReadings(runtime))
+    .map(({ api, reading }) => ({ api, reading, machine: reading.machine }))
+    .sort((a, b) => byName(refText(a.machine.ref), refText(b.machine.ref)));
+}
+
+export function namespacesOf({ namespace }: Runtime, fleet: readonly Member[]): string[] {
+  return namespace === undefined ? unique(fleet.map(({ machine }) => machine.ref.namespace)) : [namespace];
+}
+
+/** Whether `typed` is the `name` or the `namespace/name` of the Machine that is called `fullName`. */
+export function names(typed: string, fullName: string): boolean {
+  return fullName === typed || fullName.slice(fullName.indexOf('/') + 1) === typed;
+}
+
+/** Names of the form `namespace/name` say where to look, as `--namespace` would. */
+export function scopedTo(runtime: Runtime, typed: readonly string[]): Runtime {
+  const odd = typed.find(
+    (text) => text.includes('/') && (text.split('/').length > 2 || !text.split('/').every(isObjectName)),
+  );
+  if (odd) throw new UserError(`${quoted(odd)} is neither NAME nor NAMESPACE/NAME.`);
+  if (runtime.namespace === undefined) return runtime;
+  const [namespace = runtime.namespace, ...others] = unique(
+    typed.map((text) => (text.includes('/') ? text.split('/')[0] : runtime.namespace)),
+  );
+  if (others.length > 0) throw new UserError('These names are in several namespaces. Pass -A.');
+  return { ...runtime, namespace };
+}
+
+export function scopeText({ namespace }: Pick<Runtime, 'namespace'>): string {
+  return namespace === undefined ? 'any namespace' : `namespace ${namespace}`;
+}
+
+export function refuseAmbiguous(typed: string, fullNames: readonly string[]): void {
+  if (fullNames.length > 1) throw new UserError(`${quoted(typed)} could be ${fullNames.join(' or ')}. Say which.`);
+}
+
+export function findMember(runtime: Runtime, fleet: readonly Member[], typed: string): Member {
+  const matches = fleet.filter(({ machine }) => names(typed, refText(machine.ref)));
+  refuseAmbiguous(
+    typed,
+    matches.map(({ machine }) => refText(machine.ref)),
+  );
+  if (matches[0]) return matches[0];
+  const known = fleet.map(({ machine }) => (typed.includes('/') ? refText(machine.ref) : machine.ref.name));
+  throw new UserError(`There is no Machine ${quoted(typed)} in ${scopeText(runtime)}.${didYouMean(typed, known)}`);
+}
+
+/** Calls `change` on the latest version until its write wins. Undefined if the Machine is gone, or was replaced. */
+export async function changeMachine<T>(
+  runtime: Runtime,
+  { api, machine }: Member,
+  change: (handle: MachineHandle) => Promise<T>,
+): Promise<T | undefined> {
+  for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
+    const handle = await MachineHandle.open(runtime, api, machine.ref);
+    if (handle?.machine.uid !== machine.uid) return undefined;
+    try {
+      return await change(handle);
+    } catch (error) {
+      if (!(error instanceof Conflict)) throw error;
+    }
+  }
+  throw new Trouble('ClusterUnavailable', `Machine ${refText(machine.ref)} keeps changing under us. Try again.`);
+}
+
+/** A few at a time. It stops after the first batch in which one throws. */
+export async function forEachOf<T, R>(
+  items: readonly T[],
+  work: (item: T) => Promise<R>,
+  done: (count: number) => void = () => undefined,
+): Promise<R[]> {
+  const results: R[] = [];
+  for (const batch of chunks(items, AT_ONCE)) {
+    results.push(...(await allFinished(batch.map(work))));
+    done(results.length);
+  }
+  return results;
+}

@@ -1,0 +1,160 @@
+import { Trouble } from '../lifecycle/causes.ts';
+import {
+  BRAKE_WINDOW_MS,
+  cloudKey,
+  cloudLabel,
+  type Controls,
+  type Freeze,
+  freezeOn,
+  isEngaged,
+  namesCloud,
+} from '../lifecycle/controls.ts';
+import { refText } from '../lifecycle/letters.ts';
+import { currentRecord, type Machine } from '../lifecycle/machine.ts';
+import type { CredentialsRef } from '../lifecycle/record.ts';
+import { stepOf } from '../lifecycle/route.ts';
+import { UserError } from '../platform/user-error.ts';
+import { outgoing, wakeUp } from '../queue/messages.ts';
+import { readControls, updateControls } from '../steps/control-store.ts';
+import type { Runtime } from '../steps/runtime.ts';
+import { same, unique } from '../text/json.ts';
+import { quoted } from '../text/plain.ts';
+import { type ShownFreeze, shownFreeze } from './fleet-status.ts';
+import { forEachOf, namespacesOf, type Proposal, readFleet, scopeText } from './fleet.ts';
+
+export interface FreezeReport {
+  freezes: (ShownFreeze & { namespace: string; machines: number; already: boolean })[];
+  warnings: string[];
+}
+
+export interface UnfreezeReport {
+  lifted: (ShownFreeze & { namespace: string })[];
+  /** `machines` lost their servers, and are failed once the brake lets go. */
+  brakes: { namespace: string; cloud: string; machines: string[] }[];
+  /** Machines that were held back, and go on. */
+  resumed: string[];
+  warnings: string[];
+}
+
+export async function proposeFreeze(
+  runtime: Runtime,
+  { cloud, reason }: Pick<Freeze, 'cloud' | 'reason'>,
+): Promise<Proposal<FreezeReport>> {
+  const fleet = await readFleet(runtime);
+  const machines = fleet.map(({ machine }) => machine);
+  const covered = machines.filter(
+    (machine) => cloud === undefined || labelsOf(machine).some((label) => namesCloud(cloud, label)),
+  );
+  const withFreeze = (controls: Controls): Controls => {
+    const earlier = controls.freezes.find((freeze) => freeze.cloud === cloud);
+    const freeze = { cloud, reason: reason ?? earlier?.reason, since: earlier?.since ?? runtime.clock.now() };
+    return same(freeze, earlier)
+      ? controls
+      : { ...controls, freezes: [...controls.freezes.filter((other) => other !== earlier), freeze] };
+  };
+  const freezes = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
+    const before = await readControls(runtime, namespace);
+    const after = withFreeze(before);
+    const count = covered.filter(({ ref }) => ref.namespace === namespace).length;
+    return after.freezes
+      .filter((freeze) => freeze.cloud === cloud)
+      .map((freeze) => ({ namespace, ...shownFreeze(freeze), machines: count, already: after === before }));
+  });
+
+  const inUse = unique(machines.flatMap(labelsOf));
+  const warning =
+    machines.length === 0
+      ? `There is no Machine in ${scopeText(runtime)}.`
+      : `No Machine uses cloud ${quoted(cloud)}. In use: ${inUse.join(', ') || 'none'}.`;
+  const report = { freezes: freezes.flat(), warnings: covered.length === 0 ? [warning] : [] };
+  const carryOut = async (): Promise<FreezeReport> => {
+    await forEachOf(report.freezes, ({ namespace }) => updateControls(runtime, namespace, withFreeze));
+    return report;
+  };
+  return report.freezes.every(({ already }) => already) ? { report } : { report, carryOut };
+}
+
+/** Lifts only the freezes and brakes that the report names, whatever has been added by the time it is carried out. */
+export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise<Proposal<UnfreezeReport>> {
+  const fleet = await readFleet(runtime);
+  const report: UnfreezeReport = { lifted: [], brakes: [], resumed: [], warnings: [] };
+  const changes = new Map<string, (controls: Controls) => Controls>();
+  const held: Machine[] = [];
+  const isMeant = (label: string | undefined): boolean =>
+    cloud === undefined || (label !== undefined && namesCloud(cloud, label));
+
+  for (const namespace of namespacesOf(runtime, fleet)) {
+    const controls = await readControls(runtime, namespace);
+    const machines = fleet.map(({ machine }) => machine).filter(({ ref }) => ref.namespace === namespace);
+    const heldBy = (code: string): Machine[] =>
+      machines.filter((machine) => currentRecord(machine)?.hold?.cause.code === code);
+    const lifted = controls.freezes.filter((freeze) => isMeant(freeze.cloud));
+    const brakes = Object.entries(controls.brakes).filter(
+      ([, brake]) => isEngaged(brake, runtime.clock.now()) && isMeant(brake.cloud),
+    );
+    const change = (latest: Controls): Controls =>
+      lift(
+        latest,
+        lifted,
+        brakes.map(([key]) => key),
+        runtime.clock.now(),
+      );
+    if (lifted.length + brakes.length > 0) changes.set(namespace, change);
+
+    const after = change(controls);
+    report.lifted.push(...lifted.map((freeze) => ({ namespace, ...shownFreeze(freeze) })));
+    for (const { cloud: other } of after.freezes) {
+      report.warnings.push(
+        `${other === undefined ? 'All' : `Cloud ${quoted(other)}`} of namespace ${namespace} stays frozen.`,
+      );
+    }
+    if (lifted.length > 0) held.push(...heldBy('Frozen').filter((machine) => !freezeOn(after, credentialsOf(machine))));
+    for (const [key, brake] of brakes) {
+      const braked = heldBy('FailureBrake').filter((machine) => {
+        const recorded = currentRecord(machine)?.cloud;
+        return recorded && cloudKey(recorded) === key;
+      });
+      report.brakes.push({ namespace, cloud: brake.cloud, machines: braked.map(({ ref }) => refText(ref)) });
+      held.push(...braked);
+    }
+  }
+  report.resumed = held.map(({ ref }) => refText(ref));
+
+  const carryOut = async (): Promise<UnfreezeReport> => {
+    for (const [namespace, change] of changes) await updateControls(runtime, namespace, change);
+    return { ...report, warnings: [...report.warnings, ...(await wake(runtime, held))] };
+  };
+  return changes.size > 0 ? { report, carryOut } : { report };
+}
+
+function lift(controls: Controls, lifted: readonly Freeze[], brakeKeys: readonly string[], now: number): Controls {
+  const brakes = Object.entries(controls.brakes).map(
+    ([key, brake]) =>
+      [
+        key,
+        brakeKeys.includes(key) ? { ...brake, engaged: undefined, waivedUntil: now + BRAKE_WINDOW_MS } : brake,
+      ] as const,
+  );
+  const freezes = controls.freezes.filter((freeze) => !lifted.some((other) => same(freeze, other)));
+  return { ...controls, freezes, brakes: Object.fromEntries(brakes) };
+}
+
+/** Returns a warning if the queue is out of reach, which costs only time. */
+async function wake({ queues }: Runtime, machines: readonly Machine[]): Promise<string[]> {
+  try {
+    if (machines.length > 0)
+      await queues.send(machines.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))));
+    return [];
+  } catch (error) {
+    if (!(error instanceof Trouble || error instanceof UserError)) throw error;
+    return ['The queue is out of reach, so the Machines that were held back take up to a minute to go on.'];
+  }
+}
+
+function credentialsOf(machine: Machine): CredentialsRef[] {
+  return [machine.credentials ?? [], currentRecord(machine)?.cloud?.credentials ?? []].flat();
+}
+
+function labelsOf(machine: Machine): string[] {
+  return credentialsOf(machine).map(cloudLabel);
+}

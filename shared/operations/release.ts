@@ -1,0 +1,220 @@
+import { refText } from '../lifecycle/letters.ts';
+import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '../lifecycle/machine.ts';
+import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
+import { OWN_CONDITION_TYPES } from '../lifecycle/report.ts';
+import { SECOND, timestamp } from '../platform/clock.ts';
+import { UserError } from '../platform/user-error.ts';
+import { OUR_HOLDER } from '../steps/authority.ts';
+import { readControls, updateControls } from '../steps/control-store.ts';
+import type { MachineHandle } from '../steps/machine-handle.ts';
+import type { Runtime } from '../steps/runtime.ts';
+import { unprotectSecret } from '../steps/secret-guard.ts';
+import { canonical, unique } from '../text/json.ts';
+import { conditionsOf } from './explain-timeline.ts';
+import { changeMachine, findMember, forEachOf, type Member, type Progress, type Proposal, readFleet } from './fleet.ts';
+
+/** Longer than a function remembers that it may act. */
+const STAND_DOWN_MS = 6 * SECOND;
+
+export interface ReleaseReport {
+  /** Set when the whole namespace is meant. */
+  namespace?: string;
+  /** `leaks`: what may stay in the cloud for good, because the Machine goes the moment its finalizer does. */
+  machines: { machine: string; serverId?: string; leaks?: string[] }[];
+  /** If there are any, nothing was changed. */
+  refused: { machine: string; why: string }[];
+  warnings: string[];
+}
+
+/** With no names, the whole namespace. Every part can be repeated, so running it again finishes an interrupted one. */
+export async function proposeRelease(
+  runtime: Runtime,
+  typed: readonly string[],
+  { uninstall = false, progress }: { uninstall?: boolean; progress?: Progress } = {},
+): Promise<Proposal<ReleaseReport>> {
+  const namespace = wholeNamespace(runtime, typed);
+  let members = await chosen(runtime, typed);
+  const warnings = namespace === undefined ? await leaseWarnings(runtime, members) : [];
+  const reportWith = (refused: ReleaseReport['refused']): ReleaseReport => {
+    const machines = refused.length > 0 ? [] : members.map(({ machine }) => listed(machine, uninstall));
+    return { namespace, machines, refused, warnings: refused.length > 0 ? [] : warnings };
+  };
+  const refusals = (): ReleaseReport['refused'] =>
+    members.flatMap(({ machine }) => refusalOf(machine, runtime.clock.now()) ?? []);
+  const report = reportWith(refusals());
+  const wasReleased = namespace !== undefined && (await readControls(runtime, namespace)).released === true;
+  if (report.refused.length > 0) {
+    if (wasReleased)
+      report.warnings.push('machineq stands by here, so nothing settles. Run "machineq release --undo" first.');
+    return { report };
+  }
+
+  const setReleased = async (released: true | undefined): Promise<void> => {
+    if (namespace !== undefined && !wasReleased)
+      await updateControls(runtime, namespace, (controls) => ({ ...controls, released }));
+  };
+  const carryOut = async (): Promise<ReleaseReport> => {
+    if (namespace !== undefined) {
+      await setReleased(true);
+      progress?.('Waiting for the functions to stand down');
+      await runtime.clock.sleep(STAND_DOWN_MS);
+      members = await readFleet(runtime);
+    }
+    let refused = refusals();
+    if (refused.length === 0) refused = await markAll(runtime, members, progress);
+    if (refused.length > 0) {
+      await setReleased(undefined);
+      return reportWith(refused);
+    }
+    await unprotectSecrets(runtime, members);
+    // Only now what cannot be taken back.
+    const tidy = (member: Member): Promise<void> =>
+      changeMachine(runtime, member, (handle) => withdraw(handle, uninstall));
+    await forEachOf(members, tidy, (count) => progress?.(`Handing over: ${count} of ${members.length}`));
+    if (namespace !== undefined) await giveLeasesBack(runtime, namespace);
+    return reportWith([]);
+  };
+  return { report, carryOut };
+}
+
+export async function proposeTakeBack(
+  runtime: Runtime,
+  typed: readonly string[],
+  progress?: Progress,
+): Promise<Proposal<ReleaseReport>> {
+  const namespace = wholeNamespace(runtime, typed);
+  const named = await chosen(runtime, typed);
+  const members = named.filter(({ machine }) => machine.released);
+  const warnings: string[] = [];
+  let standsBy = false;
+  for (const place of namespace === undefined
+    ? unique(named.map(({ machine }) => machine.ref.namespace))
+    : [namespace]) {
+    const { released, lease } = await readControls(runtime, place);
+    if (!released && lease !== 'lost') continue;
+    if (namespace !== undefined) standsBy = true;
+    else warnings.push(`machineq still stands by in all of namespace ${place}. Leave out the names to end that.`);
+  }
+  const report = { namespace, machines: members.map(({ machine }) => listed(machine, false)), refused: [], warnings };
+  const carryOut = async (): Promise<ReleaseReport> => {
+    await forEachOf(
+      members,
+      (member) => unmark(runtime, member),
+      (count) => progress?.(`Taking back: ${count} of ${members.length}`),
+    );
+    if (namespace !== undefined && standsBy) {
+      await updateControls(runtime, namespace, (controls) => ({ ...controls, released: undefined, lease: undefined }));
+    }
+    return report;
+  };
+  return members.length > 0 || standsBy ? { report, carryOut } : { report };
+}
+
+function wholeNamespace({ namespace, policy }: Runtime, typed: readonly string[]): string | undefined {
+  if (typed.length > 0) return undefined;
+  if (namespace !== undefined && !policy.selector) return namespace;
+  throw new UserError('Name the Machines, or one whole namespace with --namespace.');
+}
+
+async function chosen(runtime: Runtime, typed: readonly string[]): Promise<Member[]> {
+  const fleet = await readFleet(runtime);
+  return typed.length > 0 ? unique(typed.map((word) => findMember(runtime, fleet, word))) : fleet;
+}
+
+/** Another controller would not know of a server that may still appear, and would boot a second. */
+function refusalOf(machine: Machine, now: number): ReleaseReport['refused'][number] | undefined {
+  if (machine.released) return undefined;
+  const refuse = (why: string): ReleaseReport['refused'][number] => ({ machine: refText(machine.ref), why });
+  if (machine.stored.kind === 'newer') return refuse('Its record is from a newer machineq. Release it with that one.');
+  const { attempt, openUntil = 0 } = currentRecord(machine) ?? {};
+  if (attempt?.stage === 'booting' || attempt?.stage === 'fencing') return refuse('Its boot is not settled yet.');
+  return openUntil > now ? refuse(`A create may still take effect until ${timestamp(openUntil)}.`) : undefined;
+}
+
+function listed(machine: Machine, uninstall: boolean): ReleaseReport['machines'][number] {
+  const record = currentRecord(machine);
+  const gone = /DELETED$/.test(record?.server?.status ?? '');
+  const serverId = gone ? undefined : record ? serverIdOf(machine, record) : machine.providerServerId;
+  const about = { machine: refText(machine.ref), serverId };
+  if (!uninstall || !machine.deleting || !machine.hasFinalizer || record?.cleared) return about;
+  const { ports, volumes, floatingIps } = record?.footprint ?? machine.footprint();
+  const named = (kind: string, some: readonly string[]): string[] => some.map((name) => `${kind} ${name}`);
+  const leaks = [
+    named('server', serverId ? [serverId] : []),
+    named('port', ports),
+    named('volume', volumes),
+    named('floating-ip', floatingIps),
+  ];
+  return { ...about, leaks: leaks.flat() };
+}
+
+/** Marks all of them or none: a boot may begin until the very write that marks its Machine. */
+async function markAll(
+  runtime: Runtime,
+  members: readonly Member[],
+  progress?: Progress,
+): Promise<ReleaseReport['refused']> {
+  const fresh = members.filter(({ machine }) => !machine.released);
+  const mark = async (handle: MachineHandle): Promise<ReturnType<typeof refusalOf>> => {
+    const now = runtime.clock.now();
+    const refusal = refusalOf(handle.machine, now);
+    if (!refusal) await annotate(handle, timestamp(now), {});
+    return refusal;
+  };
+  const answers = await forEachOf(
+    fresh,
+    (member) => changeMachine(runtime, member, mark),
+    (count) => progress?.(`Marking: ${count} of ${fresh.length}`),
+  );
+  const refused = answers.filter((answer) => answer !== undefined);
+  if (refused.length > 0) await forEachOf(fresh, (member) => unmark(runtime, member));
+  return refused;
+}
+
+function unmark(runtime: Runtime, member: Member): Promise<void> {
+  return changeMachine(runtime, member, async (handle) => {
+    if (handle.machine.released) await annotate(handle, null, { notBefore: runtime.clock.now() });
+  });
+}
+
+/** Whoever has the Machine meanwhile may change the cloud, so the record must look there before it acts again. */
+function annotate(handle: MachineHandle, released: string | null, change: Partial<MachineRecord>): Promise<void> {
+  const record = handle.record && { ...handle.record, ...change, search: true, inherited: true };
+  const annotations = { [RELEASED_ANNOTATION]: released, [RECORD_ANNOTATION]: record && JSON.stringify(record) };
+  return handle.patch({ metadata: { annotations } });
+}
+
+/** Nobody would keep our conditions up to date. */
+async function withdraw(handle: MachineHandle, uninstall: boolean): Promise<void> {
+  const conditions = conditionsOf(handle.reading.object);
+  const others = conditions.filter(({ type }) => !OWN_CONDITION_TYPES.includes(type));
+  if (others.length < conditions.length) await handle.patch({ status: { conditions: others } }, 'status');
+  if (uninstall && handle.machine.hasFinalizer) await handle.removeFinalizer();
+}
+
+async function unprotectSecrets(runtime: Runtime, members: readonly Member[]): Promise<void> {
+  const used = members.flatMap(({ machine }) =>
+    [currentRecord(machine)?.cloud?.credentials ?? [], machine.credentials ?? []]
+      .flat()
+      .filter(({ namespace }) => namespace === machine.ref.namespace),
+  );
+  for (const secret of new Map(used.map((ref) => [canonical([ref.namespace, ref.secret]), ref])).values()) {
+    await unprotectSecret(runtime, secret);
+  }
+}
+
+async function giveLeasesBack(runtime: Runtime, namespace: string): Promise<void> {
+  await updateControls(runtime, namespace, (controls) => ({ ...controls, lease: undefined }));
+  for (const { rivalLease } of runtime.apis) {
+    if (rivalLease) await runtime.leases.release({ namespace, name: rivalLease }, OUR_HOLDER);
+  }
+}
+
+async function leaseWarnings(runtime: Runtime, members: readonly Member[]): Promise<string[]> {
+  const warnings = await forEachOf(unique(members.map(({ machine }) => machine.ref.namespace)), async (namespace) =>
+    (await readControls(runtime, namespace)).lease === 'held'
+      ? [`machineq keeps the stock controller idle in namespace ${namespace}, until the whole namespace is released.`]
+      : [],
+  );
+  return warnings.flat();
+}
