@@ -6,12 +6,15 @@ import { plain } from '../shared/text/plain.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDlq } from './commands/dlq.ts';
 import { addExplain } from './commands/explain.ts';
+import { addDoctor } from './commands/doctor.ts';
 import { addForward } from './commands/forward.ts';
 import { addFreeze } from './commands/freeze.ts';
 import { addManifests } from './commands/manifests.ts';
+import { addOrphans } from './commands/orphans.ts';
 import { addRelease } from './commands/release.ts';
 import { addRun } from './commands/run.ts';
 import { addStatus } from './commands/status.ts';
+import { addValidate } from './commands/validate.ts';
 import { EXIT } from './exit-codes.ts';
 
 /** Returns the exit code. A command that finds problems says so by setting `process.exitCode`. */
@@ -23,6 +26,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests]) add(program);
   for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease]) add(program);
+  for (const add of [addValidate, addDoctor, addOrphans]) add(program);
 
   try {
     await program.parseAsync(argv);

@@ -1,14 +1,67 @@
-import { type Document, LineCounter, parseAllDocuments, Parser, type CST } from 'yaml';
+import {
+  Composer,
+  type CST,
+  type Document,
+  isAlias,
+  isCollection,
+  isNode,
+  isPair,
+  Lexer,
+  LineCounter,
+  Parser,
+  type ScalarTag,
+} from 'yaml';
 import { UserError } from '../platform/user-error.ts';
 
 export const MAX_YAML_DEPTH = 64;
+/** In one document. */
 export const MAX_YAML_ALIASES = 1000;
+/** The characters that all the aliases of a text may stand for. */
+export const MAX_YAML_EXPANSION = 4 * 2 ** 20;
+
+export const MAX_YAML_DOCUMENTS = 10_000;
+/** Words, marks and runs of space. Dense text has far more of them than any real file of its size. */
+export const MAX_YAML_TOKENS = 1_500_000;
+
+export interface Position {
+  line: number;
+  col: number;
+}
 
 export interface YamlDocument {
   value: unknown;
   document: Document.Parsed;
-  position(offset: number): { line: number; col: number };
+  position(offset: number): Position;
 }
+
+/** It quotes nothing: the text may hold a password. */
+export class YamlError extends UserError {
+  readonly problem: string;
+  readonly position: Position;
+
+  constructor(problem: string, position: Position) {
+    super(`line ${position.line}, column ${position.col}: ${problem}`);
+    this.problem = problem;
+    this.position = position;
+  }
+}
+
+export interface YamlOptions {
+  /** `007` and `1e5` stay as they were typed. */
+  scalarsAsText?: boolean;
+  /** `yes`, `no`, `on` and `off` are booleans, as they are to kubectl. */
+  wordsAsBooleans?: boolean;
+}
+
+const WORD_BOOLEANS: ScalarTag = {
+  tag: 'tag:yaml.org,2002:bool',
+  default: true,
+  test: /^(?:[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
+  resolve: (word) => /^(y|on)/i.test(word),
+};
+const TOO_DEEP = `nested more than ${MAX_YAML_DEPTH} levels deep`;
+
+type Refuse = (problem: string, offset: number) => never;
 
 /** Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
 export function decodeText(bytes: Uint8Array): string {
@@ -17,62 +70,85 @@ export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encoding).decode(bytes);
 }
 
-/**
- * Reads YAML or JSON, leaving out empty documents. Errors give a position but quote nothing: the text may hold a
- * password. With `scalarsAsText`, `007` and `1e5` stay as they were typed.
- */
-export function readYaml(text: string, { scalarsAsText = false } = {}): YamlDocument[] {
-  refuseDeepNesting(text);
-  const lineCounter = new LineCounter();
-  const position = (offset: number): { line: number; col: number } => lineCounter.linePos(offset);
-  const schema = scalarsAsText ? 'failsafe' : 'core';
-  const options = {
-    lineCounter,
-    schema,
+/** Reads YAML or JSON, leaving out empty documents. Throws a YamlError. */
+export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlOptions = {}): YamlDocument[] {
+  const lines = new LineCounter();
+  const position = (offset: number): Position => lines.linePos(offset);
+  const refuse: Refuse = (problem, offset) => {
+    throw new YamlError(problem, position(offset));
+  };
+  const composer = new Composer({
+    schema: scalarsAsText ? 'failsafe' : 'core',
+    customTags: wordsAsBooleans ? [WORD_BOOLEANS] : [],
     merge: true,
-    prettyErrors: false,
     logLevel: 'silent',
     uniqueKeys: false,
-  } as const;
-  return parseAllDocuments(text, options).flatMap((document) => {
-    const [error] = document.errors;
-    if (error) {
-      const { line, col } = position(error.pos[0]);
-      throw new UserError(
-        `line ${line}, column ${col}: not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`,
-      );
-    }
-    const value = expand(document);
-    return value === null || value === '' ? [] : [{ value, document, position }];
   });
+  const budget = { characters: MAX_YAML_EXPANSION };
+  const documents: YamlDocument[] = [];
+  // To YAML a lone carriage return ends a line, but not to this parser.
+  for (const document of composer.compose(tokensOf(text.replace(/\r(?!\n)/g, '\n'), lines, refuse))) {
+    const [error] = document.errors;
+    if (error) refuse(`not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`, error.pos[0]);
+    checkAliases(document, budget, refuse);
+    const value = valueOf(document, refuse);
+    if (value !== null && value !== '') documents.push({ value, document, position });
+  }
+  return documents;
 }
 
-function expand(document: Document.Parsed): unknown {
-  try {
-    const value: unknown = document.toJS({ maxAliasCount: MAX_YAML_ALIASES });
-    // Throws for an anchor that contains itself.
-    JSON.stringify(value);
-    return value;
-  } catch {
-    throw new UserError(`an alias is undefined, contains itself, or is used more than ${MAX_YAML_ALIASES} times`);
-  }
-}
-
-/** Checked on the flat token tree, before anything recursive can overflow the stack. */
-function refuseDeepNesting(text: string): void {
-  const tooDeep = new UserError(`nested more than ${MAX_YAML_DEPTH} levels deep`);
-  const pending: [CST.Token | null | undefined, number][] = [];
-  try {
-    for (const token of new Parser().parse(text)) pending.push([token, 0]);
-  } catch {
-    throw tooDeep;
-  }
-  for (let next = pending.pop(); next; next = pending.pop()) {
-    const [token, depth] = next;
-    if (depth > MAX_YAML_DEPTH) throw tooDeep;
-    if (token?.type === 'document') pending.push([token.value, depth]);
-    else if (token && 'items' in token) {
-      for (const { key, value } of token.items) pending.push([key, depth + 1], [value, depth + 1]);
+/** Stops at the first level too many, before anything recursive can overflow the stack. */
+function* tokensOf(text: string, lines: LineCounter, refuse: Refuse): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  let [lexemes, documents] = [0, 0];
+  for (const lexeme of new Lexer().lex(text)) {
+    if (++lexemes > MAX_YAML_TOKENS) refuse(`more than ${MAX_YAML_TOKENS} tokens`, parser.offset);
+    for (const token of parser.next(lexeme)) {
+      if (token.type === 'document' && ++documents >= MAX_YAML_DOCUMENTS)
+        refuse(`more than ${MAX_YAML_DOCUMENTS} documents`, token.offset);
+      if (token.type === 'error') refuse('not valid YAML (unexpected token)', token.offset);
+      yield token;
     }
+    // The stack also holds the document and a scalar.
+    if (parser.stack.length > MAX_YAML_DEPTH + 2) refuse(TOO_DEEP, parser.offset - 1);
+  }
+  yield* parser.end();
+}
+
+/** Measures what the aliases stand for, without expanding any. */
+function checkAliases(document: Document.Parsed, budget: { characters: number }, refuse: Refuse): void {
+  const anchors = new Map<string, { characters: number; height: number } | 'open'>();
+  let uses = 0;
+  const heightOf = (node: unknown, depth: number): number => {
+    if (isPair(node)) return Math.max(heightOf(node.key, depth), heightOf(node.value, depth));
+    if (!isNode(node)) return 0;
+    const [start = 0, end = 0] = node.range ?? [];
+    if (isAlias(node)) {
+      const anchor = anchors.get(node.source);
+      if (!anchor) refuse('an alias has no anchor before it', start);
+      if (anchor === 'open') refuse('an alias is inside its own anchor', start);
+      if (++uses > MAX_YAML_ALIASES) refuse(`more than ${MAX_YAML_ALIASES} aliases in one document`, start);
+      budget.characters -= anchor.characters;
+      if (budget.characters < 0) refuse(`aliases expand to more than ${MAX_YAML_EXPANSION / 2 ** 20} MiB`, start);
+      if (depth + anchor.height > MAX_YAML_DEPTH) refuse(TOO_DEEP, start);
+      return anchor.height;
+    }
+    if (isCollection(node) && depth >= MAX_YAML_DEPTH) refuse(TOO_DEEP, start);
+    const before = budget.characters;
+    if (node.anchor) anchors.set(node.anchor, 'open');
+    const children: unknown[] = isCollection(node) ? node.items : [];
+    const height = children.reduce<number>((most, child) => Math.max(most, 1 + heightOf(child, depth + 1)), 0);
+    if (node.anchor) anchors.set(node.anchor, { characters: end - start + before - budget.characters, height });
+    return height;
+  };
+  heightOf(document.contents, 0);
+}
+
+function valueOf(document: Document.Parsed, refuse: Refuse): unknown {
+  try {
+    return document.toJS({ maxAliasCount: -1 });
+  } catch {
+    return refuse('not valid YAML ("<<" merges something that is not a map)', document.range[0]);
   }
 }

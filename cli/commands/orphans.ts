@@ -1,0 +1,76 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { isLabelValue, isObjectName } from '../../shared/kubernetes/objects.ts';
+import { deleteOrphans } from '../../shared/operations/orphans/delete.ts';
+import { findOrphans } from '../../shared/operations/orphans/find.ts';
+import { orphanReport } from '../../shared/operations/orphans/report.ts';
+import type { Hints } from '../../shared/operations/orphans/scope.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
+import { EXIT } from '../exit-codes.ts';
+import { operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
+import { duration } from '../options.ts';
+import { counted } from '../views/counted.ts';
+import { orphansView } from '../views/orphans.ts';
+
+const HELP = `
+A resource whose Machine exists is never listed. --delete leaves alone what is young, frozen, behind a Ready Node,
+or attached to another's server. Servers kept by "machineq release --uninstall" look just like orphans.
+
+Exit codes: 0 none are left; 1 some are, or credentials failed; 2 bad flags, or not confirmed; 3 the cluster or a
+cloud is unreachable.
+
+Examples:
+  machineq orphans
+  machineq orphans --delete --dry-run
+  machineq orphans --delete --cluster demo --credentials openstack-cloud-credentials/openstack`;
+
+interface Options extends OperatorOptions {
+  delete?: boolean;
+  grace?: number;
+  timeout?: number;
+  cluster?: string[];
+  credentials?: Hints['credentials'];
+}
+
+export function addOrphans(program: Command): void {
+  const command = program
+    .command('orphans')
+    .description("List what carries this cluster's mark in the cloud, and has no Machine.")
+    .option('--delete', 'delete them')
+    .option('--grace <duration>', 'keep what is younger than this (default: 1h)', duration(SECOND))
+    .option('--timeout <duration>', 'how long to wait for the cloud to delete them (default: 5m)', duration(SECOND))
+    .option('--cluster <label>', "a cluster label's value, if no Machine is left to tell (repeatable)", addLabel)
+    .option('--credentials <secret/cloud>', 'a Secret and a cloud in it, likewise (repeatable)', addCredentials);
+  withOperatorOptions(withChangeOptions(command)).addHelpText('after', HELP).action(orphans);
+}
+
+function addLabel(label: string, earlier: string[] = []): string[] {
+  if (isLabelValue(label)) return [...earlier, label];
+  throw new InvalidArgumentError("Give the value of the Machines' cluster label.");
+}
+
+function addCredentials(text: string, earlier: Hints['credentials'] = []): Hints['credentials'] {
+  const [, secret = '', cloudName = ''] = /^([^/]+)\/(.+)$/.exec(text) ?? [];
+  if (isObjectName(secret)) return [...earlier, { secret, cloudName }];
+  throw new InvalidArgumentError('Give SECRET/CLOUD, such as openstack-cloud-credentials/openstack.');
+}
+
+function orphans(options: Options): Promise<void> {
+  return operate(options, options.delete ? 'changes' : 'reads', async ({ runtime }, dialogue) => {
+    dialogue.progress('Listing what the cloud holds…');
+    const { grace: graceMs, cluster: clusters, credentials, timeout: patienceMs } = options;
+    const sweep = await findOrphans(runtime, { graceMs, clusters, credentials });
+    const found = orphanReport(sweep);
+    const deletable = found.orphans.filter(({ state }) => state === 'deletable').length;
+    const question = `Delete ${counted(deletable, 'resource')} for good?`;
+    const approved =
+      options.delete && deletable > 0 && (await dialogue.approves(question, (aside) => orphansView(aside, found)));
+
+    const onProgress = (done: number, total: number): void => dialogue.progress(`Deleted ${done} of ${total}…`);
+    const report = approved
+      ? orphanReport(sweep, await deleteOrphans(runtime, sweep, { patienceMs, onProgress }))
+      : found;
+    const problems = report.troubles.length > 0 || report.orphans.some(({ state }) => state !== 'deleted');
+    dialogue.report(report, orphansView, { problems });
+    if (report.troubles.some(({ code }) => /Unavailable|CellDown/.test(code))) process.exitCode = EXIT.unreachable;
+  });
+}

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { validateInCloud } from '../../shared/operations/validate/cloud.ts';
+import { validateOffline } from '../../shared/operations/validate/offline.ts';
+import { reportOf } from '../../shared/operations/validate/report.ts';
+import { EXIT } from '../exit-codes.ts';
+import { Dialogue, operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
+import { readSources } from '../read-sources.ts';
+import { validationView } from '../views/validate.ts';
+
+const HELP = `
+Without --cloud it needs no kubeconfig and calls nothing. Objects of other kinds are counted and skipped.
+
+Exit codes: 0 no errors; 1 errors; 2 a file cannot be read, or there was nothing to check; 3 the cluster or
+the cloud is unreachable.
+
+Examples:
+  machineq validate workers.yaml
+  kubectl get machinesets -o yaml | machineq validate -
+  machineq validate --cloud workers.yaml secrets.yaml`;
+
+interface Options extends OperatorOptions {
+  cloud?: boolean;
+  strict?: boolean;
+}
+
+export function addValidate(program: Command): void {
+  const command = program
+    .command('validate')
+    .description('Check Machines and MachineSets before they are applied.')
+    .argument('<file...>', 'YAML or JSON, or - for standard input')
+    .option('--cloud', 'also look up every name in the cloud, and compare the need with the free quota')
+    .option('--strict', 'exit with 1 for warnings too');
+  withOperatorOptions(command).addHelpText('after', HELP).action(validate);
+}
+
+async function validate(files: string[], options: Options): Promise<void> {
+  const offline = validateOffline(await readSources(files));
+  let report = reportOf(offline);
+  if (options.cloud && offline.sound.length > 0) {
+    await operate(options, 'reads', async ({ runtime }, { progress }) => {
+      progress('Asking the cloud…');
+      report = reportOf(offline, await validateInCloud(runtime, offline));
+    });
+  }
+  const problems = !report.valid || (options.strict === true && report.warnings > 0);
+  new Dialogue(options).report(report, validationView, { problems });
+  if (offline.unreadable > 0 || offline.checked.size === 0) process.exitCode = EXIT.usage;
+  if (report.interrupted) process.exitCode = EXIT.unreachable;
+}

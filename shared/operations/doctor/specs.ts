@@ -1,0 +1,72 @@
+import { type SecretData, secretReader } from '../../kubernetes/secrets.ts';
+import { Trouble } from '../../lifecycle/causes.ts';
+import { bootForbidden, currentRecord } from '../../lifecycle/machine.ts';
+import type { Runtime } from '../../steps/runtime.ts';
+import type { Described } from '../validate/kinds.ts';
+import { causeOf, fail, ok, type Result, warn } from './check.ts';
+
+// What the stock controller accepts and machineq would not, found before the switch and not at the next scale-up.
+
+export function checkSpecs(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
+  return checkEach(fleet, 'Every spec is understood', async (one) => {
+    const { stored, warnings } = one.reading.machine;
+    const newer = { code: 'NewerVersion', message: 'The record was written by a newer machineq.' };
+    return [
+      ...(await refusalOf(one, one.reading.blueprint(runtime))),
+      ...warnings.map((message) => warn({ code: 'IgnoredFields', message })),
+      ...(stored.kind === 'newer' ? [warn(newer)] : []),
+    ];
+  });
+}
+
+export function checkUserData({ kube, policy }: Runtime, fleet: readonly Described[]): Promise<Result[]> {
+  // Failures are kept too: a thousand Machines must not wait for the same Secret a thousand times.
+  const secrets = new Map<string, Promise<SecretData>>();
+  return checkEach(fleet, 'All user data can be rendered', async (one) => {
+    const { namespace: own } = one.reading.machine.ref;
+    let asked = false;
+    const rendering = one.reading.userData((namespace, name) => {
+      asked = true;
+      const key = [own, namespace, name].join('/');
+      if (!secrets.has(key)) secrets.set(key, secretReader(kube, own, policy.allowedSecretNamespaces)(namespace, name));
+      return secrets.get(key)!;
+    });
+    const refusals = await refusalOf(one, rendering);
+    // What fails before any Secret is asked for is the spec, which has its own check.
+    return asked ? refusals : [];
+  });
+}
+
+async function refusalOf({ reading: { machine } }: Described, work: Promise<unknown>): Promise<Result[]> {
+  try {
+    await work;
+    return [];
+  } catch (error) {
+    const why = causeOf(error);
+    const record = currentRecord(machine);
+    const booted = machine.providerId !== undefined || (record !== undefined && bootForbidden(machine, record));
+    const blocksAdoption = error instanceof Trouble && /^(Cluster|MissingClusterLabel)/.test(error.code);
+    if (!booted || blocksAdoption || !machine.credentials) return [fail(why)];
+    return [
+      warn({ ...why, message: `${why.message} The present server is not affected, but a replacement would be.` }),
+    ];
+  }
+}
+
+/** Objects with the same finding are reported together. */
+async function checkEach(
+  fleet: readonly Described[],
+  allIsWell: string,
+  look: (one: Described) => Promise<Result[]>,
+): Promise<Result[]> {
+  const grouped = new Map<string, Result & { objects: string[] }>();
+  const found = await Promise.all(fleet.map(async (one) => ({ label: one.label, results: await look(one) })));
+  for (const { label, results } of found) {
+    for (const result of results) {
+      const group = grouped.get(result.message) ?? { ...result, objects: [] };
+      group.objects.push(label);
+      grouped.set(result.message, group);
+    }
+  }
+  return grouped.size > 0 ? [...grouped.values()] : [ok(`${allIsWell} (${fleet.length} checked).`)];
+}

@@ -1,0 +1,130 @@
+import { Trouble } from '../../lifecycle/causes.ts';
+import { type MachineRecord, RECORD_VERSION } from '../../lifecycle/record.ts';
+import { EMPTY_INVENTORY, type Resource } from '../../lifecycle/resources.ts';
+import { decideTeardown } from '../../lifecycle/teardown.ts';
+import { MINUTE, SECOND } from '../../platform/clock.ts';
+import { chunks } from '../../platform/concurrency.ts';
+import type { Runtime } from '../../steps/runtime.ts';
+import { unique } from '../../text/json.ts';
+import { type Orphan, survey, type Sweep } from './find.ts';
+import type { Project } from './scope.ts';
+
+export const DEFAULT_PATIENCE_MS = 5 * MINUTE;
+const ROUND_MS = 3 * SECOND;
+const MAX_REFUSALS = 3;
+const AT_ONCE = 8;
+/** So that no request rests on a reading of the Machines that has grown old. */
+const MAX_PER_ROUND = 48;
+
+export interface Swept extends Orphan {
+  /** The cloud no longer has it. Otherwise `kept` says why it does. */
+  deleted: boolean;
+}
+
+export interface DeleteOptions {
+  patienceMs?: number;
+  onProgress?: (deleted: number, total: number) => void;
+}
+
+/** The order of deletion depends on no record. */
+const NO_RECORD: MachineRecord = {
+  v: RECORD_VERSION,
+  owner: { namespace: '', name: '', uid: '', cluster: '' },
+  uid: '',
+  chain: 0,
+};
+
+/** Deletes what the sweep did not keep, and nothing that has turned up since. Each round judges everything afresh. */
+export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: DeleteOptions = {}): Promise<Swept[]> {
+  const { patienceMs = DEFAULT_PATIENCE_MS, onProgress } = options;
+  const { clock } = runtime;
+  const all = sweep.orphans.map((orphan) => ({ ...orphan, deleted: false }));
+  const chosen = all.filter(({ kept }) => kept === undefined);
+  const open = (): Swept[] => chosen.filter(({ deleted, kept }) => !deleted && kept === undefined);
+  const refusals = new Map<Swept, number>();
+  const refused = (orphans: readonly Swept[], why: string): void => {
+    for (const orphan of orphans) {
+      refusals.set(orphan, (refusals.get(orphan) ?? 0) + 1);
+      if (refusals.get(orphan) === MAX_REFUSALS) orphan.kept = why;
+    }
+  };
+
+  const deadline = clock.now() + patienceMs;
+  while (open().length > 0) {
+    const late = clock.now() >= deadline;
+    for (const project of unique(open().map((orphan) => orphan.project))) {
+      const here = (): Swept[] => open().filter((orphan) => orphan.project === project);
+      try {
+        const remaining = await refresh(runtime, sweep, project, here());
+        if (!late) await deleteNext(project, here(), remaining, refused);
+      } catch (error) {
+        if (!(error instanceof Trouble)) throw error;
+        refused(here(), error.message);
+      }
+    }
+    onProgress?.(chosen.filter(({ deleted }) => deleted).length, chosen.length);
+    if (late) for (const orphan of open()) orphan.kept = 'The cloud has not deleted it yet. Run this again later.';
+    if (open().length > 0) await clock.sleep(ROUND_MS);
+  }
+  return all;
+}
+
+/** Brings the open orphans up to date, and returns every orphan that the project still has. */
+async function refresh(runtime: Runtime, sweep: Sweep, project: Project, open: readonly Swept[]): Promise<Orphan[]> {
+  const serverIds = open.flatMap(({ resource }) => (resource.kind === 'server' ? resource.id : []));
+  const { orphans, present } = await survey(runtime, sweep, project, serverIds);
+  const fresh = new Map(orphans.map((orphan) => [orphan.resource.id, orphan]));
+  for (const orphan of open) {
+    const { id } = orphan.resource;
+    if (present.has(id)) Object.assign(orphan, fresh.get(id) ?? { kept: 'A Machine has claimed it since.' });
+    else orphan.deleted = true;
+  }
+  return orphans;
+}
+
+async function deleteNext(
+  { cloud: { compute, network, storage } }: Project,
+  open: readonly Swept[],
+  remaining: readonly Orphan[],
+  refused: (orphans: readonly Swept[], why: string) => void,
+): Promise<void> {
+  const byId = new Map(open.map((orphan) => [orphan.resource.id, orphan]));
+  const due = unique(open.map(({ mark }) => mark)).flatMap((mark) => {
+    const own = open.filter((orphan) => orphan.mark === mark);
+    const staying = remaining.find(
+      (other) => other.mark === mark && other.resource.kind === 'server' && !byId.has(other.resource.id),
+    );
+    if (staying) {
+      for (const orphan of own) orphan.kept = `Server ${staying.resource.id} has to go first.`;
+      return [];
+    }
+    const { effect, outcome } = nextStep(own.map(({ resource }) => resource)) ?? {};
+    if (outcome?.kind === 'retry') refused(own, outcome.cause.message);
+    return effect?.kind === 'remove' ? effect.resources : [];
+  });
+
+  const remove = async (resource: Resource): Promise<void> => {
+    try {
+      if (resource.kind === 'server') await compute.deleteServer(resource);
+      else await (resource.kind === 'volume' ? storage.deleteVolume(resource) : network.delete(resource));
+    } catch (error) {
+      if (!(error instanceof Trouble)) throw error;
+      refused([byId.get(resource.id)!], error.message);
+    }
+  };
+  // A server that Nova is deleting already is asked for again, but must not hold up the others.
+  const isGoing = (resource: Resource): number => Number(resource.kind === 'server' && resource.going);
+  const batch = due.toSorted((a, b) => isGoing(a) - isGoing(b)).slice(0, MAX_PER_ROUND);
+  for (const some of chunks(batch, AT_ONCE)) await Promise.all(some.map(remove));
+}
+
+function nextStep(resources: readonly Resource[]): ReturnType<typeof decideTeardown> {
+  return decideTeardown(NO_RECORD, {
+    ...EMPTY_INVENTORY,
+    otherServers: resources.filter((one) => one.kind === 'server'),
+    floatingIps: resources.filter((one) => one.kind === 'floating-ip'),
+    trunks: resources.filter((one) => one.kind === 'trunk'),
+    ports: resources.filter((one) => one.kind === 'port'),
+    volumes: resources.filter((one) => one.kind === 'volume'),
+  });
+}

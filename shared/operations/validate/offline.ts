@@ -1,0 +1,109 @@
+import { type KubeObject, Metadata } from '../../kubernetes/objects.ts';
+import type { Json } from '../../text/json.ts';
+import { didYouMean } from '../../text/near-miss.ts';
+import { plain, quoted } from '../../text/plain.ts';
+import { type CheckedKind, generatedName, KINDS } from './kinds.ts';
+import { type Manifest, MAX_FAULTS, readManifests, type Source } from './manifests.ts';
+import { error, type Fault, mapAt, type Problem, textAt, valueAt, warning } from './problems.ts';
+
+export interface Subject {
+  kind: CheckedKind;
+  manifest: Manifest;
+}
+
+export interface Validation {
+  problems: Problem[];
+  /** How many objects, by kind. */
+  checked: Map<string, number>;
+  skipped: Map<string, number>;
+  /** How many files were refused as a whole. */
+  unreadable: number;
+  /** The objects without errors. Of two with one name, the later. */
+  sound: Subject[];
+  /** Every object of every kind. */
+  manifests: Manifest[];
+}
+
+/** Every fault that can be found without a cluster or a cloud. */
+export function validateOffline(sources: readonly Source[]): Validation {
+  const contents = sources.map(readManifests);
+  const manifests = contents.flatMap((one) => one.manifests);
+  const problems = contents.flatMap((one) => one.problems);
+  const [checked, skipped] = [new Map<string, number>(), new Map<string, number>()];
+  const count = (counts: Map<string, number>, kind: string): unknown => counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  const latest = new Map<unknown, Subject & { sound: boolean }>();
+
+  for (const manifest of manifests) {
+    const { value } = manifest;
+    const kind = kindOf(value);
+    if (!kind) {
+      count(skipped, plain(textAt(value, ['kind']) ?? 'without a kind', 80));
+      continue;
+    }
+    count(checked, kind.resource.kind);
+    const faults = faultsOf(kind, value);
+    const name = textAt(value, ['metadata', 'name']);
+    const key = name ? [KINDS.indexOf(kind), textAt(value, ['metadata', 'namespace']), name].join('/') : manifest;
+    const twin = latest.get(key)?.manifest.place(warning([], ''));
+    if (twin) faults.push(warning(['metadata', 'name'], `is also at ${twin.file}:${twin.line}, which this replaces.`));
+    const errors = faults.filter(({ severity }) => severity === 'error');
+    const shown = [...errors, ...faults.filter(({ severity }) => severity !== 'error')].slice(0, MAX_FAULTS);
+    problems.push(...shown.map((fault) => manifest.place(fault)));
+    latest.set(key, { kind, manifest, sound: errors.length === 0 });
+  }
+  const unreadable = contents.filter(({ readable }) => !readable).length;
+  return { problems, checked, skipped, unreadable, manifests, sound: [...latest.values()].filter((one) => one.sound) };
+}
+
+/** The object much as the API server would store it. */
+export function asStored(value: Json, defaultNamespace: string): KubeObject {
+  const text = (key: string): string | undefined => textAt(value, ['metadata', key]);
+  const strings = (key: string): Record<string, string> =>
+    Object.fromEntries(
+      Object.keys(mapAt(value, ['metadata', key])).map((name) => [name, textAt(value, ['metadata', key, name]) ?? '']),
+    );
+  const metadata = {
+    name: text('name') ?? generatedName(text('generateName') ?? ''),
+    namespace: text('namespace') ?? defaultNamespace,
+    uid: text('uid') ?? '00000000-0000-0000-0000-000000000000',
+    resourceVersion: '',
+    labels: strings('labels'),
+    annotations: strings('annotations'),
+    ownerReferences: Metadata.shape.ownerReferences.safeParse(valueAt(value, ['metadata', 'ownerReferences'])).data,
+  };
+  return { ...value, metadata };
+}
+
+/** The kind that the object is, or was meant to be. Skipping a misspelt one would pass a file that cannot be applied. */
+function kindOf(value: Json): CheckedKind | undefined {
+  const [apiVersion = '', kind = ''] = [textAt(value, ['apiVersion']), textAt(value, ['kind'])];
+  const group = (text: string): string => text.split('/')[0] ?? '';
+  const near = (typed: string, known: string): boolean => typed === known || didYouMean(typed, [known]) !== '';
+  const hasSpec = ({ specPath }: CheckedKind): boolean => valueAt(value, specPath) !== undefined;
+  const ofGroup = KINDS.filter(({ resource }) => !apiVersion || near(group(apiVersion), group(resource.apiVersion)));
+  const named = ofGroup.filter(({ resource }) => resource.kind === kind);
+  const alike = ({ resource }: CheckedKind): boolean => near(kind, resource.kind);
+  return (
+    named.find(({ resource }) => resource.apiVersion === apiVersion) ??
+    named[0] ??
+    KINDS.find((one) => hasSpec(one) && (ofGroup.includes(one) || alike(one))) ??
+    ofGroup.find(alike)
+  );
+}
+
+function faultsOf(kind: CheckedKind, value: Json): Fault[] {
+  const { resource, specPath } = kind;
+  const misnamed = (['apiVersion', 'kind'] as const)
+    .filter((key) => value[key] !== resource[key])
+    .map((key) => {
+      const what = value[key] ? `${quoted(value[key])} is not known` : 'is required';
+      return error([key], `${what}. Did you mean ${quoted(resource[key])}?`);
+    });
+  const { errors, warnings } = kind.readSpec(valueAt(value, specPath), asStored(value, 'default'));
+  return [
+    ...misnamed,
+    ...kind.surroundings(value),
+    ...errors.map(({ path, message }) => error([...specPath, ...path], message)),
+    ...warnings.map(({ path, message }) => warning([...specPath, ...path], message)),
+  ];
+}

@@ -1,0 +1,56 @@
+import type { Blueprint, Plan } from '../../lifecycle/blueprint.ts';
+import { InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
+import type { Cloud } from '../../openstack/cloud.ts';
+import { findImages } from '../../openstack/images.ts';
+import { resolve } from '../../openstack/resolve.ts';
+
+const MAX_FAULTS = 20;
+
+/**
+ * The controller's `resolve` stops at the first name that it cannot find. This sets each such name aside and asks
+ * again, so that one run shows them all. Each fault begins with its field. There is a plan only if there are none.
+ */
+export async function resolveAll(
+  cloud: Cloud,
+  machineName: string,
+  blueprint: Blueprint,
+): Promise<{ plan?: Plan; faults: string[] }> {
+  const faults: string[] = [];
+  for (let rest: Blueprint | undefined = blueprint; rest && faults.length < MAX_FAULTS;) {
+    try {
+      const plan = await resolve(cloud, machineName, rest, rest.tags);
+      return faults.length > 0 ? { faults } : { plan, faults };
+    } catch (error) {
+      if (!(error instanceof InvalidSpec || (error instanceof Trouble && error.code === 'DependencyNotReady')))
+        throw error;
+      if (faults.includes(error.message)) break;
+      faults.push(error.message);
+      rest = await without(cloud, rest, error.message.split(': ')[0] ?? '');
+    }
+  }
+  return { faults };
+}
+
+async function without(cloud: Cloud, blueprint: Blueprint, field: string): Promise<Blueprint | undefined> {
+  const sound = (part?: { field: string }): boolean => !`${field}.`.startsWith(`${part?.field}.`);
+  const kept = <T extends { field: string }>(part: T | undefined): T | undefined => (sound(part) ? part : undefined);
+  // A flavor and an image cannot be left out, so any that exists stands in.
+  if (!sound(blueprint.flavor)) {
+    const [other] = await cloud.compute.flavors();
+    return other && { ...blueprint, flavor: { field, id: other.id } };
+  }
+  if (!sound(blueprint.image)) {
+    const other = (await findImages(cloud.session, { field })).find(({ status }) => status === 'active');
+    return other && { ...blueprint, image: { field, id: other.id } };
+  }
+  return {
+    ...blueprint,
+    keyPair: kept(blueprint.keyPair),
+    zone: kept(blueprint.zone),
+    serverGroup: kept(blueprint.serverGroup),
+    disks: blueprint.disks.filter(sound),
+    ports: blueprint.ports
+      .filter(sound)
+      .map((port) => ({ ...port, securityGroups: port.securityGroups.filter(sound) })),
+  };
+}
