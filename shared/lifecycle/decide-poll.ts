@@ -16,7 +16,7 @@ export interface PollObservation {
   nodes: NodeFacts[];
 }
 
-const QUOTA_FAULT = /quota|LimitExceeded|maximum number of/i;
+const QUOTA_FAULT = /quota|LimitExceeded|maximum number of (?!retries)/i;
 const OUTAGE_FAULT =
   /Connect(ion)? ?(Fail|Error|refused|reset|aborted)|establish (a new )?connection|timed out|Timeout|Service ?Unavailable|HTTP 50[234]|Failed to allocate the network/i;
 

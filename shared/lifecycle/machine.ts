@@ -98,8 +98,19 @@ export function serverIdOf(machine: Machine, record: MachineRecord): string | un
   return record.search ? (machine.providerServerId ?? recorded) : (recorded ?? machine.providerServerId);
 }
 
+// Machines with equal specs share one `fields` object.
+const digestsOf = new WeakMap<Machine['fields'], Record<string, string>>();
+
 export function fieldDigests({ fields }: Machine): Record<string, string> {
-  return Object.fromEntries(Object.entries(fields).map(([name, value]) => [name, digest(value, 8)]));
+  const digests =
+    digestsOf.get(fields) ??
+    Object.fromEntries(
+      Object.keys(fields)
+        .sort()
+        .map((name) => [name, digest(fields[name], 8)]),
+    );
+  digestsOf.set(fields, digests);
+  return digests;
 }
 
 export function editedFields(machine: Machine, record: MachineRecord): string[] {
@@ -111,15 +122,8 @@ export function editedFields(machine: Machine, record: MachineRecord): string[] 
 }
 
 /** Covers everything whose change should be acted on at once, and nothing that machineq writes itself. */
-export function inputsOf({
-  fields,
-  credentials,
-  cluster,
-  deleting,
-  hooks,
-  skipDrain,
-  awaiting,
-  ingress,
-}: Machine): string {
-  return digest([fields, credentials, cluster, deleting && [hooks, skipDrain], awaiting?.code, ingress], 12);
+export function inputsOf(machine: Machine): string {
+  const { credentials, cluster, deleting, hooks, skipDrain, awaiting, ingress } = machine;
+  const inputs = [fieldDigests(machine), credentials, cluster, deleting && [hooks, skipDrain], awaiting?.code, ingress];
+  return digest(JSON.stringify(inputs), 12);
 }

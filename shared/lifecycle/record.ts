@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BoundedMap } from '../platform/bounded-map.ts';
 import { isObject, parseJson } from '../text/json.ts';
 import { Cause } from './causes.ts';
 import { Letter, Time } from './letters.ts';
@@ -131,8 +132,14 @@ export type StoredRecord =
   | { kind: 'newer'; version: number }
   | { kind: 'read'; record: MachineRecord };
 
+// A record that was just written comes back several times: in the answer, in the watch, and to the next step.
+const lately = new BoundedMap<string, StoredRecord>(64);
+
 export function readRecord(text: string | undefined): StoredRecord {
-  if (text === undefined) return { kind: 'absent' };
+  return text === undefined ? { kind: 'absent' } : lately.obtain(text, () => parseRecord(text));
+}
+
+function parseRecord(text: string): StoredRecord {
   const json = parseJson(text);
   if (isObject(json) && typeof json.v === 'number' && json.v > RECORD_VERSION)
     return { kind: 'newer', version: json.v };

@@ -7,7 +7,7 @@ export type Redrive =
 
 /** What a redrive does to a Machine. It is the only thing that reopens a Failed one. */
 export function redrive(machine: Machine, record: MachineRecord, now: number): Redrive {
-  const due = { ...record, chain: record.chain + 1, notBefore: now };
+  const due = { ...record, chain: record.chain + 1, notBefore: now, noticed: undefined };
   if (!record.failure || machine.deleting) {
     return record.hold
       ? { kind: 'hurried', record: due }
@@ -21,7 +21,7 @@ export function redrive(machine: Machine, record: MachineRecord, now: number): R
   if (machine.joinWindowMs !== undefined && age > machine.joinWindowMs) {
     return refuse(`It is ${durationText(age)} old, too old for its Node's certificate to be approved in time.`);
   }
-  const reopened = { ...due, failure: undefined, noticed: undefined };
+  const reopened = { ...due, failure: undefined };
   // A record that was never searched knows of no attempt, so the search has to condemn what it finds.
   return { kind: 'reopened', record: withAttempt({ ...reopened, condemned: record.search }, { stage: 'clearing' }) };
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BoundedMap } from '../platform/bounded-map.ts';
 import { isObject, type Json, nestsDeeperThan } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { plain } from '../text/plain.ts';
@@ -6,6 +7,8 @@ import { pathText } from '../text/schema-errors.ts';
 
 export const MAX_SPEC_DEPTH = 32;
 const MAX_FINDINGS = 20;
+const MAX_REMEMBERED = 200;
+const MAX_REMEMBERED_LENGTH = 20_000;
 
 export interface Finding {
   path: (string | number)[];
@@ -23,6 +26,17 @@ export interface SpecReading<T> {
 
 export function findingText({ path, message }: Finding): string {
   return plain(path.length > 0 ? `${pathText(path)}: ${message}` : message, 400);
+}
+
+/** Remembers what `read` made of each spec. A MachineSet's Machines share one, and each is read at every event. */
+export function remembering<T>(read: (value: unknown) => T): (value: unknown) => T {
+  const readings = new BoundedMap<string, T>(MAX_REMEMBERED);
+  return (value) => {
+    const text = nestsDeeperThan(value, MAX_SPEC_DEPTH) ? undefined : (JSON.stringify(value) as string | undefined);
+    return text === undefined || text.length > MAX_REMEMBERED_LENGTH
+      ? read(value)
+      : readings.obtain(text, () => read(value));
+  };
 }
 
 /** Reads a spec as Go's JSON decoder does: keys in any letter case, and null or "" for unset. */

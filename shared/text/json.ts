@@ -22,6 +22,7 @@ export function nestsDeeperThan(value: unknown, levels: number): boolean {
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonical(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value);
   const sorted = (_key: string, child: unknown): unknown =>
     isObject(child) ? Object.fromEntries(Object.entries(child).sort(([a], [b]) => (a < b ? -1 : 1))) : child;
   return JSON.stringify(value, sorted) ?? 'null';
@@ -30,7 +31,12 @@ export function canonical(value: unknown): string {
 export function same(a: unknown, b: unknown): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => same(item, b[i]));
-  return isObject(a) && isObject(b) && Object.keys({ ...a, ...b }).every((key) => same(a[key], b[key]));
+  return (
+    isObject(a) &&
+    isObject(b) &&
+    Object.keys(a).every((key) => same(a[key], b[key])) &&
+    Object.keys(b).every((key) => key in a || b[key] === undefined)
+  );
 }
 
 export function digest(value: unknown, digits: number): string {

@@ -7,7 +7,7 @@ import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { MINUTE } from '../../platform/clock.ts';
 import type { MachineApi, Reading, Related } from '../machine-api.ts';
-import { findingText, readSpec, type SpecReading } from '../spec-reader.ts';
+import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
 import { contradictions, NO_VIPS, toBlueprint } from './blueprint.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
 import { machineSets } from './machine-sets.ts';
@@ -29,19 +29,26 @@ export const openShiftApi: MachineApi = {
   defaultCa: readClusterCa,
 };
 
+const readValue = remembering((value) => {
+  const reading = readSpec(value, ProviderSpec);
+  const serverFields = Object.entries(reading.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key));
+  // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
+  return { ...reading, cloud: CloudRef.safeParse(reading.fields).data, serverFields: Object.fromEntries(serverFields) };
+});
+
 /** Every fault that can be found without a cloud. */
 export function readProviderSpec(machineName: string, value: unknown): SpecReading<ProviderSpec> {
-  const reading = readSpec(value, ProviderSpec);
+  const reading = readValue(value);
   const errors = reading.spec ? contradictions(machineName, reading.spec) : reading.errors;
   return errors.length > 0 ? { ...reading, spec: undefined, errors } : reading;
 }
 
 function read(object: KubeObject, related: Related): Reading {
-  const parsed = OpenShiftMachine.parse(object);
+  const parsed = { ...OpenShiftMachine.parse(object), metadata: object.metadata };
   const { name, namespace = '' } = parsed.metadata;
-  const provider = readProviderSpec(name, parsed.spec.providerSpec.value);
-  const machine = toMachine(parsed, provider);
+  const machine = toMachine(parsed);
   const validSpec = (): ProviderSpec => {
+    const provider = readProviderSpec(name, parsed.spec.providerSpec.value);
     if (provider.spec) return provider.spec;
     throw new InvalidSpec(provider.errors.map(findingText).join(' '));
   };
@@ -74,11 +81,10 @@ function read(object: KubeObject, related: Related): Reading {
   };
 }
 
-function toMachine(object: OpenShiftMachine, provider: SpecReading<ProviderSpec>): Machine {
+function toMachine(object: OpenShiftMachine): Machine {
   const { metadata, spec, status } = object;
   const { name, namespace = '', uid, resourceVersion, labels = {}, annotations = {} } = metadata;
-  // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
-  const cloud = CloudRef.safeParse(provider.fields).data;
+  const { cloud, serverFields, ...provider } = readValue(spec.providerSpec.value);
   const hookNames = (hooks: { name: string; owner: string }[]): string[] =>
     hooks.map((hook) => `${hook.name} (${hook.owner})`);
   return {
@@ -101,7 +107,7 @@ function toMachine(object: OpenShiftMachine, provider: SpecReading<ProviderSpec>
     nodeName: status.nodeRef?.name || undefined,
     credentials: cloud && credentialsOf(cloud, namespace),
     credentialsField: 'cloudsSecret',
-    fields: Object.fromEntries(Object.entries(provider.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key))),
+    fields: serverFields,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),
     footprint: () => footprintOf(name, provider.spec),

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Metadata } from '../../kubernetes/objects.ts';
+import type { Metadata } from '../../kubernetes/objects.ts';
 import { StoredCondition } from '../conditions.ts';
 
 export const GROUP = 'machine.openshift.io';
@@ -11,7 +11,6 @@ const Hooks = z.array(z.object({ name: z.string(), owner: z.string() })).catch([
 
 /** The CRD enforces these types. Should one be wrong all the same, the rest of the Machine still counts. */
 export const OpenShiftMachine = z.object({
-  metadata: Metadata,
   spec: z
     .object({
       providerID: Text,
@@ -38,4 +37,4 @@ export const OpenShiftMachine = z.object({
     })
     .catch({}),
 });
-export type OpenShiftMachine = z.infer<typeof OpenShiftMachine>;
+export type OpenShiftMachine = z.infer<typeof OpenShiftMachine> & { metadata: Metadata };
