@@ -11,8 +11,13 @@ export class Semaphore {
     return this.free === 0;
   }
 
+  get waiters(): number {
+    return this.waiting.size;
+  }
+
   /** False if `giveUp` aborted first. Otherwise the caller must `release`. */
   acquire(giveUp?: AbortSignal): Promise<boolean> {
+    if (giveUp?.aborted) return Promise.resolve(false);
     if (this.free > 0) {
       this.free--;
       return Promise.resolve(true);

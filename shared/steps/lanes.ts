@@ -1,22 +1,30 @@
 import type { Machine } from '../lifecycle/machine.ts';
 import type { Step } from '../lifecycle/route.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
-import { type Clock, SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import { Semaphore } from '../platform/semaphore.ts';
 import { canonical } from '../text/json.ts';
 
 /** A full lane in which no step has ended for this long is taken to be stuck on a cloud that hangs. */
 const STALL_MS = 4 * SECOND;
+/** Whoever waits holds a worker. Where waits are this long, only enough wait to keep the lane busy. */
+const SLOW_MS = 2 * SECOND;
+const COME_BACK_MS = 6 * SECOND;
+/** Each return costs a read of the Machine, so a lane's are spread this far apart however many are waiting. */
+const RETURN_GAP_MS = 50;
+const MAX_COME_BACK_MS = 4 * MINUTE;
 const MAX_LANES = 3000;
 
 interface Lane {
   slots: Semaphore;
   movedAt: number;
+  lastWaitMs: number;
+  lastReturnAt: number;
 }
 
 /**
- * Limits the steps under way for each cloud and kind of step. So a cloud that hangs holds only its own share of the
- * workers, and deletions never queue behind a scale-up.
+ * Limits the steps under way for each cloud and kind of step. So a cloud that hangs or crawls holds only its own share
+ * of the workers, and deletions never queue behind a scale-up.
  */
 export class Lanes {
   private readonly clock: Clock;
@@ -36,12 +44,12 @@ export class Lanes {
   }
 
   /** Waits for room as long as the lane moves. Returns how to leave it, or undefined if the step should come back later. */
-  async enter({ credentials, uid }: Machine, step: Step): Promise<{ waited: boolean; leave(): void } | undefined> {
+  async enter(machine: Machine, step: Step): Promise<{ waited: boolean; leave(): void } | undefined> {
     const { clock } = this;
-    const lane = this.lanes.obtain(canonical([credentials, step]), () => ({
-      slots: new Semaphore(this.width),
-      movedAt: 0,
-    }));
+    const { uid } = machine;
+    const lane = this.laneOf(machine, step);
+    if (lane.slots.waiters >= this.width && lane.lastWaitMs > SLOW_MS) return undefined;
+    const askedAt = clock.now();
     const waited = lane.slots.isFull;
     const [giveUp, admitted] = [new AbortController(), new AbortController()];
     const entering = lane.slots.acquire(giveUp.signal);
@@ -50,12 +58,30 @@ export class Lanes {
     if (waited) admitted.abort();
     if (!entered) return undefined;
     lane.movedAt = clock.now();
+    lane.lastWaitMs = lane.movedAt - askedAt;
     this.underWay.add(uid);
     const leave = (): void => {
       this.underWay.delete(uid);
       lane.slots.release();
     };
     return { waited, leave };
+  }
+
+  /** When a step that found no room should come back. `jitter` is from 0 to 1. */
+  comeBackMs(machine: Machine, step: Step, jitter: number): number {
+    const now = this.clock.now();
+    const lane = this.laneOf(machine, step);
+    lane.lastReturnAt = Math.min(Math.max(lane.lastReturnAt, now) + RETURN_GAP_MS, now + MAX_COME_BACK_MS);
+    return Math.max(COME_BACK_MS * (0.5 + jitter), lane.lastReturnAt - now);
+  }
+
+  private laneOf({ credentials }: Machine, step: Step): Lane {
+    return this.lanes.obtain(canonical([credentials, step]), () => ({
+      slots: new Semaphore(this.width),
+      movedAt: 0,
+      lastWaitMs: 0,
+      lastReturnAt: 0,
+    }));
   }
 
   private async watchForStall(lane: Lane, signal: AbortSignal): Promise<void> {

@@ -14,7 +14,6 @@ import type { Runtime } from './runtime.ts';
 import { type StepResult, takeStep } from './take-step.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
-const CROWDED_MS = 6 * SECOND;
 
 /** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
 export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<void> {
@@ -72,7 +71,10 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     ? await runtime.lanes.enter(handle.machine, due.step)
     : { waited: false, leave: () => undefined };
   if (!lane) {
-    await queues.send([outgoing(queue, wake, CROWDED_MS * (0.5 + runtime.random.fraction()))]);
+    // The forwarder repeats this one. Sent back, it would be a second chain for as long as the lane is full.
+    if (wake.why === 'overdue') return 'dropped';
+    const delayMs = runtime.lanes.comeBackMs(handle.machine, due.step, runtime.random.fraction());
+    await queues.send([outgoing(queue, wake, delayMs)]);
     return 'passed-on';
   }
   let result: StepResult;
