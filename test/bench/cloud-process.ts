@@ -1,0 +1,58 @@
+// A simulated cloud on the real clock, in a process of its own, so that its work is not machineq's or the observer's.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { systemClock } from '../../shared/platform/clock.ts';
+import { systemRandom } from '../../shared/platform/random.ts';
+import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
+import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
+import type { Json } from '../contract/kubernetes-api.ts';
+
+export const SPEC = { networks: [{ subnets: [{ filter: { name: 'fleet-subnet' } }] }] };
+
+type Controls = Awaited<ReturnType<typeof serve>>;
+export type CloudProcess = Awaited<ReturnType<typeof startCloud>>;
+
+async function serve() {
+  const cloud = new SimulatedCloud({ clock: systemClock, random: systemRandom, origin: '' });
+  cloud.setup.setQuotas({ instances: -1, cores: -1, ram: -1, port: -1 });
+  cloud.setup.addNetwork('fleet');
+  cloud.setup.addSubnet('fleet', '10.64.0.0/16', { name: 'fleet-subnet' });
+  let lastBootAt = 0;
+  const { origin } = await serveOnLoopback({
+    handle: (request) => {
+      if (request.method === 'POST' && request.url.endsWith('/servers')) lastBootAt = Date.now();
+      return cloud.handle(request);
+    },
+  });
+  cloud.origin = origin;
+  const idOf = (name: string) => cloud.inventory().servers.find((server) => server.name === name)!.id;
+  return {
+    cloudsYaml: () => cloud.cloudsYaml(),
+    counts: () => ({ ...cloud.calls, boots: cloud.history().length, lastBootAt }),
+    breakServer: (name: string) => cloud.admin.setServerStatus(idOf(name), 'ERROR', 'The host failed.'),
+    deleteServer: (name: string) => cloud.admin.deleteServer(idOf(name)),
+  };
+}
+
+/** Ask it one thing at a time. */
+export async function startCloud() {
+  const child = fork(import.meta.filename, ['serve']);
+  const ended = once(child, 'exit');
+  const died = ended.then(() => Promise.reject(new Error('the simulated cloud ended')));
+  const answer = async () => (await Promise.race([once(child, 'message'), died]))[0].result;
+  await answer();
+  return {
+    ask: <K extends keyof Controls>(control: K, ...args: Parameters<Controls[K]>): Promise<ReturnType<Controls[K]>> => {
+      child.send({ control, args });
+      return answer();
+    },
+    stop: async () => void (child.kill(), await ended),
+  };
+}
+
+if (process.send && process.argv[2] === 'serve') {
+  const controls: Json = await serve();
+  process.on('message', ({ control, args }: Json) => process.send!({ result: controls[control](...args) }));
+  process.on('disconnect', () => process.exit());
+  process.send({});
+}

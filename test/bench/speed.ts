@@ -1,0 +1,105 @@
+// Scales up and down on the lab: with bare API calls, then with machineq on each kind of queue.
+// Usage: speed.ts [--machines 30] [--chart FILE]
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { sampleMachine } from '../../shared/simulator/samples.ts';
+import { installCrds } from '../lab/crds.ts';
+import setUpLab from '../lab/support/global-setup.ts';
+import { LabCloud } from '../lab/support/lab-cloud.ts';
+import { cloudsYaml } from '../lab/support/lab.ts';
+import { startMoto } from '../lab/support/moto.ts';
+import { Site } from '../lab/support/site.ts';
+import { bareRoundTrip, eachAtOnce, type Leg, type RoundTrip } from './bare-calls.ts';
+import { readyChart } from './chart.ts';
+import { MeasuredRun } from './measured-run.ts';
+import { PhaseTimes } from './phase-times.ts';
+import { countOf, hardware, load, printFigures, progress, secondsSince } from './report.ts';
+
+const PROJECT = 'bench';
+const WARM_UP_SERVERS = 8;
+
+const { values: options } = parseArgs({
+  options: {
+    machines: { type: 'string', default: '30' },
+    chart: { type: 'string', default: join(import.meta.dirname, '../../docs/ready-over-time.svg') },
+  },
+});
+const size = countOf(options.machines, 1);
+const named = (prefix: string, length = size) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
+
+/** A fresh process, so its login and look-ups are timed and counted. */
+async function machineqRoundTrip(cloud: LabCloud, queue: 'embedded' | 'sqs'): Promise<RoundTrip> {
+  const site = await Site.open(cloud, { direct: true });
+  const { api, machinesPath, namespace } = site;
+  const moto = queue === 'sqs' ? await startMoto() : undefined;
+  const queueFlags = moto
+    ? Object.entries(await moto.createQueues(namespace)).map(([name, url]) => `--queue-url=${name}=${url}`)
+    : ['--state-dir', join(site.dir, 'state')];
+  const phases = await PhaseTimes.watch(site.apiServer, machinesPath);
+  const run = await MeasuredRun.start(['--kubeconfig', site.kubeconfig, '-n', namespace, ...queueFlags], moto?.env);
+  const names = named(namespace);
+
+  const leg = async (act: (name: string) => Promise<unknown>, phase: string): Promise<Leg> => {
+    const before = await run.cloudCalls();
+    const began = Date.now();
+    await eachAtOnce(names, act);
+    const seconds = (await phases.reached(phase, names)).map((at) => secondsSince(began, at));
+    return { seconds, calls: (await run.cloudCalls()).calls - before.calls };
+  };
+  try {
+    const up = await leg((name) => api.ok('POST', machinesPath, sampleMachine(name, {}, namespace)), 'Provisioned');
+    const down = await leg((name) => api.ok('DELETE', `${machinesPath}/${name}`), 'Gone');
+    return { up, down, logins: (await run.cloudCalls()).logins };
+  } finally {
+    phases.close();
+    await run.stop();
+    await Promise.all([site.close(), moto?.stop()]);
+  }
+}
+
+async function measure(cloud: LabCloud) {
+  const sides = {
+    'Bare calls': () => bareRoundTrip(cloudsYaml(PROJECT), named('bare')),
+    'Embedded queue': () => machineqRoundTrip(cloud, 'embedded'),
+    'SQS (moto)': () => machineqRoundTrip(cloud, 'sqs'),
+  };
+  await Promise.all([installCrds(), cloud.reset()]);
+  progress('Warming up');
+  await bareRoundTrip(cloudsYaml(PROJECT), named('warm', WARM_UP_SERVERS));
+  const trips: Record<string, RoundTrip> = {};
+  for (const [name, roundTrip] of Object.entries(sides)) {
+    progress(`${name} (load average ${load()})`);
+    trips[name] = await roundTrip();
+    const left = await cloud.counts();
+    if (Object.values(left).some(Boolean)) throw new Error(`${name} left ${JSON.stringify(left)} in the cloud`);
+  }
+  return trips;
+}
+
+function report(trips: Record<string, RoundTrip>) {
+  const all = Object.values(trips);
+  const took = (trip: RoundTrip, way: 'up' | 'down') => Math.max(...trip[way].seconds);
+  const ratio = (way: 'up' | 'down') => all.map((trip) => took(trip, way) / took(all[0]!, way));
+  console.log(`${size} Machines; ${hardware()}`);
+  printFigures(Object.keys(trips), [
+    { name: 'Up, s', values: all.map((trip) => took(trip, 'up')) },
+    { name: 'Up, against the bare calls', values: ratio('up'), atMost: 1.1 },
+    { name: 'Down, s', values: all.map((trip) => took(trip, 'down')) },
+    { name: 'Down, against the bare calls', values: ratio('down'), atMost: 1.25 },
+    { name: 'Calls per Machine, up', values: all.map(({ up }) => up.calls / size), atMost: 6 },
+    { name: 'Calls per Machine, down', values: all.map(({ down }) => down.calls / size), atMost: 5 },
+    { name: 'Logins', values: all.map(({ logins }) => logins), atMost: 1 },
+  ]);
+  const series = Object.fromEntries(Object.entries(trips).map(([name, { up }]) => [name, up.seconds]));
+  writeFileSync(options.chart, readyChart(`Machines ready, of ${size}`, series));
+  console.log(`The chart is in ${options.chart}`);
+}
+
+const stopLab = setUpLab();
+try {
+  const cloud = await LabCloud.open(PROJECT);
+  report(await measure(cloud).finally(() => cloud.close()));
+} finally {
+  stopLab();
+}
