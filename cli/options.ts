@@ -102,6 +102,8 @@ export interface PolicyOptions {
   takeOver?: boolean;
   linkNodes?: boolean;
   protectSecrets?: boolean;
+  /** Only where steps run. */
+  maxCloudCalls?: number;
 }
 
 export function withPolicyOptions(command: Command): Command {
@@ -152,6 +154,7 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
     takeOver: options.takeOver,
     linkNodes: options.linkNodes,
     protectSecrets: options.protectSecrets,
+    maxCloudCalls: options.maxCloudCalls,
   };
 }
 

@@ -89,6 +89,7 @@ const Props = properties({
   vpcSubnets: z.looseObject({}, 'must be a SubnetSelection'),
   securityGroups: z.array(having('securityGroupId', 'an ISecurityGroup'), 'must be a list').min(1, 'must not be empty'),
   maxConcurrency: wholeNumber(2, 1000),
+  maxCloudCalls: wholeNumber(1, 256),
   memorySize: wholeNumber(256, 10_240),
   logRetention: z.enum(RetentionDays, 'must be a number of days that CloudWatch Logs offers, such as 7, 30 or 365'),
   alarmTopic: having('topicArn', 'an ITopic'),

@@ -51,6 +51,7 @@ const Context = z
     protectSecrets: flag,
     logLevel: text,
     maxConcurrency: number,
+    maxCloudCalls: number,
     memorySize: number,
     logRetention: number,
     alarmEmail: text,

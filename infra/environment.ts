@@ -21,6 +21,7 @@ function settingsOf(props: MachineQProps): Settings {
       joinDeadlineMs: props.joinDeadline?.toMilliseconds(),
       allowedSecretNamespaces: props.allowedSecretNamespaces?.slice(),
       drainDeadlineMs: props.drainDeadline?.toMilliseconds(),
+      maxCloudCalls: props.maxCloudCalls,
       selector: props.selector,
       takeOver: props.takeOver,
       linkNodes: props.linkNodes,

@@ -69,6 +69,8 @@ export interface MachineQProps {
 
   /** Invocations at once for each queue, from 2 to 1,000. Each takes up to 10 messages. Default: 4. */
   readonly maxConcurrency?: number;
+  /** Calls in flight to one cloud from each invocation, from 1 to 256. Default: 16. */
+  readonly maxCloudCalls?: number;
   /** In MB, from 256 to 10,240. Lambda gives CPU in proportion. Default: 256. */
   readonly memorySize?: number;
   /** Default: one month. */

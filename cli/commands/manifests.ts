@@ -115,7 +115,8 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
   if (!image) throw new UserError("Pass --image. None is published: build one from machineq's Dockerfile.");
   if (metricsPort < 1024) throw new UserError('--metrics-port must be 1024 or above: the pod does not run as root.');
   if (/^(127\.|::1$)/.test(metricsAddress)) throw new UserError('Probes cannot reach a loopback --metrics-address.');
-  if (mode === 'forward') refuse(typed, ['--concurrency', '--allow-secret-namespace'], 'with --mode forward');
+  if (mode === 'forward')
+    refuse(typed, ['--concurrency', '--max-cloud-calls', '--allow-secret-namespace'], 'with --mode forward');
   const args = [
     mode,
     namespace === undefined ? '--all-namespaces' : `--namespace=${namespace}`,

@@ -22,6 +22,7 @@ export const Settings = z.strictObject({
     joinDeadlineMs: z.number().positive().optional(),
     allowedSecretNamespaces: z.array(z.string()).optional(),
     drainDeadlineMs: z.number().positive().optional(),
+    maxCloudCalls: z.int().positive().optional(),
     selector: z.string().optional(),
     takeOver: z.boolean().optional(),
     linkNodes: z.boolean().optional(),

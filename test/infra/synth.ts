@@ -33,6 +33,7 @@ export const ELABORATE = {
   protectSecrets: 'false',
   logLevel: 'debug',
   maxConcurrency: '7',
+  maxCloudCalls: '6',
   memorySize: '512',
   logRetention: '7',
   alarmEmail: 'oncall@example.com',
