@@ -1,9 +1,10 @@
+import { visit } from 'yaml';
 import * as z from 'zod';
 import { UserError } from '../platform/user-error.ts';
 import { isObject, type Json } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { firstIssue } from '../text/schema-errors.ts';
-import { readYaml } from '../text/yaml.ts';
+import { MAX_YAML_ALIASES, readYaml } from '../text/yaml.ts';
 
 export const MAX_CLOUDS_YAML_BYTES = 256 * 1024;
 
@@ -49,7 +50,7 @@ type Auth = z.infer<typeof Auth>;
 export function readCloudsYaml(text: string, cloudName: string, region?: string): Credentials {
   if (Buffer.byteLength(text) > MAX_CLOUDS_YAML_BYTES)
     throw new UserError(`larger than ${MAX_CLOUDS_YAML_BYTES / 1024} KiB`);
-  const file = readYaml(text, { scalarsAsText: true })[0]?.value;
+  const file = readAsTyped(text);
   const clouds = isObject(file) ? file.clouds : undefined;
   if (!isObject(clouds)) throw new UserError('it has no "clouds" section');
   const named = Object.hasOwn(clouds, cloudName) ? clouds[cloudName] : undefined;
@@ -71,7 +72,7 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
     const chosen = setting(...own('endpoint_type'), ...own('interface'), 'endpoint_type', 'interface') ?? 'public';
     return {
       override: setting(...own('endpoint_override'), ...own('endpoint')),
-      interface: chosen.replace(/URL$/, ''),
+      interface: chosen.toLowerCase().replace(/url$/, ''),
       region: setting(...own('region_name'), 'region_name'),
     };
   };
@@ -91,10 +92,22 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
   };
 }
 
+/** Every value stays text, so that `007` is still the password. Only a null without quotes is no value. */
+function readAsTyped(text: string): unknown {
+  const document = readYaml(text, { scalarsAsText: true })[0]?.document;
+  if (!document) return undefined;
+  visit(document, {
+    Scalar: (role, node) => {
+      if (role !== 'key' && node.type === 'PLAIN' && /^(~|null|Null|NULL)$/.test(node.source ?? '')) node.value = null;
+    },
+  });
+  return document.toJS({ maxAliasCount: MAX_YAML_ALIASES });
+}
+
 /** Keys may use `-` for `_`, and an empty value is no value. */
 function settings(section: unknown): Json {
   const entries = Object.entries(isObject(section) ? section : {});
-  const set = entries.filter(([, value]) => value !== null && value !== '' && value !== '~' && value !== 'null');
+  const set = entries.filter(([, value]) => value !== null && value !== '');
   return Object.fromEntries(set.map(([key, value]) => [key.replaceAll('-', '_'), value]));
 }
 

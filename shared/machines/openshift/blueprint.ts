@@ -43,11 +43,13 @@ export function contradictions(name: string, spec: ProviderSpec): Finding[] {
     add('is required, unless rootVolume.sourceUUID names the image.', 'image');
 
   const unselective = 'needs a uuid, or a filter that says something.';
-  spec.networks.forEach(({ subnets }, n) =>
-    subnets.forEach(
+  spec.networks.forEach((network, n) => {
+    // Within a named network, a subnet entry that says nothing means its only subnet.
+    if (selector('', network.uuid, network.filter)) return;
+    network.subnets.forEach(
       ({ uuid, filter }, s) => selector('', uuid, filter) ?? add(unselective, 'networks', n, 'subnets', s),
-    ),
-  );
+    );
+  });
   spec.securityGroups.forEach(
     ({ uuid, name, filter }, i) => name ?? selector('', uuid, filter) ?? add(unselective, 'securityGroups', i),
   );

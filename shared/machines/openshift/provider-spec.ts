@@ -1,12 +1,18 @@
 import * as z from 'zod';
 import { isObjectName } from '../../kubernetes/objects.ts';
+import { looksLikeMark } from '../../lifecycle/marks.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
-import { limited, MAX_DISKS, MAX_PORTS, Name, PortTag, ServerMetadata, ServerTags } from '../server-limits.ts';
+import { limited, MAX_DISKS, MAX_PORTS, Name, ServerMetadata, ServerTags } from '../server-limits.ts';
 import { ineffective } from '../spec-reader.ts';
 
 const Text = Name.optional();
 const Flag = z.boolean().optional();
 const Ip = z.union([z.ipv4(), z.ipv6()], 'must be an IP address.');
+/** Neutron takes longer tags than Nova does. */
+const PortTag = Name.min(1, 'is empty.').refine(
+  (tag) => !looksLikeMark(tag),
+  'looks like an ownership mark, which only machineq may set.',
+);
 /** In real files, and never acted on by any controller. */
 const Inert = z.unknown().optional();
 const IGNORED = ineffective('has no effect, as under the stock controller.');

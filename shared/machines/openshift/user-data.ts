@@ -7,6 +7,7 @@ import { checkedUserData } from '../server-limits.ts';
 import type { ProviderSpec } from './provider-spec.ts';
 
 const FIELD_CHAIN = /^(\.[A-Za-z_]\w*)+$/;
+const GO_SPACE = /[ \t\r\n]/;
 const GO_WORDS =
   /^(if|else|end|range|with|define|template|block|index|printf|print|println|len|and|or|not|eq|ne|html|js|urlquery|call|slice)\b/;
 
@@ -45,7 +46,7 @@ function render(template: string, values: Json, source: string): string {
     const action = inside.slice(Number(trimsLeft), inside.length - Number(trimsRight)).trim();
 
     const before = template.slice(position, open);
-    output += trimsLeft ? before.trimEnd() : before;
+    output += trimsLeft ? withoutTrailingSpace(before) : before;
     if (!(action.startsWith('/*') && action.endsWith('*/'))) {
       if (!FIELD_CHAIN.test(action)) refuse(constructOf(action));
       const value = action
@@ -60,9 +61,16 @@ function render(template: string, values: Json, source: string): string {
       output += Buffer.from(String(value)).toString('latin1');
     }
     position = close + 2;
-    if (trimsRight) while (/[ \t\r\n]/.test(template[position] ?? '')) position++;
+    if (trimsRight) while (GO_SPACE.test(template[position] ?? '')) position++;
   }
   return output + template.slice(position);
+}
+
+/** Not `trimEnd`, which would also take 0xA0: the last byte of "à" in UTF-8. */
+function withoutTrailingSpace(text: string): string {
+  let end = text.length;
+  while (GO_SPACE.test(text[end - 1] ?? '')) end--;
+  return text.slice(0, end);
 }
 
 function constructOf(action: string): string {
