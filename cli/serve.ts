@@ -16,6 +16,8 @@ export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & Metrics
 export interface Service {
   /** False for one whose AWS role need allow nothing but sending. */
   readsQueues: boolean;
+  /** It opens no queue, and its requests to change the cluster or a cloud are refused before they leave. */
+  onlyReads?: boolean;
   work(runtime: Runtime, signal: AbortSignal): Promise<void>;
 }
 
@@ -26,8 +28,9 @@ export async function serve(options: ServeOptions, service: Service): Promise<vo
   const monitoring = await startMonitoring(options);
   let opened: Opened | undefined;
   try {
-    opened = await openRuntime(options, log, { meter: monitoring?.metrics });
-    const { runtime, server, queuePlace } = opened;
+    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads });
+    const { runtime, server } = opened;
+    const queuePlace = service.onlyReads ? { observing: true } : opened.queuePlace;
     await checkAccess(opened, service);
     if (monitoring) runtime.queues = monitoring.metrics.watch(runtime.queues, { depths: service.readsQueues });
     log.info({ server, namespace: runtime.namespace ?? '(all)', ...queuePlace, metrics: monitoring?.url }, 'started');
@@ -54,13 +57,13 @@ async function startMonitoring({
 }
 
 /** A wrong address, role, CRD or queue should stop the start, where someone is looking. Later outages are waited out. */
-async function checkAccess(opened: Opened, { readsQueues }: Service): Promise<void> {
+async function checkAccess(opened: Opened, { readsQueues, onlyReads }: Service): Promise<void> {
   const { kube, apis, namespace, queues, policy } = opened.runtime;
   for (const api of apis) {
     const target = { ...api.resource, namespace };
     const response = await kube.send('GET', target, { query: { limit: '1', labelSelector: policy.selector } });
     if (response.status !== 200) throw refusal(response, 'list', target);
   }
-  await opened.openQueues();
+  if (!onlyReads) await opened.openQueues();
   if (readsQueues) await allFinished(QUEUE_NAMES.map((queue) => queues.depth(queue)));
 }
