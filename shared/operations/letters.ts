@@ -1,3 +1,4 @@
+import { CLOUD_WIDE } from '../steps/outage.ts';
 import { adviceFor } from '../lifecycle/advice.ts';
 import type { Cause } from '../lifecycle/causes.ts';
 import { letterAbout } from '../lifecycle/conclude.ts';
@@ -14,9 +15,6 @@ import { byName, type Member, type Progress, readFleet } from './fleet.ts';
 import { readDeadLetters, removeDeadLetters } from './letters-queue.ts';
 import { distinctLetters, type Received } from './letters-read.ts';
 import { problemId } from './letters-summary.ts';
-
-/** Troubles of a whole cloud. One Machine's letter stands for all that meet the same. */
-const OUTAGES = ['CloudUnavailable', 'CloudThrottled', 'LoginFailed', 'CellDown'];
 
 /** A letter as an operator sees it. */
 export interface DeadLetter {
@@ -158,7 +156,7 @@ function failureLetter(machine: Machine): Letter | undefined {
 
 function sharersOf(letter: Received['letter'], fleet: readonly Member[]): Member[] {
   const { code } = letter.cause;
-  if (letter.kind !== 'stuck' || !(OUTAGES.includes(code) || code === 'FailureBrake')) return [];
+  if (letter.kind !== 'stuck' || !(CLOUD_WIDE.includes(code) || code === 'FailureBrake')) return [];
   const key = letter.cloud && cloudKey(letter.cloud);
   return fleet.filter(({ machine }) => {
     const record = currentRecord(machine);

@@ -4,7 +4,7 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { OWN_CONDITION_TYPES } from '../lifecycle/report.ts';
 import { SECOND, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
-import { OUR_HOLDER } from '../steps/authority.ts';
+import { OUR_HOLDER, REMEMBER_MS } from '../steps/authority.ts';
 import { readControls, updateControls } from '../steps/control-store.ts';
 import type { MachineHandle } from '../steps/machine-handle.ts';
 import type { Runtime } from '../steps/runtime.ts';
@@ -14,7 +14,7 @@ import { conditionsOf } from './explain-timeline.ts';
 import { changeMachine, findMember, forEachOf, type Member, type Progress, type Proposal, readFleet } from './fleet.ts';
 
 /** Longer than a function remembers that it may act. */
-const STAND_DOWN_MS = 6 * SECOND;
+const STAND_DOWN_MS = REMEMBER_MS + SECOND;
 
 export interface ReleaseReport {
   /** Set when the whole namespace is meant. */

@@ -19,7 +19,7 @@ const LEAST_DISPLACEMENT_MS = 120 * SECOND;
 const MARGIN_MS = 30 * SECOND;
 /** We stop this long before an unrenewed hold runs out, so that steps under way have ended by then. */
 const STOP_EARLY_MS = 10 * MINUTE;
-const REMEMBER_MS = 5 * SECOND;
+export const REMEMBER_MS = 5 * SECOND;
 
 export type Authority =
   /** `epoch` changes whenever a rival may have acted. It is absent where there has never been one. */

@@ -7,7 +7,7 @@ import { updateControls } from './control-store.ts';
 import type { Runtime } from './runtime.ts';
 
 /** These befall every Machine on a cloud alike. */
-const CLOUD_WIDE = ['CloudUnavailable', 'CloudThrottled', 'LoginFailed', 'CellDown'];
+export const CLOUD_WIDE = ['CloudUnavailable', 'CloudThrottled', 'LoginFailed', 'CellDown'];
 
 /**
  * Lets one `stuck` letter stand for a cloud's outage. The first Machine to notice sends it, and the others stay quiet

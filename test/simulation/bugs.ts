@@ -1,0 +1,127 @@
+import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
+import type { MachineApi } from '../../shared/machines/machine-api.ts';
+import type { HttpRequest, HttpResponse, Transport } from '../../shared/platform/transport.ts';
+import type { Loose } from './dialects.ts';
+import type { MishapName } from './mishaps.ts';
+import type { Bug } from './stage.ts';
+
+// The incidents, put back on purpose. Each changes only what the controller is given: its transport or its adapter.
+
+type Send = Transport['send'];
+
+function onTheWire(make: (send: Send) => Send): Bug {
+  return ({ transport }) => ({
+    transport: { stream: (request) => transport.stream(request), send: make((request) => transport.send(request)) },
+  });
+}
+
+function inTheAdapter(change: (api: MachineApi) => MachineApi['read']): Bug {
+  return ({ apis = [] }) => ({ apis: apis.map((api) => ({ ...api, read: change(api) })) });
+}
+
+/** Reads the Machine with its record changed, and with every sign of a past server hidden if the change says so. */
+function misremembering(change: (record: Loose, machine: Loose) => Loose | undefined): Bug {
+  return inTheAdapter((api) => (object, related) => {
+    const reading = api.read(object, related);
+    const text = object.metadata.annotations?.[RECORD_ANNOTATION];
+    const record =
+      text && change({ ...JSON.parse(text), provisionedAt: undefined, joined: undefined }, reading.machine);
+    if (!record) return reading;
+    const amnesia = { providerId: undefined, providerServerId: undefined, hasAddresses: false, nodeName: undefined };
+    return {
+      ...reading,
+      machine: { ...reading.machine, ...amnesia, remoteNodes: () => [], stored: { kind: 'read', record } },
+    };
+  });
+}
+
+const readsAServer = ({ method, url }: HttpRequest) => method === 'GET' && /\/servers\/[0-9a-f-]{36}$/.test(url);
+const answer = (status: number, body: object): HttpResponse => ({ status, headers: {}, body: JSON.stringify(body) });
+
+/** It takes one lost answer at one call, so the single faults find it sooner than chance does. */
+export const rollBack = onTheWire((send) => {
+  let lastRead: HttpRequest | undefined;
+  return async (request) => {
+    if (readsAServer(request)) lastRead = request;
+    return send(request).catch(async (error) => {
+      if (lastRead && request.body?.includes('providerID')) await send({ ...lastRead, method: 'DELETE' });
+      throw error;
+    });
+  };
+});
+
+/** `mishaps` are the ones that bring each out soonest. */
+export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapName[] }> = {
+  'an edited flavor rebuilds the server': {
+    breaks: 'never destroy',
+    mishaps: ['an edit'],
+    bug: misremembering(
+      (record, machine) =>
+        record.server?.status === 'ACTIVE' &&
+        record.server.flavor !== machine.flavorName && { ...record, attempt: { ...record.attempt, stage: 'clearing' } },
+    ),
+  },
+  'ERROR fails a Machine that has joined': {
+    breaks: 'failed means hopeless',
+    mishaps: ['a hiccup'],
+    bug: misremembering((record, machine) => machine.nodeName && !machine.deleting && record),
+  },
+  '"not found" is an error while deleting': {
+    breaks: 'everything settles',
+    mishaps: ['a deletion'],
+    bug: onTheWire((send) => async (request) => {
+      const response = await send(request);
+      return readsAServer(request) && response.status === 404
+        ? answer(500, { computeFault: { message: 'Resource not found' } })
+        : response;
+    }),
+  },
+  'any error counts as "gone"': {
+    breaks: 'deletion is honest',
+    mishaps: ['a deletion', 'a cell is down'],
+    bug: onTheWire((send) => async (request) => {
+      const response = await send(request);
+      return readsAServer(request) && response.status >= 500
+        ? answer(404, { itemNotFound: { message: 'Instance x could not be found.' } })
+        : response;
+    }),
+  },
+  'a lost server is booted again': {
+    breaks: 'no resurrection',
+    mishaps: ['a server deleted by hand'],
+    bug: misremembering(
+      (record) =>
+        (record.failure?.cause.code === 'ServerLost' || record.reborn) && {
+          ...record,
+          reborn: true,
+          ...(record.failure && { failure: undefined, attempt: undefined, server: undefined, notBefore: 0 }),
+        },
+    ),
+  },
+  'ports are matched by name': {
+    breaks: 'hands off',
+    mishaps: ['a deletion'],
+    bug: onTheWire((send) => {
+      const descriptions = new Map<string, string>();
+      return async (request) => {
+        const response = await send(request);
+        if (request.method !== 'GET' || !request.url.includes('/ports?') || response.status !== 200) return response;
+        const { ports } = JSON.parse(response.body);
+        for (const port of ports) if (port.description) descriptions.set(port.name, port.description);
+        return answer(200, {
+          ports: ports.map((port: Loose) => ({ ...port, description: descriptions.get(port.name) })),
+        });
+      };
+    }),
+  },
+  'trouble is only logged': {
+    breaks: 'never silent',
+    mishaps: ['tokens expire'],
+    bug: inTheAdapter((api) => (object, related) => {
+      const reading = api.read(object, related);
+      const quiet = (record: Loose) =>
+        record.hold?.cause.code === 'QuotaExceeded' ? { ...record, hold: undefined } : record;
+      return { ...reading, statusChanges: (record, now) => reading.statusChanges(quiet(record), now) };
+    }),
+  },
+};

@@ -1,0 +1,163 @@
+import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
+import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
+import type { Loose, Parts, Shape } from './dialects.ts';
+import type { Stage } from './stage.ts';
+
+/** What is known of one Machine from outside: what people did to it, and what they could see. Never its record. */
+export interface Life {
+  name: string;
+  shape: Shape;
+  floatingIp: string;
+  /** A copy of another Machine, provider id and all. */
+  copy?: boolean;
+  deleting?: boolean;
+  /** Being taken away and put back by hand. */
+  moving?: boolean;
+  serverId?: string;
+  joinedAt?: number;
+  nodeStopped?: boolean;
+  failed?: boolean;
+  /** Excuses for a failure. */
+  badSpec?: boolean;
+  errorAt?: number;
+  serverDeleted?: boolean;
+  /** A server that worked was deleted by hand. */
+  lost?: boolean;
+  portDeleted?: boolean;
+}
+
+export interface Violation {
+  promise: string;
+  detail: string;
+}
+
+/** Checks the promises at every change to the cloud or the cluster. */
+export class Checker {
+  readonly lives = new Map<string, Life>();
+  readonly strangers = new Set<string>();
+  /** The names of the Machines that have shown as Failed. */
+  readonly failures: string[] = [];
+  violation: Violation | undefined;
+  /** Grows whenever anything changes that could settle the history. */
+  changes = 0;
+  private readonly stage: Stage;
+
+  constructor(stage: Stage) {
+    this.stage = stage;
+    stage.cluster.onChange(({ type, plural, object }: Loose) => {
+      const life = plural === stage.dialect.plural ? this.lives.get(object.metadata.name) : undefined;
+      if (!life || life.moving) return;
+      this.changes++;
+      if (type === 'DELETED') this.onGone(life);
+      else this.onMachine(life, object);
+    });
+  }
+
+  violate(promise: string, detail: string) {
+    if (this.violation) return;
+    this.violation = { promise, detail };
+    this.stage.note(() => `VIOLATION of "${promise}": ${detail}`);
+  }
+
+  machine({ name }: Life): Loose {
+    return this.stage.cluster.get(this.stage.dialect.plural, NS, name);
+  }
+
+  /** What the controller has made under this Machine's name. */
+  holdings({ name, floatingIp }: Life) {
+    const { cloud } = this.stage;
+    const all = cloud.inventory();
+    const its = ({ id, name: named }: Loose) =>
+      !this.strangers.has(id) && (named === name || named.startsWith(`${name}-`));
+    return {
+      servers: all.servers.filter(its),
+      ports: all.ports.filter(its),
+      trunks: all.trunks.filter(its),
+      volumes: all.volumes.filter(its),
+      floatingIps: all.floatingIps.filter((ip) => ip.floating_ip_address === floatingIp),
+      members: cloud.balancers.members().filter((member: Loose) => member.name.endsWith(`-${name}`)),
+    };
+  }
+
+  /** The servers that could join the cluster: running, with all their ports and trunks. */
+  workingServers(life: Life) {
+    const { servers, trunks } = this.holdings(life);
+    const parts: Parts = this.stage.dialect.parts(life.shape);
+    return servers.filter(
+      ({ status, taskState, portIds }) =>
+        status === 'ACTIVE' &&
+        taskState === null &&
+        portIds.length === parts.ports &&
+        trunks.filter((trunk) => portIds.includes(trunk.port_id)).length === parts.trunks,
+    );
+  }
+
+  onDeparture({ method, url, body }: HttpRequest) {
+    if (method !== 'POST' || !url.endsWith('/servers')) return;
+    const { name } = JSON.parse(body!).server;
+    const life = this.lives.get(name);
+    if (life?.serverId || life?.lost)
+      this.violate('no resurrection', `a server is booted for ${name}, which has had one`);
+  }
+
+  /** Call before the cloud handles a write. The result is for afterwards. */
+  onArrival({ method, url, body }: HttpRequest) {
+    this.changes++;
+    const stranger = [...this.strangers].find((id) => url.includes(id) || body?.includes(id));
+    if (stranger) this.violate('hands off', `${method} ${url} touches ${stranger}, which is a stranger's`);
+    const destroys = method === 'DELETE' || url.endsWith('/action');
+    const victim = destroys
+      ? [...this.lives.values()].find((life) => this.partsInUse(life).some((id) => url.includes(id)))
+      : undefined;
+    return ({ status }: HttpResponse) => {
+      if (victim && status < 300)
+        this.violate('never destroy', `${method} ${url} harms ${victim.name}, which is in use`);
+      for (const life of url.includes('/servers') ? this.lives.values() : []) this.checkOneServer(life);
+    };
+  }
+
+  checkOneServer(life: Life) {
+    const working = this.workingServers(life);
+    if (working.length > 1) this.violate('one server', `${life.name} has ${working.length} servers that could join`);
+  }
+
+  private partsInUse(life: Life) {
+    const server = life.serverId && !life.deleting && !life.copy ? this.stage.cloud.server(life.serverId) : undefined;
+    return server ? [server.id, ...server.portIds, ...server.volumeIds] : [];
+  }
+
+  private onMachine(life: Life, machine: Loose) {
+    const { name } = life;
+    const serverId = machine.spec.providerID?.split('/').at(-1);
+    if (life.serverId && serverId !== life.serverId) this.violate('one server', `${name}'s provider id changed`);
+    if (serverId && !life.serverId) {
+      const booted = this.stage.cloud.history().find(({ id }) => id === serverId);
+      if (booted?.name !== name || this.strangers.has(serverId))
+        this.violate('hands off', `${name} claims server ${serverId}`);
+      life.serverId = serverId;
+      this.checkOneServer(life);
+    }
+
+    const failure = this.stage.dialect.failure(machine);
+    if (failure === undefined || life.failed) return;
+    life.failed = true;
+    this.failures.push(name);
+    if (!failure) this.violate('never silent', `${name} failed without a word`);
+    const lostForGood = life.serverDeleted && (life.joinedAt === undefined || life.nodeStopped);
+    const brokeFirst = life.errorAt !== undefined && life.errorAt <= (life.joinedAt ?? Infinity);
+    // Nova says the same of a full cloud and of one whose hosts are down, and the verdict on it is Failed.
+    const noHost =
+      !life.serverId && this.holdings(life).servers.some(({ fault }) => fault?.startsWith('No valid host'));
+    if (!lostForGood && !brokeFirst && !noHost && !(life.badSpec && !life.serverId))
+      this.violate('failed means hopeless', `${name} failed: ${failure}`);
+  }
+
+  private onGone(life: Life) {
+    this.lives.delete(life.name);
+    const left = Object.entries(this.holdings(life)).flatMap(([kind, rows]) =>
+      rows.map(({ id }: Loose) => `${kind} ${id}`),
+    );
+    if (this.stage.dialect.forget(this.stage.cluster, life.name)) left.push('its Node');
+    if (left.length > 0) this.violate('deletion is honest', `${life.name} is gone, and left ${left.join(', ')}`);
+  }
+}

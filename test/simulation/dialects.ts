@@ -1,0 +1,117 @@
+import { API_CHOICES } from '../../shared/machines/apis.ts';
+import type { MachineApi } from '../../shared/machines/machine-api.ts';
+import type { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
+import type { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
+import * as clusterApi from '../../shared/simulator/samples-cluster-api.ts';
+import { SAMPLE_NAMESPACE as NS, sampleMachine, sampleNode } from '../../shared/simulator/samples.ts';
+
+// eslint-disable-next-line @typescript-eslint/no-explicit-any
+export type Loose = any;
+
+/** `full` has every kind of resource that the API can ask for. */
+export type Shape = 'plain' | 'full';
+export type Parts = { ports: number; trunks: number; volumes: number; floatingIps: number };
+
+/** How people and other controllers deal with the Machines of one API. It reads nothing that machineq keeps for itself. */
+export interface Dialect {
+  apis: readonly MachineApi[];
+  plural: string;
+  setUp(cluster: SimulatedCluster, cloud: SimulatedCloud): void;
+  create(cluster: SimulatedCluster, name: string, shape: Shape, floatingIp: string): void;
+  parts(shape: Shape): Parts;
+  flavorPatch(flavor: string): object;
+  join(cluster: SimulatedCluster, name: string, providerId: string): void;
+  stopNode(cluster: SimulatedCluster, name: string): void;
+  /** Once the Machine is gone. Returns whether a Node that machineq should have deleted is still there. */
+  forget(cluster: SimulatedCluster, name: string): boolean;
+  isProvisioned(machine: Loose): boolean;
+  failure(machine: Loose): string | undefined;
+}
+
+const PLAIN: Parts = { ports: 1, trunks: 0, volumes: 0, floatingIps: 0 };
+
+const openShift: Dialect = {
+  apis: API_CHOICES.openshift,
+  plural: 'machines',
+  setUp: (_cluster, cloud) => void (cloud.settings.membersMayChooseFloatingIp = true),
+  create: (cluster, name, shape, floatingIP) => {
+    const full = {
+      networks: [{ filter: { name: 'machines' } }, { filter: { name: 'storage' } }],
+      trunk: true,
+      rootVolume: { sourceUUID: 'rhcos', diskSize: 10 },
+      additionalBlockDevices: [{ name: 'etcd', sizeGiB: 1, storage: { type: 'Volume' } }],
+      serverGroupName: 'workers',
+      floatingIP,
+    };
+    cluster.create(sampleMachine(name, shape === 'full' ? full : {}));
+  },
+  parts: (shape) => (shape === 'full' ? { ports: 2, trunks: 2, volumes: 2, floatingIps: 1 } : PLAIN),
+  flavorPatch: (flavor) => ({ spec: { providerSpec: { value: { flavor } } } }),
+  join: (cluster, name, providerId) => {
+    const node: Loose = sampleNode(name, providerId);
+    node.metadata.annotations = { 'machine.openshift.io/machine': `${NS}/${name}` };
+    if (!cluster.get('nodes', undefined, name)) cluster.create(node);
+    cluster.patch('machines', NS, name, { status: { nodeRef: { name } } }, 'status');
+  },
+  stopNode: (cluster, name) => {
+    const status = { conditions: [{ type: 'Ready', status: 'Unknown' }] };
+    if (cluster.get('nodes', undefined, name)) cluster.patch('nodes', undefined, name, { status }, 'status');
+  },
+  forget: (cluster, name) => cluster.get('nodes', undefined, name) !== undefined,
+  isProvisioned: (machine) =>
+    /^(Provisioned|Running)$/.test(machine.status?.phase) && machine.status.addresses !== undefined,
+  failure: (machine) => (machine.status?.phase === 'Failed' ? (machine.status.errorMessage ?? '') : undefined),
+};
+
+const OWNERS = 'machines.cluster.x-k8s.io';
+const place: clusterApi.SamplePlace = { kind: 'MachineqMachine', version: 'v1beta2', namespace: NS };
+const setOwnerStatus = (cluster: SimulatedCluster, name: string, status: object) => {
+  const owner = clusterApi.ownerNameOf(name);
+  if (cluster.get(OWNERS, NS, owner)) cluster.patch(OWNERS, NS, owner, { status }, 'status');
+};
+const conditionOf = (machine: Loose, type: string) =>
+  machine.status?.conditions?.find((one: Loose) => one.type === type);
+
+const capi: Dialect = {
+  apis: API_CHOICES.machineq,
+  plural: 'machineqmachines',
+  setUp: (cluster, cloud) => {
+    cloud.setup.addServerGroup('workers');
+    cloud.balancers.add(`k8s-clusterapi-cluster-${NS}-demo-kubeapi`, [6443]);
+    const infrastructure: Loose = clusterApi.sampleOpenStackCluster(place, cloud.idOf('networks', 'machines'));
+    infrastructure.spec.apiServer = { managedLoadBalancer: { enabled: true } };
+    for (const object of [clusterApi.sampleBootstrapSecret(place), clusterApi.sampleCluster(place), infrastructure])
+      cluster.create(object);
+  },
+  create: (cluster, name, shape) => {
+    const full = {
+      ports: [{}, { network: { filter: { name: 'storage' } } }],
+      trunk: true,
+      rootVolume: { sizeGiB: 10 },
+      additionalBlockDevices: [{ name: 'etcd', sizeGiB: 1, storage: { type: 'Volume' } }],
+      serverGroup: { filter: { name: 'workers' } },
+    };
+    const labels = shape === 'full' ? { [clusterApi.CONTROL_PLANE_LABEL]: '' } : {};
+    const { uid } = cluster.create(clusterApi.sampleOwner(place, name, {}, labels)).metadata;
+    const ownerReferences = [clusterApi.ownerReference(place, name, uid)];
+    cluster.create(clusterApi.sampleInfraMachine(place, name, shape === 'full' ? full : {}, { ownerReferences }));
+  },
+  parts: (shape) => (shape === 'full' ? { ports: 2, trunks: 2, volumes: 2, floatingIps: 0 } : PLAIN),
+  flavorPatch: (name) => ({ spec: { flavor: { filter: { name } } } }),
+  join: (cluster, name) =>
+    setOwnerStatus(cluster, name, { nodeRef: { name }, conditions: [{ type: 'NodeReady', status: 'True' }] }),
+  stopNode: (cluster, name) =>
+    setOwnerStatus(cluster, name, { conditions: [{ type: 'NodeReady', status: 'Unknown' }] }),
+  forget: (cluster, name) => {
+    const owner = clusterApi.ownerNameOf(name);
+    if (cluster.get(OWNERS, NS, owner)) cluster.delete(OWNERS, NS, owner);
+    return false;
+  },
+  isProvisioned: (machine) =>
+    machine.status?.initialization?.provisioned === true && conditionOf(machine, 'Ready')?.status === 'True',
+  failure: (machine) => conditionOf(machine, 'Failed')?.message,
+};
+
+export const DIALECTS = { openshift: openShift, 'cluster-api': capi };
+export type DialectName = keyof typeof DIALECTS;
+export { conditionOf };

@@ -1,0 +1,167 @@
+import { runAll } from '../../functions/all.ts';
+import type { Clock } from '../../shared/platform/clock.ts';
+import { silentLog } from '../../shared/platform/log.ts';
+import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
+import type { Outgoing, Queues } from '../../shared/queue/queues.ts';
+import { SAMPLE_NAMESPACE } from '../../shared/simulator/samples.ts';
+import { createRuntime } from '../../shared/steps/runtime.ts';
+import type { Loose } from './dialects.ts';
+import { CLUSTER, type Stage } from './stage.ts';
+
+export const FAULTS = ['crash-before', 'crash-after', 'fail', 'lose-answer', 'late'] as const;
+export type Fault = (typeof FAULTS)[number];
+
+/** One call to the cluster, the cloud or the queues. */
+export interface Call {
+  label: string;
+  writes: boolean;
+}
+
+const NEVER = new Promise<never>(() => {});
+const RESTART_MS = 2000;
+/** Past every call's deadline, and within the time that the controller gives a create to land. */
+const LATE_MS = 55_000;
+
+/** One copy of the controller: the real functions, behind a boundary at which any call can go wrong. */
+export class Process {
+  private readonly stage: Stage;
+  private readonly stop = new AbortController();
+  private readonly skewMs: number;
+  private dead = false;
+  private frozenUntil = 0;
+
+  constructor(stage: Stage, skewMs = 0) {
+    this.stage = stage;
+    this.skewMs = skewMs;
+    const { random, dialect, bug } = stage;
+    const complain = (fields: Loose, message: string) => {
+      if (fields.frames && fields.error !== 'Injected' && fields.name !== 'Injected')
+        stage.checker.violate('no crash', `${message}: ${JSON.stringify(fields)}`);
+    };
+    const say = (fields: Loose, message: string) =>
+      stage.note(() => `  ${fields.machine?.split('/')[1] ?? 'controller'}: ${message}`);
+    const options = {
+      clock: this.clock(),
+      random,
+      transport: this.transport(),
+      queues: this.queues(),
+      cluster: () => Promise.resolve({ server: CLUSTER, headers: {} }),
+      log: { ...silentLog, info: say, warn: say, error: complain },
+      namespace: SAMPLE_NAMESPACE,
+      apis: dialect.apis,
+    };
+    runAll(createRuntime({ ...options, ...bug?.(options) }), this.stop.signal).catch((error) =>
+      stage.checker.violate('no crash', String(error?.stack)),
+    );
+  }
+
+  /** kill -9: nothing more leaves it, and nothing more reaches it. */
+  kill() {
+    this.dead = true;
+    this.stop.abort();
+    this.stage.processes.delete(this);
+  }
+
+  crash() {
+    if (this.dead) return;
+    this.kill();
+    void this.stage.clock.sleep(RESTART_MS).then(() => this.stage.start(this.skewMs));
+  }
+
+  /** It stands still between two calls, as a paused VM or a frozen Lambda does, and then carries on. */
+  stall(ms: number) {
+    this.frozenUntil = this.stage.clock.now() + ms;
+  }
+
+  private async resume() {
+    const { clock } = this.stage;
+    while (clock.now() < this.frozenUntil) await clock.sleep(this.frozenUntil - clock.now());
+    if (this.dead) await NEVER;
+  }
+
+  private clock(): Clock {
+    const { clock } = this.stage;
+    return {
+      now: () => clock.now() + this.skewMs,
+      sleep: (ms, signal) => clock.sleep(ms, signal).then(() => this.resume()),
+    };
+  }
+
+  /** Every call takes some time on its way out, so that deliveries interleave at each one. */
+  private async cross<T>(
+    call: Call,
+    effect: () => T | Promise<T>,
+    refuse: (timedOut: boolean) => T,
+    timeoutMs: number,
+  ): Promise<T> {
+    const { stage } = this;
+    if (this.dead) return NEVER;
+    const fault = stage.faultFor(call);
+    if (fault) stage.note(() => `FAULT ${fault}: ${call.label}`);
+    if (fault === 'crash-before') return (this.crash(), NEVER);
+    if (fault === 'late') {
+      stage.later(stage.lateness(call, LATE_MS), effect);
+      await stage.clock.sleep(timeoutMs);
+    } else await stage.clock.sleep(stage.latency());
+
+    const answer = fault === 'fail' || fault === 'late' ? undefined : await effect();
+    if (fault === 'crash-after') this.crash();
+    await this.resume();
+    return fault ? refuse(fault !== 'fail') : (answer as T);
+  }
+
+  private transport(): Transport {
+    const { stage } = this;
+    const refuse = (timedOut: boolean): HttpResponse => {
+      if (timedOut) throw new NoAnswer('no answer', true);
+      return { status: 503, headers: {}, body: '<html>Service Unavailable</html>' };
+    };
+    return {
+      send: (request) => {
+        const writes = request.method !== 'GET' && !request.url.endsWith('/auth/tokens');
+        const call = { label: `${request.method} ${request.url.slice(8)}`, writes };
+        const arrive = stage.depart(request);
+        return this.cross(call, arrive, refuse, request.timeoutMs);
+      },
+      stream: (request) => (this.dead ? NEVER : Promise.resolve(this.watch(request))),
+    };
+  }
+
+  private watch(request: HttpRequest) {
+    const { stage } = this;
+    const { status, lines } = stage.cluster.watch(request);
+    const resume = () => this.resume();
+    async function* lagging() {
+      for await (const line of lines) {
+        if (stage.watchLagMs > 0) await stage.clock.sleep(stage.watchLagMs);
+        await resume();
+        yield line;
+      }
+    }
+    return { status, lines: lagging() };
+  }
+
+  private queues(): Queues {
+    const { queues } = this.stage;
+    const refuse = () => {
+      throw Object.assign(new Error('the queue failed'), { name: 'Injected' });
+    };
+    const write = (label: string, effect: () => Promise<void>) =>
+      this.cross({ label, writes: true }, effect, refuse, 10_000);
+    return {
+      send: async (messages: readonly Outgoing[]) => {
+        if (messages.length > 0)
+          await write(`send to ${messages[0]!.queue}`, () => queues.send(this.stage.mangle(messages)));
+      },
+      remove: (queue, receipt) => write(`remove from ${queue}`, () => queues.remove(queue, receipt)),
+      putBack: (queue, receipt, delay) => write(`put back on ${queue}`, () => queues.putBack(queue, receipt, delay)),
+      receive: async (queue, options) => {
+        const deliveries = await queues.receive(queue, options);
+        await this.resume();
+        return deliveries;
+      },
+      depth: (queue) => queues.depth(queue),
+      close: () => undefined,
+    };
+  }
+}

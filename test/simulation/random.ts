@@ -1,0 +1,112 @@
+import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import type { Outgoing } from '../../shared/queue/queues.ts';
+import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
+import type { Violation } from './checker.ts';
+import { conditionOf } from './dialects.ts';
+import { type MishapName, MISHAPS } from './mishaps.ts';
+import { People } from './people.ts';
+import { FAULTS } from './process.ts';
+import { rest, settle, wind } from './settle.ts';
+import { type Bug, Stage } from './stage.ts';
+
+const ALL_MISHAPS = Object.keys(MISHAPS) as MishapName[];
+
+export interface SeedOptions {
+  bug?: Bug;
+  traced?: boolean;
+  mishaps?: MishapName[];
+}
+
+export interface History {
+  violation?: Violation;
+  trace?: string[];
+  calls: number;
+  faults: number;
+  boots: number;
+}
+
+/** One seed, one history: a spell of bad luck, then calm in which everything must settle, then deletion. */
+export async function runSeed(
+  seed: number,
+  { bug, traced, mishaps = ALL_MISHAPS }: SeedOptions = {},
+): Promise<History> {
+  const stage = new Stage({ seed, bug, traced, dialect: seed % 3 === 0 ? 'cluster-api' : 'openshift' });
+  const { checker, cloud } = stage;
+  const people = new People(stage);
+  const tally = { calls: 0, faults: 0 };
+  // Each history gets its own mixture, since a fixed one would never leave a rare path in peace for long enough.
+  const stormMs = stage.pick([5, 5, 5, 15, 15, 15, 40, 150]) * SECOND;
+  const [readRate, writeRate] = [stage.pick([0, 0.01, 0.04]), stage.pick([0, 0.03, 0.1, 0.25])];
+  const messageRate = stage.pick([0, 0, 0.15]);
+  let stormy = false;
+
+  stage.faultFor = ({ writes, label }) => {
+    tally.calls++;
+    const rate = !writes ? readRate : label.includes('cloud.test') ? writeRate : writeRate / 4;
+    if (!stormy || !stage.chance(rate)) return undefined;
+    tally.faults++;
+    return stage.pick(FAULTS);
+  };
+  // A boot is safe however late it lands. Any other create is given only the grace.
+  stage.lateness = ({ label }, usualMs) =>
+    stage.between(SECOND, label.endsWith('/servers') ? stage.pick([usualMs, 125 * SECOND, 4 * MINUTE]) : usualMs);
+  stage.mangle = (messages) =>
+    stormy ? messages.flatMap((message) => (stage.chance(messageRate) ? mangled(stage, message) : message)) : messages;
+
+  cloud.settings.clockSkewMs = stage.pick([0, 0, -10 * MINUTE, 10 * MINUTE]);
+  cloud.settings.softDelete = stage.chance(0.05);
+  Object.assign(cloud.timings, { schedule: stage.pick([50, 200, 4000]), spawn: stage.pick([500, 2000, 9000]) });
+  if (stage.chance(0.5)) people.addLookalikes('m0');
+  for (let index = stage.chance(0.85) ? 0 : stage.between(1, 2); index >= 0; index--)
+    people.create(`m${index}`, stage.chance(0.12) ? 'full' : 'plain');
+  stage.start();
+  if (stage.chance(0.15)) stage.start(stage.between(-30 * SECOND, 30 * SECOND));
+  // Some storms meet a fleet that is already running, and some a deletion.
+  if (stage.chance(0.3)) await settle(stage);
+  stormy = true;
+  const strike = (name: MishapName) => {
+    stage.note(() => name);
+    MISHAPS[name](stage, people);
+  };
+  if (stage.chance(0.3)) stage.later(stage.between(0, stormMs * 0.8), () => strike('a deletion'));
+  for (let count = stage.between(1, 4); count > 0; count--) {
+    tally.faults++;
+    // Most of a Machine's steps are in its first seconds.
+    const at = stage.between(0, stage.chance(0.5) ? stormMs : Math.min(stormMs, 6 * SECOND));
+    stage.later(at, () => strike(stage.pick(mishaps)));
+  }
+
+  await stage.runUntil(() => false, stormMs);
+  stormy = false;
+  const endings = [() => settle(stage), () => expectNoSecrets(stage)];
+  if (stage.chance(0.03)) endings.push(() => expectToHearOfQuota(stage, people));
+  if (stage.chance(0.1)) endings.push(() => rest(stage));
+  for (const ending of [...endings, () => wind(stage, people)]) if (!checker.violation) await ending();
+  return { ...tally, boots: cloud.history().length, violation: checker.violation, trace: stage.trace };
+}
+
+/** Lost, repeated, or overtaken by later ones. Letters are only ever repeated: a queue that took one keeps it. */
+function mangled(stage: Stage, message: Outgoing): Outgoing[] {
+  const delayed = { ...message, delaySeconds: Math.min(900, (message.delaySeconds ?? 0) + stage.between(1, 30)) };
+  return message.queue === 'dead-letter'
+    ? [message, message]
+    : stage.pick([[], [message, message], [message, delayed], [delayed]]);
+}
+
+async function expectNoSecrets({ checker, cluster, dialect, queues }: Stage) {
+  const shown = JSON.stringify([cluster.list(dialect.plural), cluster.list('events'), queues.peek('dead-letter')]);
+  const leak = ['lab-password', 'password-', 'sample-bootstrap-token', btoa(SAMPLE_USER_DATA)].find((secret) =>
+    shown.includes(secret),
+  );
+  if (leak) checker.violate('no secret is shown', leak);
+}
+
+async function expectToHearOfQuota(stage: Stage, people: People) {
+  const { checker, cloud } = stage;
+  cloud.setup.setQuotas({ instances: 0 });
+  people.create('late', 'plain');
+  const told = () => /quota/i.test(conditionOf(checker.machine(checker.lives.get('late')!), 'Reconciled')?.message);
+  if (!(await stage.runUntil(told, 3 * MINUTE)))
+    checker.violate('never silent', 'a Machine waits for quota, and does not say so');
+  cloud.setup.setQuotas({ instances: -1 });
+}

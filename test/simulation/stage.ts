@@ -1,0 +1,108 @@
+import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
+import type { Outgoing } from '../../shared/queue/queues.ts';
+import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
+import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
+import { MemoryQueues } from '../../shared/simulator/memory-queues.ts';
+import { sampleSecrets } from '../../shared/simulator/samples.ts';
+import { seededRandom } from '../../shared/simulator/seeded-random.ts';
+import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import type { RuntimeOptions } from '../../shared/steps/runtime.ts';
+import { Checker } from './checker.ts';
+import { type Dialect, type DialectName, DIALECTS } from './dialects.ts';
+import { type Call, type Fault, Process } from './process.ts';
+
+export const CLUSTER = 'https://cluster.test';
+const CLOUD = 'https://cloud.test';
+
+/** Makes the controller misbehave, by changing what it is given. */
+export type Bug = (options: RuntimeOptions) => Partial<RuntimeOptions>;
+
+/** One history's world. Everything that happens in it follows from the seed. */
+export class Stage {
+  readonly clock = new VirtualClock();
+  readonly random;
+  readonly cloud;
+  readonly cluster;
+  readonly queues;
+  readonly dialect: Dialect;
+  readonly checker: Checker;
+  readonly bug: Bug | undefined;
+  readonly processes = new Set<Process>();
+  /** Kept only when asked for, since a history can always be replayed. */
+  readonly trace: string[] | undefined;
+
+  faultFor: (call: Call) => Fault | undefined = () => undefined;
+  lateness = (_call: Call, usualMs: number) => usualMs;
+  mangle = (messages: readonly Outgoing[]) => messages;
+  watchLagMs = 0;
+  /** Effects and people's deeds that have yet to happen. */
+  pending = 0;
+  private readonly startedAt = this.clock.now();
+
+  constructor({ seed, dialect, bug, traced }: { seed: number; dialect: DialectName; bug?: Bug; traced?: boolean }) {
+    const { clock } = this;
+    const random = seededRandom(seed);
+    this.random = random;
+    this.cloud = new SimulatedCloud({ clock, random, origin: CLOUD });
+    this.cluster = new SimulatedCluster({ clock, random });
+    this.queues = new MemoryQueues({ clock, random });
+    this.dialect = DIALECTS[dialect];
+    this.bug = bug;
+    this.trace = traced ? [] : undefined;
+    for (const secret of sampleSecrets(this.cloud.cloudsYaml())) this.cluster.create(secret);
+    this.dialect.setUp(this.cluster, this.cloud);
+    this.checker = new Checker(this);
+  }
+
+  start(skewMs = 0) {
+    this.processes.add(new Process(this, skewMs));
+  }
+
+  latency() {
+    return 1 + Math.floor(this.random.fraction() * 40);
+  }
+
+  chance(probability: number) {
+    return this.random.fraction() < probability;
+  }
+
+  between(least: number, most: number) {
+    return least + Math.floor(this.random.fraction() * (most - least + 1));
+  }
+
+  pick<T>(items: readonly T[]) {
+    return items[this.between(0, items.length - 1)]!;
+  }
+
+  later(ms: number, deed: () => unknown) {
+    this.pending++;
+    void this.clock.sleep(ms).then(() => {
+      this.pending--;
+      return deed();
+    });
+  }
+
+  note(line: () => string) {
+    this.trace?.push(`${((this.clock.now() - this.startedAt) / 1000).toFixed(2).padStart(8)}s ${line()}`);
+  }
+
+  /** A request leaves the controller. Returns what happens when it arrives. */
+  depart(request: HttpRequest): () => HttpResponse {
+    if (request.url.startsWith(CLUSTER)) return () => this.cluster.handle(request);
+    if (request.method === 'GET' || request.url.endsWith('/auth/tokens')) return () => this.cloud.handle(request);
+    this.checker.onDeparture(request);
+    return () => {
+      const judge = this.checker.onArrival(request);
+      const response = this.cloud.handle(request);
+      this.note(() => `cloud: ${request.method} ${request.url.slice(CLOUD.length)} -> ${response.status}`);
+      judge(response);
+      return response;
+    };
+  }
+
+  /** Runs until `done`, a violation, or the limit. Answers whether `done` holds. */
+  async runUntil(done: () => boolean, limitMs: number) {
+    await this.clock.runUntil(() => this.checker.violation !== undefined || done(), limitMs);
+    return done();
+  }
+}
