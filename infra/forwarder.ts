@@ -1,7 +1,7 @@
 import { Duration, Stack } from 'aws-cdk-lib';
 import { Rule, RuleTargetInput, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
-import { Grant, Role, WebIdentityPrincipal } from 'aws-cdk-lib/aws-iam';
+import { Grant, type IGrantable, Role, WebIdentityPrincipal } from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import type { Construct } from 'constructs';
 import { type Functions, grantSend } from './functions.ts';
@@ -10,6 +10,11 @@ import type { StackQueues } from './queues.ts';
 import { FORWARD_EVERY_SECONDS, FORWARD_FOR_SECONDS, FORWARD_TIMEOUT_SECONDS } from './timing.ts';
 
 const FORWARDED_QUEUES = ['create', 'poll', 'delete'] as const;
+
+/** A forwarder that holds the stock controller's Lease must be able to say that it has lost it. */
+export function grantLeaseAlarm(forwarder: IGrantable, queues: StackQueues): void {
+  grantSend(forwarder, queues, ['dead-letter']);
+}
 
 /** Each run lists, and then watches until the next one has started. */
 export function scheduledForwarder(scope: Construct, functions: Functions, queues: StackQueues): lambda.Function {

@@ -7,7 +7,7 @@ import { Construct } from 'constructs';
 import { QUEUE_NAMES, WORK_QUEUES, type WorkQueue } from '../shared/queue/queues.ts';
 import { checkProps } from './check-props.ts';
 import { environmentOf } from './environment.ts';
-import { scheduledForwarder, webIdentityRole } from './forwarder.ts';
+import { grantLeaseAlarm, scheduledForwarder, webIdentityRole } from './forwarder.ts';
 import { Functions } from './functions.ts';
 import { type Alarms, createAlarms, createDashboard, createTopic } from './monitoring.ts';
 import type { MachineQProps } from './props.ts';
@@ -42,6 +42,8 @@ export class MachineQ extends Construct {
     } else {
       this.functions = { forward: scheduledForwarder(this, functions, queues), ...steps };
     }
+    const forwarder = this.forwarderRole ?? this.functions.forward;
+    if (props.takeOver && forwarder) grantLeaseAlarm(forwarder, queues);
 
     const topic = (this.alarmTopic = props.alarmTopic ?? createTopic(this));
     if (props.alarmEmail) {

@@ -31,9 +31,21 @@ function hasPast({ stored, hasFinalizer, shownPhase, providerId, hasAddresses, n
 }
 
 /** Another controller may have booted the Machine's server since this record was written. */
-export function readmit(machine: Machine, record: MachineRecord, epoch: number | undefined): Decision | undefined {
-  if (record.provisionedAt !== undefined || record.search) return undefined;
+export function readmit(
+  machine: Machine,
+  record: MachineRecord,
+  now: number,
+  epoch: number | undefined,
+): Decision | undefined {
   const rivalRan = epoch !== undefined && epoch !== record.epoch;
+  if (rivalRan && machine.shownFailure && !record.failure && record.provisionedAt === undefined) {
+    const failure = { cause: machine.shownFailure, since: now, tries: 0 };
+    return again(
+      { ...record, epoch, failure, search: true, inherited: true },
+      'Another controller has failed the Machine.',
+    );
+  }
+  if (record.provisionedAt !== undefined || record.search) return undefined;
   const unexplained = machine.providerServerId !== undefined && machine.providerServerId !== record.attempt?.serverId;
   if (!rivalRan && !(unexplained && !record.inherited)) return undefined;
   const summary = 'Another controller may have worked on the Machine: search the cloud for what it owns.';

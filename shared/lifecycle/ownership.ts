@@ -1,7 +1,7 @@
 import { volumeDescription } from './blueprint.ts';
-import { carriesMark, clusterLabelOf, madeForCluster } from './marks.ts';
+import { carriesMark, clusterLabelOf, clusterMarkOf, madeForCluster } from './marks.ts';
 import type { Footprint, MachineRecord, Owner } from './record.ts';
-import type { Port, Server, Trunk, Volume } from './resources.ts';
+import type { FloatingIp, Port, Server, Trunk, Volume } from './resources.ts';
 
 // A resource is the Machine's if it carries its mark. One that predates the record needs the cluster's marks and
 // the exact name instead, and must not be attached to anything else. A name alone is never enough.
@@ -48,10 +48,23 @@ export function ownsVolume(
   if (carriesMark(volume, owner)) return true;
   const disk = volume.name.slice(owner.name.length + 1);
   const named = volume.name === `${owner.name}-${disk}` && volume.description === volumeDescription(owner.name, disk);
-  if (!inherited || !named) return false;
+  if (!inherited || !named || isAnotherClusters(volume, owner)) return false;
   if (volume.serverIds.length > 0) return volume.serverIds.every((id) => serverIds.includes(id));
   // The stock controller's volumes do not name their cluster, so something else must tie a loose one to this one.
   const clusterLabel = clusterLabelOf(owner);
   const namedForCluster = clusterLabel !== '' && owner.name.startsWith(`${clusterLabel}-`);
-  return namedForCluster || ports.length > 0 || attempt?.volumeIds.includes(volume.id) === true;
+  // A server holds its own volumes, so beside one, ports say nothing about a loose volume.
+  const midBuild = serverIds.length === 0 && ports.length > 0;
+  return volume.stamp !== undefined || namedForCluster || midBuild || attempt?.volumeIds.includes(volume.id) === true;
+}
+
+/** Only an address that the Machine's spec named is ever asked about. */
+export function ownsFloatingIp(ip: FloatingIp, { owner, inherited }: MachineRecord, ports: readonly Port[]): boolean {
+  if (carriesMark(ip, owner)) return true;
+  if (!inherited || !ip.stamp || isAnotherClusters(ip, owner)) return false;
+  return ip.portId === undefined || ports.some(({ id }) => id === ip.portId);
+}
+
+function isAnotherClusters({ stamp }: Volume | FloatingIp, { cluster }: Owner): boolean {
+  return stamp !== undefined && stamp.cluster !== clusterMarkOf(cluster);
 }

@@ -3,7 +3,7 @@ import { Trouble } from '../lifecycle/causes.ts';
 import type { Situation } from '../lifecycle/decision.ts';
 import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
-import { ownsPort, ownsServer, ownsTrunk, ownsVolume } from '../lifecycle/ownership.ts';
+import { ownsFloatingIp, ownsPort, ownsServer, ownsTrunk, ownsVolume } from '../lifecycle/ownership.ts';
 import type { Footprint } from '../lifecycle/record.ts';
 import {
   EMPTY_INVENTORY,
@@ -144,9 +144,9 @@ async function findAttachments(
   return {
     trunks: trunks.filter((trunk) => ownsTrunk(trunk, record, ports)),
     volumes: volumes.filter((volume) => ownsVolume(volume, record, serverIds, ports)),
-    floatingIps: floatingIps.filter((ip) => carriesMark(ip, record.owner)),
+    floatingIps: floatingIps.filter((ip) => ownsFloatingIp(ip, record, ports)),
     borrowedFloatingIps: floatingIps.filter(
-      (ip) => !carriesMark(ip, record.owner) && portIds.includes(ip.portId ?? ''),
+      (ip) => !ownsFloatingIp(ip, record, ports) && portIds.includes(ip.portId ?? ''),
     ),
   };
 }

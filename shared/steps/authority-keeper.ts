@@ -2,7 +2,7 @@ import { Trouble } from '../lifecycle/causes.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { SECOND } from '../platform/clock.ts';
 import { messageOf } from '../text/plain.ts';
-import { authorityIn, holdRivalLease } from './authority.ts';
+import { authorityIn, holdRivalLease, raiseAlarm } from './authority.ts';
 import type { Runtime } from './runtime.ts';
 
 const CHECK_MS = 10 * SECOND;
@@ -12,6 +12,7 @@ interface Place {
   namespace: string;
   /** Why machineq stands by there. */
   standingBy?: string;
+  acted?: boolean;
 }
 
 /** The forwarder's side of sharing a cluster: it holds the rival's Lease if asked to, and knows where not to send work. */
@@ -52,9 +53,18 @@ export class AuthorityKeeper {
   private async check(place: Place): Promise<void> {
     const { runtime } = this;
     const { api, namespace, standingBy } = place;
+    // The watch reports an unreachable cluster already.
+    const complain = (doing: string) => (error: unknown) => {
+      const level = error instanceof Trouble && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
+      runtime.log[level]({ namespace }, `Cannot ${doing}: ${messageOf(error)}`);
+    };
+    if (runtime.policy.takeOver)
+      await holdRivalLease(runtime, api, namespace).catch(complain("hold the stock controller's Lease"));
     try {
-      if (runtime.policy.takeOver) await holdRivalLease(runtime, api, namespace);
       const authority = await authorityIn(runtime, api, namespace);
+      // Only the forwarder that sees it happen, or each scheduled one would say it again.
+      if (!authority.acts && authority.lapsed && place.acted) await raiseAlarm(runtime, namespace, authority.why);
+      place.acted = authority.acts;
       place.standingBy = authority.acts ? undefined : authority.why.message;
       if (place.standingBy === standingBy) return;
       if (!authority.acts)
@@ -62,9 +72,7 @@ export class AuthorityKeeper {
       runtime.log.info({ namespace }, 'no longer standing by');
       this.resumed();
     } catch (error) {
-      // The watch reports an unreachable cluster already.
-      const level = error instanceof Trouble && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
-      runtime.log[level]({ namespace }, `Cannot tell who is in charge: ${messageOf(error)}`);
+      complain('tell who is in charge')(error);
     }
   }
 }

@@ -23,7 +23,7 @@ export const REMEMBER_MS = 5 * SECOND;
 
 export type Authority =
   /** `epoch` changes whenever a rival may have acted. It is absent where there has never been one. */
-  { acts: true; epoch?: number } | { acts: false; why: Cause };
+  { acts: true; epoch?: number } | { acts: false; why: Cause; lapsed?: true };
 
 /** Whether machineq may touch the Machines of this namespace now. */
 export function authorityIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<Authority> {
@@ -53,7 +53,14 @@ async function readAuthority(runtime: Runtime, api: MachineApi, namespace: strin
       return standBy(`The stock controller was displaced, and must have stopped by ${timestamp(epoch)}.`);
     return holderOf(lease, now + STOP_EARLY_MS)
       ? { acts: true, epoch }
-      : standBy(`Our hold on Lease ${api.rivalLease} was not renewed. Is --take-over still set?`);
+      : {
+          acts: false,
+          why: cause(
+            'LeaseLost',
+            `Our hold on Lease ${namespace}/${api.rivalLease} is running out, so machineq has stopped there. Is --take-over still set, and may it patch Leases?`,
+          ),
+          lapsed: true,
+        };
   }
   if (holderOf(lease, now - MARGIN_MS)) return standBy(`${quoted(holder)} holds Lease ${namespace}/${api.rivalLease}.`);
   if (runtime.policy.takeOver) return standBy(`Lease ${namespace}/${api.rivalLease} has not been taken yet.`);
@@ -89,11 +96,7 @@ export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespac
     // Another copy may have taken it between our two reads.
     const latest = await leases.read(ref);
     if (latest?.spec.holderIdentity === OUR_HOLDER) return;
-    const why = leaseLost(namespace, ref.name, latest);
-    const id = letterId(namespace, 'stuck', why.code);
-    await sendLetters(runtime, [
-      { v: LETTER_VERSION, id, kind: 'stuck', step: 'forward', namespace, cause: why, since: now, at: now, tries: 0 },
-    ]);
+    await raiseAlarm(runtime, namespace, leaseLost(namespace, ref.name, latest));
     await noteLease('lost');
   } else {
     const leadMs = Math.max((lease?.spec.leaseDurationSeconds ?? 0) * SECOND, LEAST_DISPLACEMENT_MS) + MARGIN_MS;
@@ -102,4 +105,11 @@ export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespac
     log.info({ namespace, actAfter }, "took the stock controller's Lease");
     await noteLease('held');
   }
+}
+
+export function raiseAlarm(runtime: Runtime, namespace: string, why: Cause): Promise<void> {
+  const [id, now] = [letterId(namespace, 'stuck', why.code), runtime.clock.now()];
+  return sendLetters(runtime, [
+    { v: LETTER_VERSION, id, kind: 'stuck', step: 'forward', namespace, cause: why, since: now, at: now, tries: 0 },
+  ]);
 }

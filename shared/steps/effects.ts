@@ -36,7 +36,7 @@ export interface Performed {
 
 /** Refused for the request's own form, whatever state the cloud is in. */
 const MALFORMED_BOOT =
-  /^Invalid input for field\/attribute|^Maximum number of metadata items|is too small for requested image|^Block Device Mapping is Invalid: Ephemeral disks/;
+  /^Invalid input for field\/attribute|^Maximum number of metadata items|is too small for requested image|Ephemeral disks requested are larger/;
 /** Refused before anything was made, for something that a fresh look-up will confirm or clear. */
 const STALE_BOOT =
   /^(Flavor|Instance group|Port id) \S+ could not be found|^Can not find requested image|^Image \S+ is not active|^Invalid key_name|availability zone is not available|^Block Device /;

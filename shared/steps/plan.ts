@@ -47,7 +47,7 @@ export async function planStep(
   const authority = await authorityIn(runtime, api, machine.ref.namespace);
   const epoch = authority.acts ? authority.epoch : undefined;
   if (!stored) return { ...admit(machine, runtime.clock.now(), epoch), nonce };
-  const readmission = readmit(machine, stored, epoch);
+  const readmission = readmit(machine, stored, runtime.clock.now(), epoch);
   if (readmission) return { ...readmission, nonce };
 
   // Until something carries the cluster's mark, the label that it comes from may still be added or corrected.

@@ -1,4 +1,5 @@
 import { Conflict } from '../kubernetes/client.ts';
+import { readmit } from '../lifecycle/admit.ts';
 import { Trouble } from '../lifecycle/causes.ts';
 import { refText } from '../lifecycle/letters.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
@@ -48,7 +49,8 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     await queues.send([outgoing('retry', wake, MAX_BACKOFF_MS)]);
     return 'passed-on';
   }
-  if (!(await authorityIn(runtime, api, wake.machine.namespace)).acts) return 'dropped';
+  const authority = await authorityIn(runtime, api, wake.machine.namespace);
+  if (!authority.acts) return 'dropped';
   const handle = await MachineHandle.open(runtime, api, wake.machine);
   if (handle?.machine.stored.kind === 'newer' && wake.why === 'report') {
     await reportNewer(runtime, handle, handle.machine.stored.version);
@@ -56,7 +58,10 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
   if (!handle || (wake.why === 'overdue' && runtime.lanes.isUnderWay(handle.machine))) return 'dropped';
   if (wake.node !== undefined && policy.linkNodes && isOursToTouch(handle.machine))
     await linkNode(runtime, handle, wake.node);
-  await handle.publish();
+  // An outdated record must not overwrite what another controller has reported since.
+  const outdated =
+    handle.record && !handle.machine.paused && readmit(handle.machine, handle.record, clock.now(), authority.epoch);
+  if (!outdated) await handle.publish();
 
   const due = dueFor(wake, handle.machine, policy);
   // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
