@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Controls } from '../../shared/lifecycle/controls.ts';
 import { Letter } from '../../shared/lifecycle/letters.ts';
 import { readStamp, searchTag, stampText } from '../../shared/lifecycle/marks.ts';
 import { readRecord } from '../../shared/lifecycle/record.ts';
@@ -30,8 +31,16 @@ test('a record opens whole', () => {
   const record = {
     ...{ v: 1, owner, uid: 'u2', chain: 4, hops: 1, notBefore: 5, seen: 'aa', claim: 'bb' },
     ...{ search: true, inherited: true, openUntil: 6, unseenBoot: true, provisionedAt: 7, joined: true },
+    ...{ condemned: true, epoch: 8, ingressReady: true, cleared: true },
+    drain: { since: 9, controlPlane: true, ended: 'finished' },
     cloud: { ...cloud, credentials },
-    footprint: { ports: ['worker-1-0'], volumes: ['worker-1-root'], floatingIps: ['192.0.2.1'], trunks: true },
+    footprint: {
+      ports: ['worker-1-0'],
+      volumes: ['worker-1-root'],
+      floatingIps: ['192.0.2.1'],
+      trunks: true,
+      balancers: ['lb'],
+    },
     attempt: {
       id: '0000000a',
       stage: 'booted',
@@ -40,6 +49,7 @@ test('a record opens whole', () => {
       ports: [{ id: 'p', mac: 'm' }],
       volumeIds: ['v'],
       serverId: 's1',
+      trunkFenced: true,
     },
     server: {
       status: 'ACTIVE',
@@ -54,10 +64,24 @@ test('a record opens whole', () => {
 });
 
 test('messages and letters open whole', () => {
-  const wake = { v: 1, kind: 'wake', machine, why: 'continue', chain: 4, try: 0 };
+  const wake = { v: 1, kind: 'wake', machine, why: 'continue', chain: 4, node: 'n', try: 0 };
   const survey = { v: 1, kind: 'survey', api: 'openshift', namespace: 'ns', credentials, full: false, at: 1 };
-  for (const message of [wake, survey]) expect(readMessage(JSON.stringify(message))).toEqual(message);
+  for (const message of [wake, survey, { v: 1, kind: 'capacity', template: machine }, { v: 1, kind: 'heartbeat' }])
+    expect(readMessage(JSON.stringify(message))).toEqual(message);
   expect(Letter.parse(letter)).toEqual(letter);
+});
+
+test('the controls open whole', () => {
+  const engaged = { since: 1, lastHeldAt: 2, joined: 10, announced: true };
+  const controls = {
+    v: 1,
+    freezes: [{ cloud: 'openstack', reason: 'maintenance', since: 1 }],
+    brakes: { abc: { cloud: 'creds/openstack', failed: { u1: 1 }, engaged, waivedUntil: 3 } },
+    outages: { 'creds/openstack/CellDown': { api: 'openshift', name: 'worker-1', letter: 'abc' } },
+    lease: 'held',
+    released: true,
+  };
+  expect(Controls.parse(controls)).toEqual(controls);
 });
 
 test('the marks in the cloud never change', () => {
