@@ -3,6 +3,7 @@ import { Trouble } from '../shared/lifecycle/causes.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { plain } from '../shared/text/plain.ts';
+import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDlq } from './commands/dlq.ts';
 import { addExplain } from './commands/explain.ts';
@@ -24,7 +25,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .version(packageVersion())
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const add of [addDemo, addRun, addForward, addManifests]) add(program);
+  for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
   for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease]) add(program);
   for (const add of [addValidate, addDoctor, addOrphans]) add(program);
 

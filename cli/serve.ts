@@ -1,4 +1,4 @@
-import { refusal } from '../shared/kubernetes/client.ts';
+import { requireServed } from '../shared/machines/apis.ts';
 import type { Metrics } from '../shared/monitoring/metrics.ts';
 import type { MonitoringServer } from '../shared/monitoring/server.ts';
 import { systemClock } from '../shared/platform/clock.ts';
@@ -59,11 +59,7 @@ async function startMonitoring({
 /** A wrong address, role, CRD or queue should stop the start, where someone is looking. Later outages are waited out. */
 async function checkAccess(opened: Opened, { readsQueues, onlyReads }: Service): Promise<void> {
   const { kube, apis, namespace, queues, policy } = opened.runtime;
-  for (const api of apis) {
-    const target = { ...api.resource, namespace };
-    const response = await kube.send('GET', target, { query: { limit: '1', labelSelector: policy.selector } });
-    if (response.status !== 200) throw refusal(response, 'list', target);
-  }
+  await requireServed(kube, apis, { namespace, selector: policy.selector });
   if (!onlyReads) await opened.openQueues();
   if (readsQueues) await allFinished(QUEUE_NAMES.map((queue) => queues.depth(queue)));
 }

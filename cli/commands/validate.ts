@@ -26,7 +26,7 @@ interface Options extends OperatorOptions {
 export function addValidate(program: Command): void {
   const command = program
     .command('validate')
-    .description('Check Machines and MachineSets before they are applied.')
+    .description('Check Machines and MachineSets, or Cluster API machines and templates, before they are applied.')
     .argument('<file...>', 'YAML or JSON, or - for standard input')
     .option('--cloud', 'also look up every name in the cloud, and compare the need with the free quota')
     .option('--strict', 'exit with 1 for warnings too');

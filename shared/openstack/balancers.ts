@@ -22,17 +22,22 @@ export class Balancers {
     this.sendBefore = sendBefore;
   }
 
-  /** A member is the Machine's if it has its exact name in one of the cluster's own pools, and no other cluster's mark. */
-  async find(name: string, owner: Owner): Promise<Balancer | undefined> {
+  async named(name: string): Promise<z.infer<typeof LoadBalancer> | undefined> {
     const listed = await this.session.list(
       { ...this.call('list load balancers', 'loadbalancers'), query: { name } },
       'loadbalancers',
       LoadBalancer,
     );
     const [balancer, rival] = listed.filter((candidate) => candidate.name === name);
-    if (!balancer) return undefined;
-    if (rival)
+    if (balancer && rival)
       throw new Trouble('CloudConflict', `Load balancers ${balancer.id} and ${rival.id} are both named ${name}.`);
+    return balancer;
+  }
+
+  /** A member is the Machine's if it has its exact name in one of the cluster's own pools, and no other cluster's mark. */
+  async find(name: string, owner: Owner): Promise<Balancer | undefined> {
+    const balancer = await this.named(name);
+    if (!balancer) return undefined;
 
     const pools = await this.session.list(
       { ...this.call('list pools', 'pools'), query: { loadbalancer_id: balancer.id } },

@@ -3,6 +3,7 @@ import { isObjectName } from '../kubernetes/objects.ts';
 import { Trouble } from '../lifecycle/causes.ts';
 import { refText } from '../lifecycle/letters.ts';
 import type { Machine } from '../lifecycle/machine.ts';
+import { requireServed } from '../machines/apis.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import { allFinished, chunks } from '../platform/concurrency.ts';
 import { UserError } from '../platform/user-error.ts';
@@ -38,7 +39,11 @@ export function byName(a = '', b = ''): number {
 }
 
 export async function readFleet(runtime: Runtime): Promise<Member[]> {
-  return (await listReadings(runtime))
+  const { kube, apis, namespace } = runtime;
+  const readings = await listReadings(runtime);
+  // With none of the kinds installed, "no Machines" would say that all is well.
+  if (readings.length === 0 && apis.every(({ optional }) => optional)) await requireServed(kube, apis, { namespace });
+  return readings
     .map(({ api, reading }) => ({ api, reading, machine: reading.machine }))
     .sort((a, b) => byName(refText(a.machine.ref), refText(b.machine.ref)));
 }

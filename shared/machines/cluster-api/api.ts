@@ -5,9 +5,10 @@ import { volumeName } from '../../lifecycle/blueprint.ts';
 import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
 import { type Machine, type NodeFacts, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { isObject } from '../../text/json.ts';
 import type { MachineApi, Reading, Related } from '../machine-api.ts';
 import { checkedUserData } from '../server-limits.ts';
-import { findingText } from '../spec-reader.ts';
+import { findingText, remembering } from '../spec-reader.ts';
 import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './blueprint.ts';
 import {
   CLUSTERS,
@@ -52,16 +53,27 @@ function infraMachineApi(resource: MachineApi['resource'], extras: Partial<Machi
   return api;
 }
 
+const readShared = remembering((value) => {
+  const { spec, failureDomain } = value as { spec: unknown; failureDomain?: string };
+  const reading = readMachineSpec(spec);
+  const { identityRef, ...serverFields } = reading.fields;
+  const fields = { ...serverFields, ...(failureDomain && { failureDomain }) };
+  return { ...reading, fields, ownIdentity: IdentityRef.safeParse(identityRef).data };
+});
+
 function read(api: MachineApi, object: KubeObject, related: Related): Reading {
   const parsed = InfraMachine.parse(object);
   const { metadata, status } = parsed;
   const { name, namespace = '', annotations = {} } = metadata;
   const around = surroundingsOf(metadata, related);
-  const { spec, fields, errors, warnings } = readMachineSpec(parsed.spec);
-  const { providerID, identityRef, ...serverFields } = fields;
-  const ownIdentity = IdentityRef.safeParse(identityRef).data;
+  // Without its provider id, a machine's spec is that of all the others from its template.
+  const { providerID, ...cloned } = isObject(parsed.spec) ? parsed.spec : {};
+  const { spec, fields, errors, warnings, ownIdentity } = readShared({
+    spec: isObject(parsed.spec) ? cloned : parsed.spec,
+    failureDomain: around.owner?.spec?.failureDomain,
+  });
   const identity = ownIdentity ?? around.infrastructure?.spec?.identityRef;
-  const providerId = typeof providerID === 'string' ? providerID : undefined;
+  const providerId = typeof providerID === 'string' && providerID !== '' ? providerID : undefined;
   const hasFinalizer = metadata.finalizers?.includes(api.finalizer) ?? false;
   const ingress = ingressOf(namespace, around);
 
@@ -92,10 +104,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
     remoteNodes: (serverId) => nodesOf(around, serverId),
     credentials: credentialsOf(identity, namespace),
     credentialsField: 'identityRef',
-    fields: {
-      ...serverFields,
-      ...(around.owner?.spec?.failureDomain && { failureDomain: around.owner.spec.failureDomain }),
-    },
+    fields,
     flavorName: spec?.flavor.filter?.name,
     warnings: warnings.map(findingText),
     footprint: () => ({

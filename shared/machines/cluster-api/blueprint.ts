@@ -1,12 +1,12 @@
 import type { Blueprint, DiskBlueprint, PortBlueprint, Selector } from '../../lifecycle/blueprint.ts';
-import { InvalidSpec } from '../../lifecycle/causes.ts';
+import { InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { firstIssue } from '../../text/schema-errors.ts';
 import { ServerTags } from '../server-limits.ts';
 import { type Finding, readSpec, type SpecReading } from '../spec-reader.ts';
 import { DEFAULT_PORT, MachineSpec, type Port, type SubnetReference, upgraded, type Volume } from './spec.ts';
-import type { Surroundings } from './surroundings.ts';
+import { CLUSTER_NAME_LABEL, isProvisioned, type Surroundings } from './surroundings.ts';
 
 /** They identify a port or bind it, which is machineq's business. */
 const RESERVED_PORT_KEYS = [
@@ -122,6 +122,10 @@ function portOf(
   const network = placed
     ? selector(`${field}.network`, port.network)
     : selector("the OpenStackCluster's network", status?.network);
+  if (!placed && !network && !isProvisioned(infrastructure)) {
+    const message = `${field}: takes the cluster's network, but no owner or ${CLUSTER_NAME_LABEL} label leads to a provisioned OpenStackCluster.`;
+    throw new Trouble('WaitingForClusterInfrastructure', message);
+  }
   if (!placed && !network) throw new InvalidSpec(`${field}: names no network, and the OpenStackCluster has none.`);
 
   const managed = controlPlane ? status?.controlPlaneSecurityGroup : status?.workerSecurityGroup;

@@ -4,10 +4,10 @@ import type { CredentialsRef } from '../../lifecycle/record.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import { findImages } from '../../openstack/images.ts';
-import { chunks } from '../../platform/concurrency.ts';
+import { allFinished, chunks } from '../../platform/concurrency.ts';
 import { openSession } from '../../steps/connect.ts';
 import type { Runtime } from '../../steps/runtime.ts';
-import { canonical } from '../../text/json.ts';
+import { canonical, unique } from '../../text/json.ts';
 import type { Described } from '../validate/kinds.ts';
 import { attempt, fail, ok, type Result, warn } from './check.ts';
 
@@ -70,7 +70,10 @@ async function checkUse(runtime: Runtime, { api, namespace, ref, machines }: Use
 }
 
 /** A catalog entry proves little, so each service is also asked something. */
-async function checkServices({ session, compute, network, storage }: Cloud, machines: Machine[]): Promise<Result[]> {
+async function checkServices(
+  { session, compute, network, storage, balancers }: Cloud,
+  machines: Machine[],
+): Promise<Result[]> {
   const nova = async (): Promise<Result[]> => {
     const { min, max } = await session.microversions();
     const hidden = await compute.hidesServers();
@@ -94,5 +97,14 @@ async function checkServices({ session, compute, network, storage }: Cloud, mach
     await storage.types();
     return ok('Cinder answers.');
   };
-  return (await Promise.all([nova, neutron, glance, cinder].map((look) => attempt(look)))).flat();
+  const octavia = async (): Promise<Result[]> => {
+    const names = unique(machines.flatMap(({ ingress }) => (ingress?.kind === 'balancer' ? [ingress.balancer] : [])));
+    const found = await allFinished(names.map((name) => balancers.named(name)));
+    return names.map((name, at) =>
+      found[at]
+        ? ok(`Octavia answers, and has ${name}.`)
+        : fail({ code: 'DependencyNotReady', message: `Load balancer ${name} does not exist.` }),
+    );
+  };
+  return (await Promise.all([nova, neutron, glance, cinder, octavia].map((look) => attempt(look)))).flat();
 }

@@ -76,7 +76,9 @@ async function checkCrds({ kube, apis, namespace }: Runtime): Promise<Result[]> 
     attempt(async () => {
       try {
         await kube.eachPage({ ...kind, namespace }, KubeObject, {}, () => 'enough');
-        return ok(`The cluster serves ${kind.plural} in ${kind.apiVersion}.`);
+        return ok(
+          `The cluster serves ${kind.plural} in ${kind.olderVersion ? kind.apiVersion.split('/')[0] : kind.apiVersion}.`,
+        );
       } catch (error) {
         if (error instanceof NotServed) return ifAbsent(error.cause);
         throw error;
@@ -89,7 +91,8 @@ async function checkCrds({ kube, apis, namespace }: Runtime): Promise<Result[]> 
       served(kind, optional ? skip : warn),
     ),
   ]);
-  const results = (await Promise.all(checks)).flat();
+  // Both of Cluster API's kinds refer to the same others.
+  const results = [...new Map((await Promise.all(checks)).flat().map((one) => [one.message, one])).values()];
   // Each kind may be optional, but not all of them.
   if (results.some(({ status }) => status === 'failed')) return results;
   return [...results, ...(await attempt(() => requireServed(kube, apis, { namespace }).then(() => [])))];

@@ -43,6 +43,7 @@ async function refusalOf({ reading: { machine } }: Described, work: Promise<unkn
     return [];
   } catch (error) {
     const why = causeOf(error);
+    if (why.code === 'WaitingForClusterInfrastructure') return [warn(why)];
     const record = currentRecord(machine);
     const booted = machine.providerId !== undefined || (record !== undefined && bootForbidden(machine, record));
     const blocksAdoption = error instanceof Trouble && /^(Cluster|MissingClusterLabel)/.test(error.code);

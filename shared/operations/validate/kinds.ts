@@ -6,6 +6,7 @@ import { noneIfNotServed } from '../../machines/related.ts';
 import type { SpecReading } from '../../machines/spec-reader.ts';
 import { readWithRelated } from '../../steps/readings.ts';
 import type { Runtime } from '../../steps/runtime.ts';
+import { CLUSTER_API_KINDS } from './cluster-api.ts';
 import { machineFaults, machineSetFaults } from './openshift.ts';
 import { type Fault, mapAt, type Path, valueAt } from './problems.ts';
 
@@ -13,6 +14,8 @@ import { type Fault, mapAt, type Path, valueAt } from './problems.ts';
 export interface CheckedKind {
   api: MachineApi;
   resource: MachineApi['resource'];
+  /** Other providers' kinds are in its group, with specs in the same place, so only its name tells it from them. */
+  sharesGroup?: boolean;
   specPath: Path;
   readSpec(spec: unknown, object: KubeObject): SpecReading<unknown>;
   /** Faults around the spec. It is given the object as it was written, so nothing in it can be relied on. */
@@ -47,6 +50,7 @@ export const KINDS: readonly CheckedKind[] = [
       ownerReferences.some(({ kind, name }) => kind === 'MachineSet' && name === set.metadata.name),
     reading: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set)),
   },
+  ...CLUSTER_API_KINDS,
 ];
 
 /** As long as the one that the API server would make up. */

@@ -1,3 +1,4 @@
+import { distance } from 'fastest-levenshtein';
 import { type KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import type { Json } from '../../text/json.ts';
 import { didYouMean } from '../../text/near-miss.ts';
@@ -79,10 +80,15 @@ function kindOf(value: Json): CheckedKind | undefined {
   const [apiVersion = '', kind = ''] = [textAt(value, ['apiVersion']), textAt(value, ['kind'])];
   const group = (text: string): string => text.split('/')[0] ?? '';
   const near = (typed: string, known: string): boolean => typed === known || didYouMean(typed, [known]) !== '';
-  const hasSpec = ({ specPath }: CheckedKind): boolean => valueAt(value, specPath) !== undefined;
+  const hasSpec = ({ specPath, sharesGroup }: CheckedKind): boolean =>
+    !sharesGroup && valueAt(value, specPath) !== undefined;
   const ofGroup = KINDS.filter(({ resource }) => !apiVersion || near(group(apiVersion), group(resource.apiVersion)));
   const named = ofGroup.filter(({ resource }) => resource.kind === kind);
-  const alike = ({ resource }: CheckedKind): boolean => near(kind, resource.kind);
+  const alike = ({ resource, sharesGroup }: CheckedKind): boolean =>
+    // CloudStackMachine is no slip for OpenStackMachine.
+    sharesGroup
+      ? distance(kind.slice(0, 100).toLowerCase(), resource.kind.toLowerCase()) <= 2
+      : near(kind, resource.kind);
   return (
     named.find(({ resource }) => resource.apiVersion === apiVersion) ??
     named[0] ??
@@ -93,8 +99,9 @@ function kindOf(value: Json): CheckedKind | undefined {
 
 function faultsOf(kind: CheckedKind, value: Json): Fault[] {
   const { resource, specPath } = kind;
+  const isOlder = resource.olderVersion !== undefined && value.apiVersion === resource.olderVersion;
   const misnamed = (['apiVersion', 'kind'] as const)
-    .filter((key) => value[key] !== resource[key])
+    .filter((key) => value[key] !== resource[key] && !(key === 'apiVersion' && isOlder))
     .map((key) => {
       const what = value[key] ? `${quoted(value[key])} is not known` : 'is required';
       return error([key], `${what}. Did you mean ${quoted(resource[key])}?`);

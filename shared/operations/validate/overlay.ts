@@ -1,6 +1,6 @@
 import type { KubeClient } from '../../kubernetes/client.ts';
-import type { KubeObject } from '../../kubernetes/objects.ts';
-import { relatedKey } from '../../machines/related.ts';
+import { KubeObject } from '../../kubernetes/objects.ts';
+import { noneIfNotServed, relatedKey } from '../../machines/related.ts';
 import { mapAt, textAt } from './problems.ts';
 
 /** The cluster as `get` would see it once these objects were applied. */
@@ -13,9 +13,12 @@ export function withApplied(kube: KubeClient, objects: readonly KubeObject[]): K
       return [relatedKey({ apiVersion, plural }, namespace, name), kind === 'Secret' ? storedSecret(object) : object];
     }),
   );
-  const get: KubeClient['get'] = async (target, schema) =>
-    schema.safeParse(applied.get(relatedKey(target, target.namespace, target.name ?? ''))).data ??
-    kube.get(target, schema);
+  const get: KubeClient['get'] = async (target, schema) => {
+    const object = applied.get(relatedKey(target, target.namespace, target.name ?? ''));
+    // Applying leaves the status as it is, and an OpenStackCluster's holds the network.
+    const live = object?.kind === 'OpenStackCluster' && (await kube.get(target, KubeObject).catch(noneIfNotServed));
+    return schema.safeParse(live ? { ...object, status: live.status } : object).data ?? kube.get(target, schema);
+  };
   return Object.assign(Object.create(kube) as KubeClient, { get });
 }
 

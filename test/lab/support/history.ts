@@ -1,6 +1,7 @@
 import { HOUR } from '../../../shared/platform/clock.ts';
 import type { Json } from '../../contract/kubernetes-api.ts';
 import type { Site } from './site.ts';
+import { until } from './until.ts';
 
 /** Every version that a site's Machines have had, from a watch: looking now and then would miss some. */
 export class History {
@@ -11,14 +12,18 @@ export class History {
   static async record({ apiServer: { transport, origin, token, tls }, machinesPath }: Site) {
     const history = new History();
     const { signal } = history.stop;
-    const { status, lines } = await transport.stream({
-      method: 'GET',
-      // Version 0 starts at once, where "the latest" waits for the server's cache to catch up with etcd.
-      url: `${origin}${machinesPath}?watch=true&resourceVersion=0`,
-      headers: { authorization: `Bearer ${token}` },
-      timeoutMs: HOUR,
-      tls,
-      signal,
+    // The server answers 429 while the cache of a new CRD is starting.
+    const { status, lines } = await until('the Machines can be watched', async () => {
+      const stream = await transport.stream({
+        method: 'GET',
+        // Version 0 starts at once, where "the latest" waits for the server's cache to catch up with etcd.
+        url: `${origin}${machinesPath}?watch=true&resourceVersion=0`,
+        headers: { authorization: `Bearer ${token}` },
+        timeoutMs: HOUR,
+        tls,
+        signal,
+      });
+      return stream.status !== 429 && stream;
     });
     if (status !== 200) throw new Error(`cannot watch the Machines: HTTP ${status}`);
     const read = async () => {

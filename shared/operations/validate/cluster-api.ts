@@ -1,0 +1,67 @@
+import { KubeObject } from '../../kubernetes/objects.ts';
+import { machineqMachineApi, openStackMachineApi } from '../../machines/cluster-api/api.ts';
+import { CLUSTERS, MACHINEQ_TEMPLATES, OPENSTACK_TEMPLATES } from '../../machines/cluster-api/kinds.ts';
+import { CLUSTER_NAME_LABEL } from '../../machines/cluster-api/surroundings.ts';
+import { readWrittenSpec } from '../../machines/cluster-api/written-spec.ts';
+import type { MachineApi, Reading } from '../../machines/machine-api.ts';
+import { noneIfNotServed } from '../../machines/related.ts';
+import { readWithRelated } from '../../steps/readings.ts';
+import type { Runtime } from '../../steps/runtime.ts';
+import type { CheckedKind } from './kinds.ts';
+import { valueAt } from './problems.ts';
+import { mapFaults, objectFaults } from './surroundings.ts';
+
+const TEMPLATE_SPEC = ['spec', 'template', 'spec'];
+
+export const CLUSTER_API_KINDS: readonly CheckedKind[] = [
+  ...familyOf(openStackMachineApi, OPENSTACK_TEMPLATES, ['spec']),
+  ...familyOf(machineqMachineApi, MACHINEQ_TEMPLATES, ['spec', 'metadata']),
+];
+
+function familyOf(api: MachineApi, templates: MachineApi['resource'], templateKeys: string[]): CheckedKind[] {
+  const common: Pick<CheckedKind, 'api' | 'sharesGroup' | 'readSpec' | 'replicas'> = {
+    api,
+    sharesGroup: true,
+    readSpec: (spec, { apiVersion }) => readWrittenSpec(spec, apiVersion),
+    // A template does not say how many, so there must be room for one.
+    replicas: () => 1,
+  };
+  return [
+    {
+      ...common,
+      resource: api.resource,
+      specPath: ['spec'],
+      surroundings: objectFaults,
+      standsFor: (object, machine) => object.metadata.name === machine.metadata.name,
+      reading: (object, cluster) => readAhead(cluster, api, object),
+    },
+    {
+      ...common,
+      resource: templates,
+      specPath: TEMPLATE_SPEC,
+      surroundings: (object) => [
+        ...objectFaults(object),
+        ...mapFaults(object, ['spec'], ['template']),
+        ...mapFaults(object, ['spec', 'template'], templateKeys),
+      ],
+      standsFor: () => false,
+      reading: (template, cluster) =>
+        readAhead(cluster, api, { metadata: template.metadata, spec: valueAt(template, TEMPLATE_SPEC) }),
+    },
+  ];
+}
+
+/** As it will be read once Cluster API has given it a Cluster and bootstrap data. */
+async function readAhead(cluster: Pick<Runtime, 'kube'>, api: MachineApi, object: KubeObject): Promise<Reading> {
+  let reading = await readWithRelated(cluster, api, object);
+  if (reading.machine.cluster === '') {
+    const { namespace, labels } = object.metadata;
+    const [only, another] =
+      (await cluster.kube.list({ ...CLUSTERS, namespace }, KubeObject).catch(noneIfNotServed)) ?? [];
+    if (only && !another) {
+      const metadata = { ...object.metadata, labels: { ...labels, [CLUSTER_NAME_LABEL]: only.metadata.name } };
+      reading = await readWithRelated(cluster, api, { ...object, metadata });
+    }
+  }
+  return reading.machine.awaiting ? { ...reading, userData: () => Promise.resolve(undefined) } : reading;
+}
