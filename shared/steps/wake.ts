@@ -63,7 +63,7 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     handle.record && !handle.machine.paused && readmit(handle.machine, handle.record, clock.now(), authority.epoch);
   if (!outdated) await handle.publish();
 
-  const due = dueFor(wake, handle.machine, policy);
+  const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, handle.machine, policy);
   // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
   if (!due || (due.at > clock.now() && wake.why !== 'continue')) return 'dropped';
   if (due.at > clock.now() || due.step !== queue) {

@@ -17,7 +17,8 @@ export interface Call {
   writes: boolean;
 }
 
-const NEVER = new Promise<never>(() => {});
+// A new one each time: a shared one would keep every history that ever waited on it in memory.
+const never = () => new Promise<never>(() => {});
 const RESTART_MS = 2000;
 /** Past every call's deadline, and within the time that the controller gives a create to land. */
 const LATE_MS = 55_000;
@@ -76,7 +77,7 @@ export class Process {
   private async resume() {
     const { clock } = this.stage;
     while (clock.now() < this.frozenUntil) await clock.sleep(this.frozenUntil - clock.now());
-    if (this.dead) await NEVER;
+    if (this.dead) await never();
   }
 
   private clock(): Clock {
@@ -95,10 +96,10 @@ export class Process {
     timeoutMs: number,
   ): Promise<T> {
     const { stage } = this;
-    if (this.dead) return NEVER;
+    if (this.dead) return never();
     const fault = stage.faultFor(call);
     if (fault) stage.note(() => `FAULT ${fault}: ${call.label}`);
-    if (fault === 'crash-before') return (this.crash(), NEVER);
+    if (fault === 'crash-before') return (this.crash(), never());
     if (fault === 'late') {
       stage.later(stage.lateness(call, LATE_MS), effect);
       await stage.clock.sleep(timeoutMs);
@@ -123,7 +124,7 @@ export class Process {
         const arrive = stage.depart(request);
         return this.cross(call, arrive, refuse, request.timeoutMs);
       },
-      stream: (request) => (this.dead ? NEVER : Promise.resolve(this.watch(request))),
+      stream: (request) => (this.dead ? never() : Promise.resolve(this.watch(request))),
     };
   }
 
