@@ -1,4 +1,14 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
+
+/** The two longest files go first, or they would run on alone at the end. */
+class LongestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const isLong = ({ moduleId }: TestSpecification) => Number(/(singles|demo)\.test\.ts$/.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
+  }
+}
 
 const onTheLab = {
   globalSetup: ['test/lab/support/global-setup.ts'],
@@ -10,8 +20,22 @@ const onTheLab = {
 
 export default defineConfig({
   test: {
+    sequence: { sequencer: LongestFirst },
     projects: [
-      { test: { name: 'offline', include: ['test/**/*.test.ts'], exclude: ['test/lab/**'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'offline',
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/lab/**'],
+          testTimeout: 60_000,
+          // Loading the controller anew for each file would take longer than most files' tests.
+          isolate: false,
+          unstubEnvs: true,
+          restoreMocks: true,
+          env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+          maxWorkers: availableParallelism() + 1,
+        },
+      },
       { test: { name: 'lab', include: ['test/lab/**/*.test.ts'], ...onTheLab } },
       { test: { name: 'soak', include: ['test/lab/**/*.soak.ts'], ...onTheLab } },
     ],

@@ -6,7 +6,7 @@ import { Balancers } from './balancers.ts';
 import { readCloudsYaml } from './clouds-yaml.ts';
 import { Compute } from './compute.ts';
 import { Networking } from './network.ts';
-import { Session } from './session.ts';
+import { Session, type Trust } from './session.ts';
 import { Storage } from './storage.ts';
 import type { Platform } from './wire.ts';
 
@@ -35,7 +35,7 @@ export interface CloudFiles {
   cloudsYaml: string;
   cloudName: string;
   region?: string;
-  ca?: string;
+  trust?: Trust;
 }
 
 /** Keyed by content, so that equal credentials share a token and rotated ones take effect at once. */
@@ -52,10 +52,10 @@ export class Sessions {
   }
 
   for(files: CloudFiles): Session {
-    const { cloudsYaml, cloudName, region, ca } = files;
+    const { cloudsYaml, cloudName, region, trust } = files;
     return this.byFiles.obtain(
       digest(files, 64),
-      () => new Session(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), ca),
+      () => new Session(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), trust),
     );
   }
 }

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { Trouble } from '../lifecycle/causes.ts';
 import type { Lookup } from '../lifecycle/resources.ts';
 import { HOUR } from '../platform/clock.ts';
-import type { HttpRequest, HttpResponse } from '../platform/transport.ts';
+import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transport.ts';
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
 import { redact, Refusal, refusalOf, requestIdOf } from './errors.ts';
@@ -15,6 +15,8 @@ const OLDEST_MICROVERSION = 52;
 /** From 2.69, Nova answers 404 for a server in an unreachable cell whose deletion is only queued. */
 const NEWEST_MICROVERSION = 67;
 const MAX_PAGES = 1000;
+
+export type Trust = Pick<TlsOptions, 'ca' | 'alsoSystemRoots'>;
 
 export type Query = Record<string, string | readonly string[] | undefined>;
 
@@ -46,10 +48,10 @@ export class Session {
   private readonly identity: Identity;
   private readonly discovery: SharedLookups;
 
-  constructor(platform: Platform, credentials: Credentials, ca?: string) {
+  constructor(platform: Platform, credentials: Credentials, trust: Trust = {}) {
     const { clock } = platform;
     this.credentials = credentials;
-    this.wire = new Wire(platform, { ca, insecure: credentials.insecure });
+    this.wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
     this.identity = new Identity(this.wire, clock, credentials);
     this.lookups = new SharedLookups(clock);
     this.discovery = new SharedLookups(clock);

@@ -1,3 +1,4 @@
+import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request as undiciRequest } from 'undici';
 import { BoundedMap } from './bounded-map.ts';
 import { type HttpRequest, type HttpResponse, type HttpStream, NoAnswer, type Transport } from './transport.ts';
@@ -76,8 +77,9 @@ export class HttpTransport implements Transport {
     // As in kubectl, the environment's proxy is not for this machine's own addresses.
     const direct = !proxy && LOOPBACK.test(new URL(url).hostname);
     return this.agents.obtain(JSON.stringify([tls, proxy, direct]), () => {
-      const { insecure, ...trust } = tls;
-      const options = { ...trust, rejectUnauthorized: !insecure };
+      const { insecure, alsoSystemRoots, ...trust } = tls;
+      const ca = trust.ca && alsoSystemRoots ? [...rootCertificates, trust.ca] : trust.ca;
+      const options = { ...trust, ca, rejectUnauthorized: !insecure };
       if (direct) return new Agent({ connect: options });
       const fixedProxy = proxy ? { httpProxy: proxy, httpsProxy: proxy, noProxy: '' } : {};
       return new EnvHttpProxyAgent({ connect: options, requestTls: options, proxyTunnel: false, ...fixedProxy });

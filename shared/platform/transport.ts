@@ -1,6 +1,8 @@
 export interface TlsOptions {
   /** PEM text. Absent means the system's roots. */
   ca?: string;
+  /** Trusts the system's roots as well as `ca`. */
+  alsoSystemRoots?: boolean;
   cert?: string;
   key?: string;
   servername?: string;

@@ -50,9 +50,12 @@ async function sessionFromSecret(
   const readSecret = secretReader(runtime.kube, machineNamespace, runtime.policy.allowedSecretNamespaces);
   const secret = await readSecret(ref.namespace, ref.secret);
   const cloudsYaml = decodeText(secret.required('clouds.yaml'));
-  const ca = secret.optional('cacert')?.toString().trim() || (await api.defaultCa(runtime));
+  const own = secret.optional('cacert')?.toString().trim();
+  // The cluster's bundle is for its own cloud. Another cloud may well have a public certificate.
+  const fallback = own ? undefined : await api.defaultCa(runtime);
+  const trust = fallback ? { ca: fallback, alsoSystemRoots: true } : { ca: own || undefined };
   try {
-    return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, ca });
+    return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, trust });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
     throw new Trouble('CredentialsInvalid', `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`);

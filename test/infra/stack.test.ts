@@ -137,6 +137,7 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
         joinDeadlineMs: 3_600_000,
         allowedSecretNamespaces: ['shared', 'vault'],
         drainDeadlineMs: 1_200_000,
+        maxCloudCalls: 6,
         selector: 'pool in (a,b)',
         takeOver: true,
         linkNodes: true,
@@ -180,6 +181,8 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
     expect(grantsOf(elaborate, role)).toEqual([
       'sqs:SendMessage CreateQueue PollQueue DeleteQueue',
       'cloudformation:DescribeStacks AWS::StackId',
+      // With takeOver, to say that the stock controller's Lease was lost.
+      'sqs:SendMessage DeadLetterQueue',
     ]);
   });
 });
@@ -214,6 +217,12 @@ test('cdk-nag finds nothing in either stack, but does find a careless queue', ()
   expect(findings(PLAIN, (stack) => new Queue(stack, 'Careless'))).toContain('AwsSolutions-SQS4');
 });
 
+test('the choice of API reaches the functions', () => {
+  expect(environmentOf(synth.synthesize({ ...PLAIN, api: 'cluster-api' }).template)).toMatchObject({
+    api: 'cluster-api',
+  });
+});
+
 describe('bad input', () => {
   const eks = { clusterName: 'prod', endpoint: 'https://cluster.test', certificateAuthority: synth.CERTIFICATE };
 
@@ -236,6 +245,8 @@ describe('bad input', () => {
     [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
     [{ vpcSubnets: {} }, 'vpcSubnets needs vpc'],
     [{ inClusterForwarder: { issuerUrl: Lazy.string({ produce: () => '' }) } }, 'issuerUrl must be known at synthesis'],
+    [{ api: 'capo' }, 'api must be one of openshift, cluster-api, machineq'],
+    [{ api: 'machineq', linkNodes: true }, 'linkNodes has no effect with api machineq'],
     [{ takeOver: 'yes' }, 'takeOver must be true or false'],
     [{ stuckAftr: Duration.minutes(1) }, 'has no property "stuckAftr". Did you mean "stuckAfter"?'],
   ])('property case %# says: $1', (props, message) => {

@@ -1,35 +1,18 @@
+import { execFile } from 'node:child_process';
+import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { rollBack } from './bugs.ts';
-import { extensionsOf, runScript, type Script, scriptText } from './exhaustive.ts';
-import { failureReport } from './report.ts';
+import { extensionsOf, runScript, type Script } from './exhaustive.ts';
 
-test.each([
-  ['openshift', 'plain'],
-  ['openshift', 'full'],
-  ['cluster-api', 'plain'],
-  ['cluster-api', 'full'],
-] as const)(
-  '%s, %s: the promises hold with any one fault at any call',
-  { timeout: 600_000 },
-  async (dialect, shape) => {
-    const clean: Script = { dialect, shape, faults: [] };
-    const result = await runScript(clean);
-    expect(result.violation).toBeUndefined();
-    expect(result.calls.filter(({ label }) => /^POST .*\/servers$/.test(label))).toHaveLength(1);
-
-    for (const script of extensionsOf(clean, result)) {
-      const { violation } = await runScript(script);
-      if (violation)
-        expect.fail(
-          failureReport(
-            violation,
-            (await runScript(script, { traced: true })).trace!,
-            `--script ${scriptText(script)}`,
-          ),
-        );
-    }
-  },
-);
+// Through the command, whose bundle runs much faster than the test runner's modules.
+test('the promises hold with any one fault at any call, for each API and shape', { timeout: 900_000 }, async () => {
+  const { stdout } = await promisify(execFile)('npm', ['run', '--silent', 'simulate', '--', '--singles']).catch(
+    (error) => expect.fail(error.stdout + error.stderr),
+  );
+  const [, histories, violations] = /^(\d+) histories, .* (\d+) violations/m.exec(stdout)!;
+  expect(Number(histories)).toBeGreaterThan(1000);
+  expect(violations).toBe('0');
+});
 
 test('the checker catches it when a server is rolled back because saving its provider id seemed to fail', async () => {
   const clean: Script = { dialect: 'openshift', shape: 'plain', faults: [] };

@@ -129,6 +129,16 @@ test.each([undefined, '', ' \n'])('a CA entry of %j leaves the choice of roots t
   expect(new Set(toCloud.map(({ request }) => JSON.stringify(request.tls)))).toEqual(new Set(['{"insecure":false}']));
 });
 
+test("the cluster's CA bundle does not shut out a cloud with a public certificate", async () => {
+  const world = new World();
+  const metadata = { namespace: 'openshift-config', name: 'cloud-provider-config' };
+  world.cluster.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { 'ca-bundle.pem': 'bundle' } });
+  world.apply('worker-1');
+  await world.reach('worker-1', 'Provisioned');
+  const { request } = world.network.calls.find((call) => !call.request.url.startsWith(CLUSTER))!;
+  expect(request.tls).toEqual({ ca: 'bundle', alsoSystemRoots: true, insecure: false });
+});
+
 test('a trusted certificate for another host is refused', async () => {
   const site = await privateCloud('other.test');
   await expect(controller().useEveryService(site['clouds.yaml'], site.cacert)).rejects.toThrow(/does not match/);

@@ -3,14 +3,11 @@ import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Trouble } from '../../../shared/lifecycle/causes.ts';
 import { QUEUE_NAMES } from '../../../shared/queue/queues.ts';
 import { type QueueUrls, SqsQueues } from '../../../shared/queue/sqs.ts';
 import { queueUrlsOfStack } from '../../../shared/queue/stack.ts';
-
-vi.stubEnv('AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED', 'true');
-vi.stubEnv('AWS_EC2_METADATA_DISABLED', 'true');
 
 async function queuesOn(listener: RequestListener, deadlineMs?: number, config: SQSClientConfig = {}) {
   const server = createServer(listener);
