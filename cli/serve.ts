@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { requireServed } from '../shared/machines/apis.ts';
 import type { Metrics } from '../shared/monitoring/metrics.ts';
 import type { MonitoringServer } from '../shared/monitoring/server.ts';
@@ -23,6 +24,8 @@ export interface Service {
 
 /** What the long-running commands share: checks at the start, metrics, and a clean stop. */
 export async function serve(options: ServeOptions, service: Service): Promise<void> {
+  // On a large host V8 would let garbage grow to four times the live heap.
+  setFlagsFromString('--heap-growing-percent=50');
   const log = await createLog(options);
   const signal = stopSignal(log);
   const monitoring = await startMonitoring(options);
