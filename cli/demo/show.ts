@@ -4,7 +4,7 @@ import type { Terminal } from '../terminal/terminal.ts';
 import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
 import { CheckFailed, type Checks } from './checks.ts';
 import { type Act, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
-import { type Stage, STUCK_AFTER_MS } from './stage.ts';
+import { BOOT_GRACE_MS, type Stage, STUCK_AFTER_MS } from './stage.ts';
 import { fleetTable, INDENT, leftoversTable, lettersTable } from './views.ts';
 
 const REDRAW_MS = 100;
@@ -29,7 +29,8 @@ export class Show {
     this.say(
       'The controller is the real one: five functions and a durable queue, calling both over HTTP on this ' +
         `computer. To keep the show short, a "stuck" letter is sent after ${durationText(STUCK_AFTER_MS)} ` +
-        `instead of ${durationText(DEFAULT_POLICY.stuckAfterMs)}.`,
+        `instead of ${durationText(DEFAULT_POLICY.stuckAfterMs)}, and a create that may be on its way is given ` +
+        `${durationText(BOOT_GRACE_MS)} instead of ${durationText(DEFAULT_POLICY.bootGraceMs)}.`,
     );
 
     await this.perform(SCALE_UP, SCALE_UP.title, 'done:');

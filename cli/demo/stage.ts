@@ -18,6 +18,7 @@ import { Stranger } from './stranger.ts';
 
 /** Longer than an ordinary build here, which would otherwise count as stuck. */
 export const STUCK_AFTER_MS = 5 * SECOND;
+export const BOOT_GRACE_MS = 5 * SECOND;
 const TIMINGS = { bind: 300, spawn: SECOND };
 
 /** A simulated cluster and cloud on loopback, with the real controller running against them. */
@@ -48,7 +49,10 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
   try {
     const [kubeconfig, stateDir] = [join(folder, 'kubeconfig'), join(folder, 'state')];
     writeFileSync(kubeconfig, kubeconfigFor(wires.cluster.origin));
-    const opened = await openRuntime({ kubeconfig, stateDir, stuckAfter: STUCK_AFTER_MS }, log);
+    const opened = await openRuntime(
+      { kubeconfig, stateDir, stuckAfter: STUCK_AFTER_MS, bootGrace: BOOT_GRACE_MS },
+      log,
+    );
     const stop = new AbortController();
     const fleet = new Fleet(cluster);
     const running = Promise.all([runAll(opened.runtime, stop.signal), fleet.playKubelets(stop.signal)]).then(() => {});

@@ -84,7 +84,10 @@ export class KubeClient {
   /** Stops at the first page that has a match. */
   async some(target: Target, matches: (object: KubeObject) => boolean): Promise<boolean> {
     let found = false;
-    await this.eachPage(target, KubeObject, {}, (objects) => ((found = objects.some(matches)) ? 'enough' : undefined));
+    await this.eachPage(target, KubeObject, {}, (objects) => {
+      found = objects.some(matches);
+      return found ? 'enough' : undefined;
+    });
     return found;
   }
 

@@ -18,7 +18,7 @@ export interface PollObservation {
 
 const QUOTA_FAULT = /quota|LimitExceeded|maximum number of (?!retries)/i;
 const OUTAGE_FAULT =
-  /Connect(ion)? ?(Fail|Error|refused|reset|aborted)|establish (a new )?connection|timed out|Timeout|Service ?Unavailable|HTTP 50[234]|Failed to allocate the network/i;
+  /Connect(ion)? ?(Fail|Error|refused|reset|aborted)|establish (a new )?connection|timed out|Timeout|Service ?Unavailable|HTTP 50[234]|Failed to allocate the network|Failure prepping block device/i;
 
 /** Whether the verdict could fail the Machine or delete a server. Either needs the Nodes as a witness. */
 export function needsNodes(situation: Situation, inventory: Inventory): boolean {

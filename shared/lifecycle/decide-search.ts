@@ -3,7 +3,7 @@ import { cause } from './causes.ts';
 import { again, type Decision, retry, type Situation } from './decision.ts';
 import { carriesMark } from './marks.ts';
 import { type Attempt, type MachineRecord, withAttempt } from './record.ts';
-import { type Inventory, type Port, type Server } from './resources.ts';
+import { type Inventory, type Port, type Server, serversIn } from './resources.ts';
 
 /** Rebuilds a lost or outdated record from the cloud. It changes nothing there. */
 export function decideSearch(situation: Situation, inventory: Inventory): Decision {
@@ -15,10 +15,13 @@ export function decideSearch(situation: Situation, inventory: Inventory): Decisi
 function rebuild(situation: Situation, inventory: Inventory): Decision {
   const { machine, now, policy } = situation;
   const { pointer, otherServers, ports, trunks, volumes } = inventory;
+  // A lost record may have known of a create that is still on its way. Beside another controller's server, it cannot.
+  const forgotten =
+    situation.record.inherited && !serversIn(inventory).some(({ stamp }) => !stamp) && !situation.record.footprint;
   const record: MachineRecord = {
     ...situation.record,
     search: undefined,
-    openUntil: situation.record.openUntil ?? now,
+    openUntil: situation.record.openUntil ?? now + (forgotten ? policy.bootGraceMs : 0),
     footprint: widened(widened(situation.record.footprint, machine.footprint()), {
       ports: ports.map(({ name }) => name),
       volumes: volumes.map(({ name }) => name),

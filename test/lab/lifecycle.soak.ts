@@ -20,7 +20,7 @@ const FAULTS: Fault[] = [
   { kind: 'delay', ms: 5 * SECOND },
 ];
 
-const test = siteTest(useProject('lifecycle'));
+const test = siteTest(useProject('soak'));
 
 test(
   `${MINUTES} minutes of kill -9 and faults end with one server for each Machine`,

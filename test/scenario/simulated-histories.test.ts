@@ -1,0 +1,40 @@
+import { expect, test } from 'vitest';
+import { SECOND } from '../../shared/platform/clock.ts';
+import { calls, NOTHING, World } from '../support/world.ts';
+
+// Histories in which the simulation found a fault. They are written out, because a seed changes its story with the code.
+
+const dropRecord = (world: World) =>
+  world.patch('worker-1', { metadata: { annotations: { 'machineq.io/record': null } } });
+
+test.each([
+  ['lives on', false, { ...NOTHING, servers: 1, ports: 1 }],
+  ['is deleted', true, NOTHING],
+])('a port lands late after the record was lost, and the Machine %s', async (_fate, deleted, left) => {
+  const world = new World();
+  world.network.inject({
+    when: calls('POST', /\/ports$/),
+    times: 1,
+    fault: { kind: 'late-effect', afterMs: 55 * SECOND },
+  });
+  world.apply('worker-1');
+  await world.runFor({ seconds: 10 });
+  dropRecord(world);
+  await world.reach('worker-1', 'Provisioned');
+  if (deleted) world.delete('worker-1');
+  await world.runFor({ minutes: 5 });
+  expect(world.counts()).toEqual(left);
+});
+
+test('Cinder goes down between the boot and the attachment of its volume', async () => {
+  const world = new World();
+  world.apply('worker-1', { rootVolume: { sourceUUID: 'rhcos', diskSize: 10 } });
+  await world.until('the boot arrives', () => world.cloud.history().length);
+  world.cloud.faults.serviceDown('cinder');
+  await world.runFor({ seconds: 30 });
+  expect(world.cloud.history()[0]!.activeAt).toBeUndefined();
+
+  world.cloud.faults.serviceUp('cinder');
+  await world.reach('worker-1', 'Provisioned');
+  expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1, volumes: 1 });
+});
