@@ -6,4 +6,4 @@ import { join } from 'node:path';
 export const labDir = mkdtempSync(join(tmpdir(), 'machineq-bench-'));
 process.env.LAB_DIR = labDir;
 process.env.LAB_KUBE_PORT = process.env.BENCH_KUBE_PORT || '27443';
-process.once('beforeExit', () => rmSync(labDir, { recursive: true, force: true }));
+process.once('exit', () => rmSync(labDir, { recursive: true, force: true }));

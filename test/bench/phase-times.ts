@@ -6,22 +6,17 @@ import { until } from '../lab/support/until.ts';
 export class PhaseTimes {
   private readonly times = new Map<string, number>();
   private readonly stop = new AbortController();
+  private version = '0';
   private broken: unknown;
 
-  static async watch({ transport, origin, token, tls }: ApiServer, machinesPath: string) {
+  static async watch(server: ApiServer, machinesPath: string) {
     const phases = new PhaseTimes();
-    const { lines } = await until('the Machines can be watched', async () => {
-      const stream = await transport.stream({
-        method: 'GET',
-        url: `${origin}${machinesPath}?watch=true&resourceVersion=0&timeoutSeconds=7200`,
-        headers: { authorization: `Bearer ${token}` },
-        timeoutMs: 2 * HOUR,
-        tls,
-        signal: phases.stop.signal,
-      });
-      return stream.status === 200 && stream;
-    });
-    phases.read(lines).catch((error: unknown) => (phases.broken = error));
+    const open = () => phases.open(server, machinesPath);
+    const follow = async (lines: AsyncIterable<string>) => {
+      // The API server closes a watch whose reader falls behind.
+      for (; ; lines = await open()) await phases.read(lines);
+    };
+    follow(await open()).catch((error: unknown) => (phases.broken = error));
     return phases;
   }
 
@@ -39,12 +34,23 @@ export class PhaseTimes {
     this.stop.abort();
   }
 
+  private async open({ transport, origin, token, tls }: ApiServer, machinesPath: string) {
+    const url = `${origin}${machinesPath}?watch=true&resourceVersion=${this.version}`;
+    const request = { url, headers: { authorization: `Bearer ${token}` }, timeoutMs: 2 * HOUR, tls };
+    return until('the Machines can be watched', async () => {
+      const { status, lines } = await transport.stream({ ...request, method: 'GET', signal: this.stop.signal });
+      return status === 200 && lines;
+    });
+  }
+
   private async read(lines: AsyncIterable<string>) {
     for await (const line of lines) {
       const { type, object } = JSON.parse(line);
+      // Version 0 begins with every Machine as it is now, as ADDED and in no order.
+      this.version = type === 'ERROR' || type === 'ADDED' ? '0' : object.metadata.resourceVersion;
+      if (type === 'ERROR') continue;
       const key = `${object.metadata.name} ${type === 'DELETED' ? 'Gone' : object.status?.phase}`;
       if (!this.times.has(key)) this.times.set(key, Date.now());
     }
-    throw new Error('the API server closed it');
   }
 }
