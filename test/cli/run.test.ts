@@ -102,6 +102,7 @@ describe('what stops the start is told in one line', () => {
 test.each([
   [['--stuck-after', '8'], 'with its unit'],
   [['--concurrency', '0'], 'from 1 to 256'],
+  [['--max-cloud-calls', '0'], 'from 1 to 256'],
   [['--namespace', 'Team_A'], 'lower-case letters'],
   [['-A', '-n', 'team-a'], 'cannot be used with'],
 ])('%j is refused by name', async (args, words) => {
