@@ -6,7 +6,7 @@ export interface Policy {
   stuckAfterMs: number;
   /** How long a create that got no clear answer is given to show up in the cloud. */
   bootGraceMs: number;
-  /** The most calls that one process has in flight to one cloud. Half as many steps of each kind run at once. */
+  /** The most calls that one process has in flight to one cloud. As many deletions, and half as many other steps, run at once. */
   maxCloudCalls: number;
   /** Fails a Machine that has not joined this long after it was provisioned. */
   joinDeadlineMs?: number;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { Trouble } from '../lifecycle/causes.ts';
 import type { Lookup } from '../lifecycle/resources.ts';
-import { HOUR } from '../platform/clock.ts';
+import { type Clock, HOUR, MINUTE } from '../platform/clock.ts';
 import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transport.ts';
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
@@ -14,6 +14,8 @@ import { type Platform, readAnswer, succeeded, Wire } from './wire.ts';
 const OLDEST_MICROVERSION = 52;
 /** From 2.69, Nova answers 404 for a server in an unreachable cell whose deletion is only queued. */
 const NEWEST_MICROVERSION = 67;
+/** Outlasts a usual scale-up. For this long, a name that is given to a new image may still lead to the old one. */
+const KEEP_LOOKUPS_MS = 2 * MINUTE;
 const MAX_PAGES = 1000;
 
 export type Trust = Pick<TlsOptions, 'ca' | 'alsoSystemRoots'>;
@@ -45,15 +47,17 @@ export class Session {
   readonly credentials: Credentials;
   readonly lookups: SharedLookups;
   readonly wire: Wire;
+  readonly clock: Clock;
   private readonly identity: Identity;
   private readonly discovery: SharedLookups;
 
   constructor(platform: Platform, credentials: Credentials, trust: Trust = {}) {
     const { clock } = platform;
+    this.clock = clock;
     this.credentials = credentials;
     this.wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
     this.identity = new Identity(this.wire, clock, credentials);
-    this.lookups = new SharedLookups(clock);
+    this.lookups = new SharedLookups(clock, KEEP_LOOKUPS_MS);
     this.discovery = new SharedLookups(clock);
   }
 

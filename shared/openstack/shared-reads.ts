@@ -7,6 +7,8 @@ import { Refusal } from './errors.ts';
 import { Networking } from './network.ts';
 import type { Session } from './session.ts';
 
+/** A list of servers is slow once deletions are under way, so the first ones should serve as many Machines as they can. */
+const GATHER_MS = 200;
 const badRequest = (error: unknown): boolean => error instanceof Refusal && [400, 414].includes(error.status);
 const bySession = new WeakMap<Session, SharedReads>();
 
@@ -26,7 +28,11 @@ class SharedReads {
     const network = new Networking(session);
     this.compute = new Compute(session);
     this.ports = new Batcher((name) => network.ports({ name }), badRequest);
-    this.servers = new Batcher((anyTag) => this.compute.servers({ anyTag }), badRequest);
+    this.servers = new Batcher(
+      (anyTag) => this.compute.servers({ anyTag }),
+      badRequest,
+      () => session.clock.sleep(GATHER_MS),
+    );
   }
 
   async portsNamed(names: readonly string[]): Promise<Port[]> {

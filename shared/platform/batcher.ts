@@ -14,10 +14,17 @@ interface Request<T> {
 export class Batcher<T> {
   private readonly read: (keys: string[]) => Promise<T[]>;
   private readonly blamesAKey: (error: unknown) => boolean;
+  private readonly gather: (() => Promise<void>) | undefined;
   private readonly waiting: Request<T>[] = [];
   private running = false;
 
-  constructor(read: (keys: string[]) => Promise<T[]>, blamesAKey: (error: unknown) => boolean) {
+  /** `gather` is awaited before each read, so that callers who come a moment apart share it. */
+  constructor(
+    read: (keys: string[]) => Promise<T[]>,
+    blamesAKey: (error: unknown) => boolean,
+    gather?: () => Promise<void>,
+  ) {
+    this.gather = gather;
     this.read = read;
     this.blamesAKey = blamesAKey;
   }
@@ -33,6 +40,7 @@ export class Batcher<T> {
   private async drain(): Promise<void> {
     this.running = true;
     while (this.waiting.length > 0) {
+      if (this.gather) await this.gather();
       let characters = 0;
       const full = this.waiting.findIndex(
         ({ keys }) => (characters += keys.join('&name=').length + 6) > MAX_KEY_CHARACTERS,

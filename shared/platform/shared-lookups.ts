@@ -9,13 +9,15 @@ const MAX_ENTRIES = 1000;
  */
 export class SharedLookups {
   private readonly clock: Clock;
+  private readonly usualKeepMs: number;
   private readonly entries = new BoundedMap<string, { result: Promise<unknown>; until: number }>(MAX_ENTRIES);
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, usualKeepMs = MINUTE) {
+    this.usualKeepMs = usualKeepMs;
     this.clock = clock;
   }
 
-  share<T>(key: unknown, look: () => Promise<T>, keepMs = MINUTE): Promise<T> {
+  share<T>(key: unknown, look: () => Promise<T>, keepMs = this.usualKeepMs): Promise<T> {
     const text = JSON.stringify(key);
     const known = this.entries.get(text);
     if (known && this.clock.now() < known.until) return known.result as Promise<T>;
