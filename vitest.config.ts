@@ -30,6 +30,8 @@ export default defineConfig({
           testTimeout: 60_000,
           // Loading the controller anew for each file would take longer than most files' tests.
           isolate: false,
+          // The scenarios make much short-lived garbage.
+          execArgv: ['--max-semi-space-size=64'],
           unstubEnvs: true,
           restoreMocks: true,
           env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
