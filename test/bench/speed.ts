@@ -1,5 +1,5 @@
 // Scales up and down on the lab: with bare API calls, then with machineq on each kind of queue.
-// Usage: speed.ts [--machines 30] [--chart FILE]
+// Usage: speed.ts [--machines 30] [--rounds 3] [--chart FILE]
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -19,13 +19,17 @@ import { countOf, hardware, load, printFigures, progress, secondsSince } from '.
 const PROJECT = 'bench';
 const WARM_UP_SERVERS = 8;
 
+type Way = 'up' | 'down';
+
 const { values: options } = parseArgs({
   options: {
     machines: { type: 'string', default: '30' },
+    rounds: { type: 'string', default: '3' },
     chart: { type: 'string', default: join(import.meta.dirname, '../../docs/ready-over-time.svg') },
   },
 });
 const size = countOf(options.machines, 1);
+const rounds = countOf(options.rounds, 1);
 const named = (prefix: string, length = size) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
 
 /** A fresh process, so its login and look-ups are timed and counted. */
@@ -67,31 +71,46 @@ async function measure(cloud: LabCloud) {
   await Promise.all([installCrds(), cloud.reset()]);
   progress('Warming up');
   await bareRoundTrip(cloudsYaml(PROJECT), named('warm', WARM_UP_SERVERS));
-  const trips: Record<string, RoundTrip> = {};
-  for (const [name, roundTrip] of Object.entries(sides)) {
-    progress(`${name} (load average ${load()})`);
-    trips[name] = await roundTrip();
-    const left = await cloud.counts();
-    if (Object.values(left).some(Boolean)) throw new Error(`${name} left ${JSON.stringify(left)} in the cloud`);
+  const trips: Record<string, RoundTrip[]> = {};
+  // The sides take turns, so that a slow spell of the lab falls on them all.
+  for (let round = 1; round <= rounds; round++) {
+    for (const [name, roundTrip] of Object.entries(sides)) {
+      progress(`Round ${round}: ${name} (load average ${load()})`);
+      (trips[name] ??= []).push(await roundTrip());
+      const left = await cloud.counts();
+      if (Object.values(left).some(Boolean)) throw new Error(`${name} left ${JSON.stringify(left)} in the cloud`);
+    }
   }
   return trips;
 }
 
-function report(trips: Record<string, RoundTrip>) {
+const took = ({ seconds }: Leg) => Math.max(...seconds);
+
+/** The leg of median length. Of an even number, the longer of the two in the middle. */
+function middle(trips: RoundTrip[], way: Way) {
+  return trips.map((trip) => trip[way]).sort((a, b) => took(a) - took(b))[Math.floor(trips.length / 2)]!;
+}
+
+function report(trips: Record<string, RoundTrip[]>) {
   const all = Object.values(trips);
-  const took = (trip: RoundTrip, way: 'up' | 'down') => Math.max(...trip[way].seconds);
-  const ratio = (way: 'up' | 'down') => all.map((trip) => took(trip, way) / took(all[0]!, way));
-  console.log(`${size} Machines; ${hardware()}`);
+  const times = (way: Way) => all.map((side) => took(middle(side, way)));
+  const ratio = (way: Way) => times(way).map((seconds, _, [bare]) => seconds / bare!);
+  const most = (count: (trip: RoundTrip) => number) => all.map((side) => Math.max(...side.map(count)));
+  console.log(`${size} Machines, ${rounds} rounds; ${hardware()}`);
+  for (const [name, side] of Object.entries(trips)) {
+    const each = (way: Way) => side.map((trip) => took(trip[way]).toFixed(1)).join(', ');
+    console.log(`${name}: up in ${each('up')} s; down in ${each('down')} s`);
+  }
   printFigures(Object.keys(trips), [
-    { name: 'Up, s', values: all.map((trip) => took(trip, 'up')) },
+    { name: 'Up, median s', values: times('up') },
     { name: 'Up, against the bare calls', values: ratio('up'), atMost: 1.1 },
-    { name: 'Down, s', values: all.map((trip) => took(trip, 'down')) },
+    { name: 'Down, median s', values: times('down') },
     { name: 'Down, against the bare calls', values: ratio('down'), atMost: 1.25 },
-    { name: 'Calls per Machine, up', values: all.map(({ up }) => up.calls / size), atMost: 6 },
-    { name: 'Calls per Machine, down', values: all.map(({ down }) => down.calls / size), atMost: 5 },
-    { name: 'Logins', values: all.map(({ logins }) => logins), atMost: 1 },
+    { name: 'Most calls per Machine, up', values: most(({ up }) => up.calls / size), atMost: 6 },
+    { name: 'Most calls per Machine, down', values: most(({ down }) => down.calls / size), atMost: 5 },
+    { name: 'Most logins', values: most(({ logins }) => logins), atMost: 1 },
   ]);
-  const series = Object.fromEntries(Object.entries(trips).map(([name, { up }]) => [name, up.seconds]));
+  const series = Object.fromEntries(Object.entries(trips).map(([name, side]) => [name, middle(side, 'up').seconds]));
   writeFileSync(options.chart, readyChart(`Machines ready, of ${size}`, series));
   console.log(`The chart is in ${options.chart}`);
 }
