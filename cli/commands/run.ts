@@ -25,7 +25,12 @@ export function addRun(program: Command): void {
 /** `machineq manifests` takes these too, and passes them on. */
 export function withRunOptions(command: Command): Command {
   return withLogOptions(withPolicyOptions(command))
-    .option('--concurrency <number>', 'steps at once, for each queue', wholeNumber(1, 256), DEFAULT_CONCURRENCY)
+    .option(
+      '--concurrency <number>',
+      'steps at once for each queue, and twice as many deletes',
+      wholeNumber(1, 256),
+      DEFAULT_CONCURRENCY,
+    )
     .option(
       '--max-cloud-calls <number>',
       `calls in flight to one cloud (default: ${DEFAULT_POLICY.maxCloudCalls})`,

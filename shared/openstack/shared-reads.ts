@@ -8,7 +8,9 @@ import { Networking } from './network.ts';
 import type { Session } from './session.ts';
 
 /** A list of servers is slow once deletions are under way, so the first ones should serve as many Machines as they can. */
-const GATHER_MS = 200;
+const GATHER_SERVERS = { lullMs: 150, atMostMs: 750 };
+/** Those that one survey woke come close together. */
+const GATHER_PORTS = { lullMs: 50, atMostMs: 200 };
 const badRequest = (error: unknown): boolean => error instanceof Refusal && [400, 414].includes(error.status);
 const bySession = new WeakMap<Session, SharedReads>();
 
@@ -25,14 +27,11 @@ class SharedReads {
   private readonly servers: Batcher<Server>;
 
   constructor(session: Session) {
+    const { clock } = session;
     const network = new Networking(session);
     this.compute = new Compute(session);
-    this.ports = new Batcher((name) => network.ports({ name }), badRequest);
-    this.servers = new Batcher(
-      (anyTag) => this.compute.servers({ anyTag }),
-      badRequest,
-      () => session.clock.sleep(GATHER_MS),
-    );
+    this.ports = new Batcher((name) => network.ports({ name }), badRequest, { clock, ...GATHER_PORTS });
+    this.servers = new Batcher((anyTag) => this.compute.servers({ anyTag }), badRequest, { clock, ...GATHER_SERVERS });
   }
 
   async portsNamed(names: readonly string[]): Promise<Port[]> {

@@ -1,5 +1,14 @@
+import type { Clock } from './clock.ts';
+
 /** Of all the keys in one request. A URL of twice this is refused by some clouds. */
 const MAX_KEY_CHARACTERS = 3000;
+
+/** Before each read, callers are awaited until none has come for `lullMs`, or for `atMostMs` in all. */
+export interface Gathering {
+  clock: Pick<Clock, 'sleep'>;
+  lullMs: number;
+  atMostMs: number;
+}
 
 interface Request<T> {
   keys: readonly string[];
@@ -8,23 +17,18 @@ interface Request<T> {
 }
 
 /**
- * Joins the reads that are asked for while an earlier one is under way. It is no cache: each caller's read is sent
- * after it asked. A caller gets the whole batch's answer, and picks its own from it.
+ * Joins the reads that are asked for close together, or while an earlier one is under way. It is no cache: each
+ * caller's read is sent after it asked. A caller gets the whole batch's answer, and picks its own from it.
  */
 export class Batcher<T> {
   private readonly read: (keys: string[]) => Promise<T[]>;
   private readonly blamesAKey: (error: unknown) => boolean;
-  private readonly gather: (() => Promise<void>) | undefined;
+  private readonly gathering: Gathering;
   private readonly waiting: Request<T>[] = [];
   private running = false;
 
-  /** `gather` is awaited before each read, so that callers who come a moment apart share it. */
-  constructor(
-    read: (keys: string[]) => Promise<T[]>,
-    blamesAKey: (error: unknown) => boolean,
-    gather?: () => Promise<void>,
-  ) {
-    this.gather = gather;
+  constructor(read: (keys: string[]) => Promise<T[]>, blamesAKey: (error: unknown) => boolean, gathering: Gathering) {
+    this.gathering = gathering;
     this.read = read;
     this.blamesAKey = blamesAKey;
   }
@@ -40,7 +44,7 @@ export class Batcher<T> {
   private async drain(): Promise<void> {
     this.running = true;
     while (this.waiting.length > 0) {
-      if (this.gather) await this.gather();
+      await this.gather();
       let characters = 0;
       const full = this.waiting.findIndex(
         ({ keys }) => (characters += keys.join('&name=').length + 6) > MAX_KEY_CHARACTERS,
@@ -48,6 +52,14 @@ export class Batcher<T> {
       await this.serve(this.waiting.splice(0, full < 0 ? Infinity : Math.max(full, 1)));
     }
     this.running = false;
+  }
+
+  private async gather(): Promise<void> {
+    const { clock, lullMs, atMostMs } = this.gathering;
+    for (let seen = 0, waitedMs = 0; seen < this.waiting.length && waitedMs < atMostMs; waitedMs += lullMs) {
+      seen = this.waiting.length;
+      await clock.sleep(lullMs);
+    }
   }
 
   private async serve(batch: Request<T>[]): Promise<void> {

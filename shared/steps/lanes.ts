@@ -78,7 +78,7 @@ export class Lanes {
   private laneOf({ credentials }: Machine, step: Step): Lane {
     return this.lanes.obtain(canonical([credentials, step]), () => ({
       // A deletion is one short call after a read that it shares with others, so more of them fit.
-      slots: new Semaphore(step === 'delete' ? 2 * this.width : this.width),
+      slots: new Semaphore(step === 'delete' ? 4 * this.width : this.width),
       movedAt: 0,
       lastWaitMs: 0,
       lastReturnAt: 0,

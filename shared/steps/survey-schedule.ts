@@ -1,4 +1,5 @@
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
+import { stepOf } from '../lifecycle/route.ts';
 import { MINUTE, SECOND } from '../platform/clock.ts';
 import { MESSAGE_VERSION, type Survey } from '../queue/messages.ts';
 
@@ -15,6 +16,8 @@ interface Watched {
   target: Pick<Survey, 'api' | 'namespace' | 'credentials'>;
   members: Set<string>;
   busy: Set<string>;
+  /** About to boot. They have nothing to show yet, but make a crowd. */
+  preparing: Set<string>;
   lastAt: number;
   owesFull: boolean;
 }
@@ -33,13 +36,21 @@ export class SurveySchedule {
     if (this.cloudOf.get(key) !== id) this.leave(key);
     if (!target) return;
 
-    const cloud = this.clouds.get(id) ?? { target, members: new Set(), busy: new Set(), lastAt: now, owesFull: false };
+    const cloud = this.clouds.get(id) ?? {
+      target,
+      members: new Set(),
+      busy: new Set(),
+      preparing: new Set(),
+      lastAt: now,
+      owesFull: false,
+    };
     this.clouds.set(id, cloud);
     this.cloudOf.set(key, id);
     cloud.members.add(key);
     const { hold } = record;
     const moving = hold?.cause.code === 'ServerBuilding' || hold?.cause.code === 'ServerDeleting';
     cloud.busy[moving && now - hold.since < BUSY_FOR_MS ? 'add' : 'delete'](key);
+    cloud.preparing[stepOf(machine) === 'create' && !hold ? 'add' : 'delete'](key);
   }
 
   askForFullLists(): void {
@@ -65,14 +76,15 @@ export class SurveySchedule {
     this.cloudOf.delete(key);
     cloud?.members.delete(key);
     cloud?.busy.delete(key);
+    cloud?.preparing.delete(key);
     if (cloud?.members.size === 0) this.clouds.delete(id);
   }
 }
 
-function dueAt({ owesFull, busy, lastAt }: Watched): number {
+function dueAt({ owesFull, busy, preparing, lastAt }: Watched): number {
   if (owesFull) return 0;
   if (busy.size === 0) return nextMultiple(lastAt, REST_MS);
-  return lastAt + (busy.size > CROWD ? CROWD_MS : BUSY_MS);
+  return lastAt + (busy.size + preparing.size > CROWD ? CROWD_MS : BUSY_MS);
 }
 
 function nextMultiple(time: number, period: number): number {

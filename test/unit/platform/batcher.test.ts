@@ -3,30 +3,53 @@ import { Batcher } from '../../../shared/platform/batcher.ts';
 
 class BadKey extends Error {}
 
+const turn = () => new Promise<void>((resolve) => setImmediate(resolve));
+
 function batcherOf(answer = (keys: string[]) => keys) {
   const reads: string[][] = [];
   const read = async (keys: string[]) => {
     reads.push(keys);
     const found = answer(keys);
-    await new Promise(setImmediate);
+    await turn();
     return found;
   };
-  const batcher = new Batcher(read, (error) => error instanceof BadKey);
+  const batcher = new Batcher(read, (error) => error instanceof BadKey, {
+    clock: { sleep: turn },
+    lullMs: 1,
+    atMostMs: 3,
+  });
   const askEach = (...asks: string[][]) => Promise.allSettled(asks.map((keys) => batcher.ask(keys)));
   return { batcher, reads, askEach };
 }
 
-test('those who ask during a read share the next one', async () => {
+test('those who ask together share a read, and those who ask during it share the next', async () => {
   const { reads, askEach } = batcherOf();
-  const answers = await askEach(['a'], ['b', 'c'], ['c', 'd'], []);
-  expect(reads).toEqual([['a'], [...'bcd']]);
-  expect(answers).toMatchObject([['a'], [...'bcd'], [...'bcd'], []].map((value) => ({ value })));
+  const first = askEach(['a'], ['b']);
+  while (reads.length === 0) await turn();
+  const answers = await askEach(['b', 'c'], ['c', 'd'], []);
+  expect(reads).toEqual([[...'ab'], [...'bcd']]);
+  expect(await first).toMatchObject([{ value: [...'ab'] }, { value: [...'ab'] }]);
+  expect(answers).toMatchObject([[...'bcd'], [...'bcd'], []].map((value) => ({ value })));
+});
+
+test('a steady trickle of callers holds a read back only for the longest wait', async () => {
+  const { batcher, reads } = batcherOf();
+  const asked = [];
+  for (const key of 'abcdefgh') {
+    const next = turn();
+    asked.push(batcher.ask([key]));
+    await next;
+  }
+  await Promise.all(asked);
+  expect(reads[0]).toEqual([...'abcd']);
+  expect(reads.flat()).toEqual([...'abcdefgh']);
 });
 
 test('nobody gets the answer to a read that was sent before they asked', async () => {
   let state = 'old';
-  const { batcher } = batcherOf(() => [state]);
+  const { batcher, reads } = batcherOf(() => [state]);
   const first = batcher.ask(['a']);
+  while (reads.length === 0) await turn();
   state = 'new';
   expect(await Promise.all([first, batcher.ask(['a'])])).toEqual([['old'], ['new']]);
 });
@@ -35,7 +58,7 @@ test('splits a batch that would make too long a URL, but never one request', asy
   const { reads, askEach } = batcherOf();
   const keys = Array.from({ length: 100 }, (_, index) => `${index}`.padEnd(94, 'x'));
   await askEach(...keys.map((key) => [key]), keys);
-  expect(reads.map(({ length }) => length)).toEqual([1, 30, 30, 30, 9, 100]);
+  expect(reads.map(({ length }) => length)).toEqual([30, 30, 30, 10, 100]);
 });
 
 test('a key that is refused fails only its own caller', async () => {
@@ -54,7 +77,7 @@ test('an outage fails the whole batch with one read, and is then forgotten', asy
     return keys;
   });
   expect((await askEach(['a'], ['b'], ['c'])).map(({ status }) => status)).toEqual(Array(3).fill('rejected'));
-  expect(reads).toHaveLength(2);
+  expect(reads).toHaveLength(1);
   down = false;
   expect(await batcher.ask(['b'])).toEqual(['b']);
 });
