@@ -8,8 +8,6 @@ import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
 import type { Related } from './related.ts';
 
-export { NOTHING_RELATED, type Related } from './related.ts';
-
 export interface ClusterReader {
   kube: KubeClient;
   lookups: SharedLookups;

@@ -6,7 +6,8 @@ import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.
 import { type Machine, type NodeFacts, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { isObject } from '../../text/json.ts';
-import type { MachineApi, Reading, Related } from '../machine-api.ts';
+import type { MachineApi, Reading } from '../machine-api.ts';
+import type { Related } from '../related.ts';
 import { checkedUserData } from '../server-limits.ts';
 import { findingText, remembering } from '../spec-reader.ts';
 import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './blueprint.ts';

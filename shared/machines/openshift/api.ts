@@ -6,7 +6,8 @@ import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.
 import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { MINUTE } from '../../platform/clock.ts';
-import type { MachineApi, Reading, Related } from '../machine-api.ts';
+import type { MachineApi, Reading } from '../machine-api.ts';
+import type { Related } from '../related.ts';
 import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
 import { contradictions, NO_VIPS, toBlueprint } from './blueprint.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
