@@ -10,7 +10,7 @@ export interface Plan {
   seed: number;
   runs: number;
   singles?: boolean;
-  pairs?: boolean;
+  pairs?: DialectName;
   script?: string;
   trace?: boolean;
   jobs: number;
@@ -39,7 +39,7 @@ export class Campaign {
   async run() {
     const { script, pairs, singles } = this.plan;
     if (script) await this.explore(parseScript(script), 0);
-    else if (pairs) await this.exploreShare({ dialect: 'openshift', shape: 'plain', faults: [] }, 2);
+    else if (pairs) await this.exploreShare({ dialect: pairs, shape: 'plain', faults: [] }, 2);
     else if (singles) {
       for (const dialect of Object.keys(DIALECTS) as DialectName[]) {
         for (const shape of ['plain', 'full'] as const) await this.exploreShare({ dialect, shape, faults: [] }, 1);

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { Campaign, type Plan, type Totals } from './campaign.ts';
+import { DIALECTS } from './dialects.ts';
 
 function countFrom(least: number) {
   return (text: string) => {
@@ -15,7 +16,11 @@ const plan = new Command('npm run simulate --')
   .option('--seed <n>', 'the first seed', countFrom(0), 1)
   .option('--runs <n>', 'how many seeds, counting up', countFrom(1), 1)
   .option('--singles', 'instead: one fault at each call of a create and delete, for each API and shape')
-  .option('--pairs', 'instead: every pair of such faults, for a plain Machine')
+  .addOption(
+    new Option('--pairs [api]', 'instead: every pair of such faults, for a plain Machine')
+      .choices(Object.keys(DIALECTS))
+      .preset('openshift'),
+  )
   .option('--script <text>', 'instead: one script, as a failure of --singles or --pairs prints it')
   .option('--trace', 'print all that happens')
   .addOption(
