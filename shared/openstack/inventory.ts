@@ -4,7 +4,7 @@ import type { Situation } from '../lifecycle/decision.ts';
 import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
 import { ownsFloatingIp, ownsPort, ownsServer, ownsTrunk, ownsVolume } from '../lifecycle/ownership.ts';
-import type { Footprint } from '../lifecycle/record.ts';
+import type { Footprint, MachineRecord } from '../lifecycle/record.ts';
 import {
   EMPTY_INVENTORY,
   type Inventory,
@@ -33,14 +33,18 @@ export interface Scope {
 export async function takeInventory(cloud: Cloud, situation: Situation, scope: Scope): Promise<Inventory> {
   const { machine, record } = situation;
   const id = serverIdOf(machine, record);
-  const looked = id === undefined ? undefined : await readPointer(cloud, situation, id, scope.serverFirst);
-  const pointed = looked?.kind === 'found' ? looked.value : undefined;
-  const server = pointed && ownsServer(pointed, record) ? pointed : undefined;
+  let { pointed, server } = byOwnership(
+    id === undefined ? undefined : await readPointer(cloud, situation, id, scope.serverFirst),
+    record,
+  );
   if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
 
   const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_FOOTPRINT);
   const building = server?.status === 'BUILD' && !scope.everything;
   const seenPorts = building ? [] : await findPorts(cloud, situation, footprint, server);
+  // Deleting a server unbinds its ports. Read before that, a lost server would pass for a bad build, and be replaced.
+  if (server && seemsCutOff(server, seenPorts, record))
+    ({ pointed, server } = byOwnership(await cloud.compute.server(server.id), record));
   const { otherServers, strangerIds } = await findOtherServers(cloud, situation, id, seenPorts);
   const serverIds = [...(pointed && !server ? [] : [id ?? []].flat()), ...otherServers.map((other) => other.id)];
   const ports = seenPorts.filter((port) => ownsPort(port, record, footprint, serverIds));
@@ -62,6 +66,17 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
     throw new Trouble('CellDown', 'A Nova cell is unreachable, so a server of this Machine could be hidden in it.');
   }
   return inventory;
+}
+
+/** `pointed` is whatever has the id, and `server` is the same only if it is the Machine's. */
+function byOwnership(looked: Lookup<Server> | undefined, record: MachineRecord): { pointed?: Server; server?: Server } {
+  const pointed = looked?.kind === 'found' ? looked.value : undefined;
+  return { pointed, server: pointed && ownsServer(pointed, record) ? pointed : undefined };
+}
+
+function seemsCutOff({ id, status, going }: Server, ports: readonly Port[], { attempt }: MachineRecord): boolean {
+  const unbound = (port: Port): boolean => port.deviceId !== id && !!attempt?.ports.some((own) => own.id === port.id);
+  return status === 'ACTIVE' && !going && ports.some(unbound);
 }
 
 /** With `expectIt`, a server that was there when last seen is looked for together with other Machines'. */

@@ -38,3 +38,17 @@ test('Cinder goes down between the boot and the attachment of its volume', async
   await world.reach('worker-1', 'Provisioned');
   expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1, volumes: 1 });
 });
+
+test('a new server is deleted by hand between the read that shows it ACTIVE and the read of its port', async () => {
+  const world = new World();
+  world.network.inject({ when: calls('GET', /\/ports\?name=/), times: 1, fault: { kind: 'delay', ms: 10 * SECOND } });
+  world.apply('worker-1');
+  await world.until('its port is being read', () =>
+    world.network.calls.some(({ request }) => calls('GET', /\/ports\?name=/)(request)),
+  );
+  expect(world.server('worker-1').status).toBe('ACTIVE');
+  world.cloud.admin.deleteServer(world.server('worker-1').id);
+  await world.runFor({ minutes: 2 });
+  expect(world.cloud.history()).toHaveLength(1);
+  expect(world.letters()).toMatchObject([{ kind: 'failed', cause: { code: 'ServerLost' } }]);
+});
