@@ -8,35 +8,48 @@ import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import type { Json } from '../contract/kubernetes-api.ts';
 
 export const SPEC = { networks: [{ subnets: [{ filter: { name: 'fleet-subnet' } }] }] };
+/** Calls that took no time would never overlap. */
+const RECOVERED_CALL_MS = 50;
 
 type Controls = Awaited<ReturnType<typeof serve>>;
 export type CloudProcess = Awaited<ReturnType<typeof startCloud>>;
 
-async function serve() {
+async function serve(host: string) {
   const cloud = new SimulatedCloud({ clock: systemClock, random: systemRandom, origin: '' });
   cloud.setup.setQuotas({ instances: -1, cores: -1, ram: -1, port: -1 });
   cloud.setup.addNetwork('fleet');
   cloud.setup.addSubnet('fleet', '10.64.0.0/16', { name: 'fleet-subnet' });
-  let lastBootAt = 0;
-  const { origin } = await serveOnLoopback({
+  let [lastBootAt, inFlight, peakInFlight] = [0, 0, 0];
+  const server = await serveOnLoopback({
     handle: (request) => {
       if (request.method === 'POST' && request.url.endsWith('/servers')) lastBootAt = Date.now();
+      inFlight = Math.max(0, inFlight - 1);
       return cloud.handle(request);
     },
   });
-  cloud.origin = origin;
+  cloud.origin = server.origin.replace('127.0.0.1', host);
   const idOf = (name: string) => cloud.inventory().servers.find((server) => server.name === name)!.id;
   return {
     cloudsYaml: () => cloud.cloudsYaml(),
-    counts: () => ({ ...cloud.calls, boots: cloud.history().length, lastBootAt }),
+    counts: () => ({ ...cloud.calls, lastBootAt, peakInFlight }),
+    holdings: () => {
+      const { servers, ports } = cloud.inventory();
+      return { boots: cloud.history().length, servers: servers.length, ports: ports.length };
+    },
+    hang: () => void server.inject({ when: () => true, fault: { kind: 'hang' } }),
+    recover: () => {
+      const counted = () => ((peakInFlight = Math.max(peakInFlight, ++inFlight)), true);
+      server.clearFaults();
+      server.inject({ when: counted, fault: { kind: 'delay', ms: RECOVERED_CALL_MS } });
+    },
     breakServer: (name: string) => cloud.admin.setServerStatus(idOf(name), 'ERROR', 'The host failed.'),
     deleteServer: (name: string) => cloud.admin.deleteServer(idOf(name)),
   };
 }
 
 /** Ask it one thing at a time. */
-export async function startCloud() {
-  const child = fork(import.meta.filename, ['serve']);
+export async function startCloud(host = '127.0.0.1') {
+  const child = fork(import.meta.filename, ['serve', host]);
   const ended = once(child, 'exit');
   const died = ended.then(() => Promise.reject(new Error('the simulated cloud ended')));
   const answer = async () => (await Promise.race([once(child, 'message'), died]))[0].result;
@@ -51,7 +64,7 @@ export async function startCloud() {
 }
 
 if (process.send && process.argv[2] === 'serve') {
-  const controls: Json = await serve();
+  const controls: Json = await serve(process.argv[3]!);
   process.on('message', ({ control, args }: Json) => process.send!({ result: controls[control](...args) }));
   process.on('disconnect', () => process.exit());
   process.send({});

@@ -42,9 +42,13 @@ export class MeasuredRun {
 
   /** Since it started. */
   async cloudCalls() {
-    const metrics = await (await fetch(`${this.metricsUrl}/metrics`)).text();
+    const metrics = await this.metrics();
     const name = 'machineq_cloud_call_duration_seconds_count';
     return { calls: total(metrics, name), logins: total(metrics, name, /"Keystone"/i, /"POST"/) };
+  }
+
+  async stuckLetters() {
+    return total(await this.metrics(), 'machineq_letters_total', /kind="stuck"/);
   }
 
   /** From /proc, so only on Linux. */
@@ -62,5 +66,9 @@ export class MeasuredRun {
     await this.closed;
     if (this.complaints.length > 0)
       console.error(`machineq logged ${this.complaints.length} warnings or errors, first: ${this.complaints[0]}`);
+  }
+
+  private async metrics() {
+    return (await fetch(`${this.metricsUrl}/metrics`)).text();
   }
 }

@@ -1,41 +1,34 @@
-// Grows a fleet on a simulated cloud and a kube-apiserver of its own, and then watches it at rest.
-// Usage: scale.ts [--rest MINUTES] [SIZE...]
+// Grows a fleet on a simulated cloud and a kube-apiserver of its own, watches it at rest, and takes the cloud away.
+// Usage: scale.ts [--rest MINUTES] [--outage MINUTES] [SIZE...]
 import { labDir } from './own-lab.ts';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
 import { FORWARD_FOR_SECONDS, FORWARD_TIMEOUT_SECONDS, STEP_TIMEOUT_SECONDS } from '../../infra/timing.ts';
+import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE as namespace, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
 import { rawApi } from '../contract/kubernetes-api.ts';
 import { installCrds, labApiServer } from '../lab/crds.ts';
 import { writeControllerKubeconfig } from '../lab/support/controller-kubeconfig.ts';
-import { kubectl } from '../lab/support/kubectl.ts';
 import { lab } from '../lab/support/lab.ts';
 import { eachAtOnce } from './bare-calls.ts';
-import { type CloudProcess, SPEC, startCloud } from './cloud-process.ts';
+import { SPEC, startCloud } from './cloud-process.ts';
 import { measureLambdas } from './lambda-fit.ts';
 import { MeasuredRun } from './measured-run.ts';
+import { sufferOutage } from './outage.ts';
 import { PhaseTimes } from './phase-times.ts';
 import { countOf, hardware, load, printFigures, progress, secondsSince, total } from './report.ts';
-
-const MACHINES = `/apis/machine.openshift.io/v1beta1/namespaces/${namespace}/machines`;
-const APPLIES = 5;
+import { APPLIES, applyToBoot, MACHINES, named, type Rig } from './rig.ts';
 
 const { values: options, positionals } = parseArgs({
-  options: { rest: { type: 'string', default: '11' } },
+  options: { rest: { type: 'string', default: '11' }, outage: { type: 'string', default: '30' } },
   allowPositionals: true,
 });
 const restMinutes = countOf(options.rest, 1);
-const sizes = positionals.length > 0 ? positionals.map((size) => countOf(size, 2)) : [500, 5000];
-
-interface Rig {
-  api: ReturnType<typeof rawApi>;
-  cloud: CloudProcess;
-  phases: PhaseTimes;
-  run: MeasuredRun;
-}
+const outageMinutes = countOf(options.outage, 1);
+const sizes = positionals.length > 0 ? positionals.map((size) => countOf(size, 3)) : [500, 5000];
 
 /** Writes are the API server's own count, so one that changes nothing counts too. */
 async function costsOf({ api, cloud, run }: Rig, work: () => Promise<unknown>) {
@@ -59,7 +52,7 @@ async function costsOf({ api, cloud, run }: Rig, work: () => Promise<unknown>) {
 }
 
 async function grow({ api, phases }: Rig, size: number) {
-  const names = Array.from({ length: size }, (_, index) => `worker-${index}`);
+  const names = named('worker', size);
   await eachAtOnce(names, (name) => api.ok('POST', MACHINES, sampleMachine(name, SPEC)));
   await phases.reached('Provisioned', names);
 }
@@ -76,20 +69,6 @@ async function timeToShow({ cloud, phases, run }: Rig) {
   return { error: secondsSince(began, error), deletion: secondsSince(began, deletion) };
 }
 
-/** From starting kubectl, so its own time is included. */
-async function applyToBoot({ cloud, phases }: Rig) {
-  const seconds = [];
-  // Fills kubectl's cache of the cluster's schemas.
-  await kubectl(['apply', '--dry-run=server', '-f', '-'], [sampleMachine('late', SPEC)]);
-  for (let index = 0; index < APPLIES; index++) {
-    const began = Date.now();
-    await kubectl(['apply', '-f', '-'], [sampleMachine(`late-${index}`, SPEC)]);
-    await phases.reached('Provisioned', [`late-${index}`]);
-    seconds.push(secondsSince(began, (await cloud.ask('counts')).lastBootAt));
-  }
-  return Math.max(...seconds);
-}
-
 async function exercise(rig: Rig, size: number) {
   progress(`${size} Machines: growing (load average ${load()})`);
   const up = await costsOf(rig, () => grow(rig, size));
@@ -98,10 +77,12 @@ async function exercise(rig: Rig, size: number) {
   await systemClock.sleep(5 * SECOND);
   const rest = await costsOf(rig, () => systemClock.sleep(restMinutes * MINUTE));
   progress(`changing servers, and applying Machines (load average ${load()})`);
-  const [shown, toBoot] = [await timeToShow(rig), await applyToBoot(rig)];
-  const { boots, logins } = await rig.cloud.ask('counts');
+  const [shown, toBoot] = [await timeToShow(rig), await applyToBoot(rig, 'late')];
+  const [{ boots }, { logins }] = [await rig.cloud.ask('holdings'), await rig.cloud.ask('counts')];
   if (boots !== size + APPLIES) throw new Error(`${boots} servers were booted for ${size + APPLIES} Machines`);
-  return { size, up, rest, shown, toBoot, logins, peakMb: rig.run.usage().peakMb };
+  progress(`the cloud hangs for ${outageMinutes} min (load average ${load()})`);
+  const outage = await sufferOutage(rig, size, outageMinutes);
+  return { size, up, rest, shown, toBoot, outage, logins, peakMb: rig.run.usage().peakMb };
 }
 
 async function measure(size: number) {
@@ -144,7 +125,7 @@ const figure = (name: string, of: (result: (typeof results)[number]) => number, 
   values: results.map(of),
   atMost,
 });
-console.log(`${hardware()}; at rest for ${restMinutes} min`);
+console.log(`${hardware()}; at rest for ${restMinutes} min; an outage of ${outageMinutes} min`);
 printFigures(
   sizes.map((size) => `${size} Machines`),
   [
@@ -161,6 +142,10 @@ printFigures(
     figure('ERROR shown after, s', ({ shown }) => shown.error, 45),
     figure('Hand deletion shown after, s', ({ shown }) => shown.deletion, 45),
     figure(`kubectl apply to boot, worst of ${APPLIES}, s`, ({ toBoot }) => toBoot, 1),
+    figure('The same on another cloud in the outage, s', ({ outage }) => outage.toBootElsewhere),
+    figure('Settled after the outage, s', ({ outage }) => outage.seconds, 360),
+    figure('Most calls in flight after it', ({ outage }) => outage.peakInFlight, DEFAULT_POLICY.maxCloudCalls),
+    figure('"stuck" letters', ({ outage }) => outage.letters, 1),
     figure('Lambda forward, peak MB', ({ forward }) => forward.peakMb, DEFAULT_MEMORY_MB),
     figure(
       'Lambda forward, s for a list',

@@ -1,0 +1,44 @@
+import { MINUTE, systemClock } from '../../shared/platform/clock.ts';
+import { SAMPLE_NAMESPACE, sampleMachine, sampleSecret } from '../../shared/simulator/samples.ts';
+import { eachAtOnce } from './bare-calls.ts';
+import { SPEC, startCloud } from './cloud-process.ts';
+import { secondsSince } from './report.ts';
+import { applyToBoot, MACHINES, named, type Rig } from './rig.ts';
+
+const OTHER_SECRET = 'other-cloud';
+
+/** The cloud hangs while a tenth of the fleet is replaced. Halfway through, Machines are applied on another cloud. */
+export async function sufferOutage(rig: Rig, size: number, minutes: number) {
+  const { api, cloud, phases, run } = rig;
+  const tenth = Math.ceil(size / 10);
+  const [leaving, coming] = [named('worker', tenth, size - tenth), named('replacement', tenth)];
+  const before = await cloud.ask('holdings');
+  const endsAt = Date.now() + minutes * MINUTE;
+  run.expected = /Cannot reach|"code":"CloudUnavailable"/;
+  await cloud.ask('hang');
+  await eachAtOnce(leaving, (name) => api.ok('DELETE', `${MACHINES}/${name}`));
+  await eachAtOnce(coming, (name) => api.ok('POST', MACHINES, sampleMachine(name, SPEC)));
+
+  await systemClock.sleep((endsAt - Date.now()) / 2);
+  // Calls are capped by host name.
+  const other = await startCloud('localhost');
+  try {
+    const secret = sampleSecret(OTHER_SECRET, { 'clouds.yaml': await other.ask('cloudsYaml') });
+    await api.ok('POST', `/api/v1/namespaces/${SAMPLE_NAMESPACE}/secrets`, secret);
+    const spec = { cloudsSecret: { name: OTHER_SECRET } };
+    const toBootElsewhere = await applyToBoot({ ...rig, cloud: other }, 'elsewhere', spec);
+    await systemClock.sleep(endsAt - Date.now());
+
+    await cloud.ask('recover');
+    const returnedAt = Date.now();
+    const settled = [...(await phases.reached('Gone', leaving)), ...(await phases.reached('Provisioned', coming))];
+    const { boots, servers, ports } = await cloud.ask('holdings');
+    if (boots !== before.boots + tenth || servers !== before.servers || ports !== before.ports)
+      throw new Error(`the outage ended with ${boots} boots, ${servers} servers and ${ports} ports`);
+    const { peakInFlight } = await cloud.ask('counts');
+    const seconds = secondsSince(returnedAt, Math.max(...settled));
+    return { seconds, peakInFlight, toBootElsewhere, letters: await run.stuckLetters() };
+  } finally {
+    await other.stop();
+  }
+}
