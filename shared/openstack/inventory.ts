@@ -118,18 +118,27 @@ async function findOtherServers(
   pointerId: string | undefined,
   ports: readonly Port[],
 ): Promise<Pick<Inventory, 'otherServers' | 'strangerIds'>> {
-  const { owner, search, openUntil } = record;
+  const { owner, search, openUntil, attempt } = record;
   const listed = search || openUntil !== undefined ? await compute.servers({ tag: searchTag(owner) }) : [];
-  if (search && record.inherited) listed.push(...(await compute.servers({ name: owner.name })));
+  // A search can inherit ports whose boot is still on its way, under an earlier mark or another controller's.
+  const unsettled = pointerId === undefined && (attempt?.stage === 'booting' || record.unseenBoot === true);
+  if (record.inherited && (search || unsettled)) listed.push(...(await compute.servers({ name: owner.name })));
 
   // A port's binding is evidence even while the server's cell is down: the read by id then fails, as it should.
-  const bound = ports.filter((port) => search || carriesMark(port, owner)).map(({ deviceId }) => deviceId);
+  const awaitsBoot = ({ id }: Port): boolean => unsettled && attempt?.ports.some((own) => own.id === id) === true;
+  const bound = ports
+    .filter((port) => search || carriesMark(port, owner) || awaitsBoot(port))
+    .map(({ deviceId }) => deviceId);
   const ids = unique([...listed.filter((server) => ownsServer(server, record)).map(({ id }) => id), ...bound]);
   const read = await allFinished(ids.filter((id) => id !== '' && id !== pointerId).map((id) => compute.server(id)));
   const servers = read.flatMap((answer) => (answer.kind === 'found' ? [answer.value] : []));
+  const awaited = ({ id, stamp }: Server): boolean =>
+    ports.some((port) => port.deviceId === id && awaitsBoot(port)) ||
+    (unsettled && stamp !== undefined && stamp.attempt === attempt?.id);
   // Beside a known server, a namesake from the stock controller may be anyone's leftover.
   const owned = (server: Server): boolean =>
-    carriesMark(server, owner) || (search === true && pointerId === undefined && ownsServer(server, record));
+    carriesMark(server, owner) ||
+    (pointerId === undefined && (search === true || awaited(server)) && ownsServer(server, record));
   return {
     otherServers: servers.filter(owned),
     strangerIds: servers.filter((server) => !owned(server)).map(({ id }) => id),
@@ -173,7 +182,7 @@ async function findVanished({ session, compute }: Cloud, { machine, record }: Si
   const changedSince = session.wire.cloudTime(attempt.bootAt ?? 0) - 5 * MINUTE;
   const changed = await compute.servers({ name: owner.name, changedSince });
   return changed.find(
-    (server) => /DELETED$/.test(server.status) && carriesMark(server, owner) && server.stamp?.attempt === attempt.id,
+    (server) => /DELETED$/.test(server.status) && ownsServer(server, record) && server.stamp?.attempt === attempt.id,
   )?.id;
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { SECOND } from '../../shared/platform/clock.ts';
-import { calls, NOTHING, World } from '../support/world.ts';
+import { boots, calls, NOTHING, World } from '../support/world.ts';
 
 // Histories in which the simulation found a fault. They are written out, because a seed changes its story with the code.
 
@@ -51,4 +51,28 @@ test('a new server is deleted by hand between the read that shows it ACTIVE and 
   await world.runFor({ minutes: 2 });
   expect(world.cloud.history()).toHaveLength(1);
   expect(world.letters()).toMatchObject([{ kind: 'failed', cause: { code: 'ServerLost' } }]);
+});
+
+test.each([
+  ['soon', 60],
+  ['just before its port is fenced', 127],
+])('a Machine is moved without its record, and the boot that it had sent lands %s', async (_when, seconds) => {
+  const world = new World();
+  world.cloud.timings.schedule = 8 * SECOND;
+  world.network.inject({ when: boots, times: 1, fault: { kind: 'late-effect', afterMs: seconds * SECOND } });
+  world.apply('worker-1');
+  await world.runFor({ seconds: 10 });
+  const { apiVersion, kind, metadata, spec } = world.machine('worker-1');
+  const { name, namespace, labels, finalizers } = metadata;
+  world.patch('worker-1', { metadata: { finalizers: null } });
+  world.delete('worker-1');
+  world.cluster.create({ apiVersion, kind, spec, metadata: { name, namespace, labels, finalizers } });
+  await world.reach('worker-1', 'Provisioned');
+  await world.runFor({ minutes: 5 });
+  expect(world.cloud.history()).toHaveLength(1);
+  expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1 });
+
+  world.delete('worker-1');
+  await world.gone('worker-1');
+  expect(world.counts()).toEqual(NOTHING);
 });
