@@ -94,12 +94,15 @@ function createVolume({ cloud, owner, attemptId }: Preparation, wanted: VolumePl
 }
 
 /** An address that the project has is borrowed. Any other is allocated, with our mark, and released on deletion. */
-async function attachFloatingIp({ cloud, owner, attemptId, plan }: Preparation, port: Port): Promise<void> {
+async function attachFloatingIp({ cloud, owner, attemptId, plan, existing }: Preparation, port: Port): Promise<void> {
   if (!plan.blueprint.floatingIp) return;
   const { field, address } = plan.blueprint.floatingIp;
   const [known] = await cloud.network.floatingIps({ floating_ip_address: address });
   if (known?.portId === port.id) return;
-  if (known?.portId) throw new Trouble('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
+  // A create that took effect late can put a twin ahead of the port that was given the address.
+  const onTwin = existing.ports.some(({ id, deviceId }) => id === known?.portId && deviceId === '');
+  if (known?.portId && !onTwin)
+    throw new Trouble('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
   if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id, known.revision));
   await blaming(
     field,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { SECOND } from '../../shared/platform/clock.ts';
+import type { HttpRequest } from '../../shared/platform/transport.ts';
 import { boots, calls, NOTHING, World } from '../support/world.ts';
 
 // Histories in which the simulation found a fault. They are written out, because a seed changes its story with the code.
@@ -75,4 +76,26 @@ test.each([
   world.delete('worker-1');
   await world.gone('worker-1');
   expect(world.counts()).toEqual(NOTHING);
+});
+
+test("a port's twin lands late, after the floating IP was attached and before the boot", async () => {
+  const world = new World();
+  // Which twin is used depends on their ids, so several Machines try.
+  const names = ['a', 'b', 'c', 'd', 'e', 'f'];
+  world.cloud.timings.createVolume = 90 * SECOND;
+  const late = { kind: 'late-effect', afterMs: 55 * SECOND } as const;
+  for (const name of names) {
+    const firstPort = (request: HttpRequest) =>
+      calls('POST', /\/ports$/)(request) && request.body!.includes(`"${name}-0"`);
+    world.network.inject({ when: firstPort, times: 1, fault: late });
+    const { address } = world.cloud.admin.addFloatingIp();
+    world.apply(name, { floatingIP: address, rootVolume: { sourceUUID: 'rhcos', diskSize: 10 } });
+  }
+  for (const name of names) await world.reach(name, 'Provisioned');
+  await world.runFor({ minutes: 5 });
+  const { floatingIps, ports } = world.cloud.inventory();
+  expect(ports).toHaveLength(names.length);
+  expect(floatingIps.map((ip) => ip.port_id).sort()).toEqual(
+    names.flatMap((name) => world.server(name).portIds).sort(),
+  );
 });
