@@ -16,6 +16,23 @@ const UPSTREAM_FILES = [
 ];
 const MAX_LOOKS = 300;
 
+/** machineq only reads this kind, so it ships no definition. The tests need one to put the cluster's VIPs in. */
+const INFRASTRUCTURE_STAND_IN: CustomResourceDefinition = parse(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: { name: infrastructures.config.openshift.io }
+spec:
+  group: config.openshift.io
+  scope: Cluster
+  names: { kind: Infrastructure, plural: infrastructures }
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: { status: {} }
+      schema: { openAPIV3Schema: { type: object, x-kubernetes-preserve-unknown-fields: true } }
+`);
+
 /** The lab's API server, as its administrator. The caller closes the transport. */
 export function labApiServer(): ApiServer & { transport: HttpTransport } {
   const labDir = process.env.LAB_DIR || join(tmpdir(), 'machineq-lab');
@@ -32,7 +49,7 @@ export function labApiServer(): ApiServer & { transport: HttpTransport } {
 /** OpenShift's own definitions where a copy lies beside the checkout, and otherwise ours. */
 export async function installCrds() {
   const upstream = () => UPSTREAM_FILES.map((file) => parse(readFileSync(join(UPSTREAM, file), 'utf8')));
-  await applyCrds(existsSync(UPSTREAM) ? upstream() : openShiftCrds);
+  await applyCrds(existsSync(UPSTREAM) ? upstream() : [...openShiftCrds, INFRASTRUCTURE_STAND_IN]);
 }
 
 /** Resolves once the server lists their resources. */
