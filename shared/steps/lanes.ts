@@ -9,6 +9,8 @@ import { canonical } from '../text/json.ts';
 const STALL_MS = 4 * SECOND;
 /** Whoever waits holds a worker. Where waits are this long, only enough wait to keep the lane busy. */
 const SLOW_MS = 2 * SECOND;
+/** Hung calls time out and the lane moves, only to hang again. So a stall is remembered for longer than a call may take. */
+const WARY_MS = 2 * MINUTE;
 const COME_BACK_MS = 6 * SECOND;
 /** Each return costs a read of the Machine, so a lane's are spread this far apart however many are waiting. */
 const RETURN_GAP_MS = 50;
@@ -19,6 +21,7 @@ interface Lane {
   slots: Semaphore;
   movedAt: number;
   lastWaitMs: number;
+  waryUntil: number;
   lastReturnAt: number;
 }
 
@@ -48,15 +51,19 @@ export class Lanes {
     const { clock } = this;
     const { uid } = machine;
     const lane = this.laneOf(machine, step);
-    if (lane.slots.waiters >= this.width && lane.lastWaitMs > SLOW_MS) return undefined;
     const askedAt = clock.now();
+    const crawls = lane.lastWaitMs > SLOW_MS || askedAt < lane.waryUntil;
+    if (crawls && lane.slots.waiters >= this.width) return undefined;
     const waited = lane.slots.isFull;
     const [giveUp, admitted] = [new AbortController(), new AbortController()];
     const entering = lane.slots.acquire(giveUp.signal);
     if (waited) void this.watchForStall(lane, admitted.signal).then(() => giveUp.abort());
     const entered = await entering;
     if (waited) admitted.abort();
-    if (!entered) return undefined;
+    if (!entered) {
+      lane.waryUntil = clock.now() + WARY_MS;
+      return undefined;
+    }
     lane.movedAt = clock.now();
     lane.lastWaitMs = lane.movedAt - askedAt;
     this.underWay.add(uid);
@@ -81,6 +88,7 @@ export class Lanes {
       slots: new Semaphore(step === 'delete' ? 4 * this.width : this.width),
       movedAt: 0,
       lastWaitMs: 0,
+      waryUntil: 0,
       lastReturnAt: 0,
     }));
   }

@@ -138,6 +138,21 @@ describe('fairness', () => {
     }
   });
 
+  test('nor does it later, as the hung calls time out and others take their place', async () => {
+    const world = new FleetWorld();
+    const other = world.addOtherCloud();
+    await world.up(['first']);
+    await world.up(['alone'], other);
+    befall(world, 'hangs');
+    world.applyAll(named('held', 500));
+    await world.runFor({ seconds: 120 });
+    for (const name of named('beside', 45)) {
+      world.applyAll([name], other);
+      await world.runFor({ seconds: 2 });
+      expect(world.machine(name).metadata.annotations && world.record(name).attempt?.stage, name).toBe('booted');
+    }
+  });
+
   test('Machines that wait for a cloud that hangs are sent round again at most 20 times a second', async () => {
     let returns = 0;
     const step = (queue: string, result: string) => void (queue === 'create' && result === 'passed-on' && returns++);
