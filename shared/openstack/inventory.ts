@@ -181,9 +181,11 @@ async function findVanished({ session, compute }: Cloud, { machine, record }: Si
   if (machine.deleting || record.search || attempt?.stage !== 'booting') return undefined;
   const changedSince = session.wire.cloudTime(attempt.bootAt ?? 0) - 5 * MINUTE;
   const changed = await compute.servers({ name: owner.name, changedSince });
-  return changed.find(
+  const gone = changed.find(
     (server) => /DELETED$/.test(server.status) && ownsServer(server, record) && server.stamp?.attempt === attempt.id,
-  )?.id;
+  );
+  // One that never ran may be a bad build that machineq itself was clearing away when the record was lost.
+  return record.inherited && !gone?.everActive ? undefined : gone?.id;
 }
 
 /** Another project's server gives the same 404 as a deleted one. */

@@ -99,3 +99,30 @@ test("a port's twin lands late, after the floating IP was attached and before th
     names.flatMap((name) => world.server(name).portIds).sort(),
   );
 });
+
+test.each([
+  ['a bad build that machineq deleted is tried again', false, 'Provisioned', 2],
+  ['a server that ran and was deleted by hand is not', true, 'Failed', 1],
+])('with the record lost and only a port left, %s', async (_case, ran, phase, bootCount) => {
+  const world = new World();
+  if (ran) {
+    world.apply('worker-1');
+    await world.until('the boot arrives', () => world.cloud.history().length);
+    world.kill();
+    await world.runFor({ minutes: 1 });
+    world.cloud.admin.deleteServer(world.server('worker-1').id);
+  } else {
+    world.cloud.faults.failNextBuilds('Quota exceeded for ram');
+    const end = world.network.inject({ when: calls('DELETE', /\/ports\//), fault: { kind: 'refuse' } });
+    world.apply('worker-1');
+    await world.runFor({ minutes: 1 });
+    world.kill();
+    end();
+  }
+  await world.runFor({ seconds: 10 });
+  expect(world.counts()).toEqual({ ...NOTHING, ports: 1 });
+  dropRecord(world);
+  world.start();
+  await world.reach('worker-1', phase);
+  expect(world.cloud.history()).toHaveLength(bootCount);
+});
