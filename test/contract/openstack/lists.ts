@@ -49,11 +49,12 @@ export function listCases(t: Tenant) {
     expectFault(await t.nova.get(`/servers?marker=${MISSING}`), 400, `marker [${MISSING}] not found`);
   });
 
-  test('changes-since shows a deleted server, without its tags and metadata', async () => {
+  test('changes-since shows a deleted server and that it ran, but not its tags and metadata', async () => {
     const since = `changes-since=${deleted.updated}`;
     const [row] = await t.listServers(`${since}&name=${deleted.name}`);
     expect(row).toMatchObject({ id: deleted.id, status: 'DELETED', name: deleted.name, description: 'kept', tags: [] });
     expect(row.metadata).toEqual({});
+    expect(row['OS-SRV-USG:launched_at']).toEqual(expect.any(String));
     expect(await found(`${since}&tags=${tag}`)).not.toContain(deleted.id);
   });
 
