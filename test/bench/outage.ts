@@ -1,9 +1,10 @@
 import { MINUTE, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleSecret } from '../../shared/simulator/samples.ts';
+import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
 import { SPEC, startCloud } from './cloud-process.ts';
 import { secondsSince } from './report.ts';
-import { applyToBoot, MACHINES, named, type Rig } from './rig.ts';
+import { applyToBoot, MACHINES, type Rig } from './rig.ts';
 
 const OTHER_SECRET = 'other-cloud';
 

@@ -1,6 +1,7 @@
 import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.ts';
 import type { rawApi } from '../contract/kubernetes-api.ts';
 import { kubectl } from '../lab/support/kubectl.ts';
+import { named } from '../support/named.ts';
 import { type CloudProcess, SPEC } from './cloud-process.ts';
 import type { MeasuredRun } from './measured-run.ts';
 import type { PhaseTimes } from './phase-times.ts';
@@ -16,9 +17,6 @@ export interface Rig {
   phases: PhaseTimes;
   run: MeasuredRun;
 }
-
-export const named = (prefix: string, length: number, first = 0) =>
-  Array.from({ length }, (_, index) => `${prefix}-${first + index}`);
 
 /** The worst of a few, in seconds. From starting kubectl, so its own time is included. */
 export async function applyToBoot({ cloud, phases }: Rig, prefix: string, spec: object = {}) {

@@ -13,6 +13,7 @@ import { rawApi } from '../contract/kubernetes-api.ts';
 import { installCrds, labApiServer } from '../lab/crds.ts';
 import { writeControllerKubeconfig } from '../lab/support/controller-kubeconfig.ts';
 import { lab } from '../lab/support/lab.ts';
+import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
 import { SPEC, startCloud } from './cloud-process.ts';
 import { measureLambdas } from './lambda-fit.ts';
@@ -20,7 +21,7 @@ import { MeasuredRun } from './measured-run.ts';
 import { sufferOutage } from './outage.ts';
 import { PhaseTimes } from './phase-times.ts';
 import { countOf, hardware, load, printFigures, progress, secondsSince, total } from './report.ts';
-import { APPLIES, applyToBoot, MACHINES, named, type Rig } from './rig.ts';
+import { APPLIES, applyToBoot, MACHINES, type Rig } from './rig.ts';
 
 const { values: options, positionals } = parseArgs({
   options: { rest: { type: 'string', default: '11' }, outage: { type: 'string', default: '30' } },

@@ -10,6 +10,7 @@ import { LabCloud } from '../lab/support/lab-cloud.ts';
 import { cloudsYaml } from '../lab/support/lab.ts';
 import { startMoto } from '../lab/support/moto.ts';
 import { Site } from '../lab/support/site.ts';
+import { named } from '../support/named.ts';
 import { bareRoundTrip, eachAtOnce, type Leg, type RoundTrip } from './bare-calls.ts';
 import { readyChart } from './chart.ts';
 import { MeasuredRun } from './measured-run.ts';
@@ -30,7 +31,6 @@ const { values: options } = parseArgs({
 });
 const size = countOf(options.machines, 1);
 const rounds = countOf(options.rounds, 1);
-const named = (prefix: string, length = size) => Array.from({ length }, (_, index) => `${prefix}-${index}`);
 
 /** A fresh process, so its login and look-ups are timed and counted. */
 async function machineqRoundTrip(cloud: LabCloud, queue: 'embedded' | 'sqs'): Promise<RoundTrip> {
@@ -42,7 +42,7 @@ async function machineqRoundTrip(cloud: LabCloud, queue: 'embedded' | 'sqs'): Pr
     : ['--state-dir', join(site.dir, 'state')];
   const phases = await PhaseTimes.watch(site.apiServer, machinesPath);
   const run = await MeasuredRun.start(['--kubeconfig', site.kubeconfig, '-n', namespace, ...queueFlags], moto?.env);
-  const names = named(namespace);
+  const names = named(namespace, size);
 
   const leg = async (act: (name: string) => Promise<unknown>, phase: string): Promise<Leg> => {
     const before = await run.cloudCalls();
@@ -64,7 +64,7 @@ async function machineqRoundTrip(cloud: LabCloud, queue: 'embedded' | 'sqs'): Pr
 
 async function measure(cloud: LabCloud) {
   const sides = {
-    'Bare calls': () => bareRoundTrip(cloudsYaml(PROJECT), named('bare')),
+    'Bare calls': () => bareRoundTrip(cloudsYaml(PROJECT), named('bare', size)),
     'Embedded queue': () => machineqRoundTrip(cloud, 'embedded'),
     'SQS (moto)': () => machineqRoundTrip(cloud, 'sqs'),
   };

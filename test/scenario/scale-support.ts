@@ -9,7 +9,6 @@ const OTHER_CLOUD = 'https://other.test';
 const FLEET = { networks: [{ subnets: [{ filter: { name: 'fleet-subnet' } }] }] };
 
 export const toCloud = ({ url }: HttpRequest) => url.startsWith(CLOUD);
-export const named = (prefix: string, count: number) => Array.from({ length: count }, (_, n) => `${prefix}-${n}`);
 
 /** A world with room for hundreds of Machines, which can be asked about all of them cheaply. */
 export class FleetWorld extends World {

@@ -2,8 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
+import { named } from '../support/named.ts';
 import { boots, CLUSTER, NOTHING } from '../support/world.ts';
-import { FleetWorld, named, toCloud } from './scale-support.ts';
+import { FleetWorld, toCloud } from './scale-support.ts';
 
 const TROUBLES = {
   'answers 503': { kind: 'answer', response: { status: 503, headers: {}, body: 'No server is available.' } },

@@ -1,15 +1,10 @@
 import { fork } from 'node:child_process';
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
+import { wholeNumber } from '../../cli/options.ts';
 import { Campaign, type Plan, type Totals } from './campaign.ts';
 import { DIALECTS } from './dialects.ts';
 
-function countFrom(least: number) {
-  return (text: string) => {
-    if (!/^\d{1,9}$/.test(text) || Number(text) < least)
-      throw new InvalidArgumentError(`Give a whole number, from ${least} to 999999999.`);
-    return Number(text);
-  };
-}
+const countFrom = (least: number) => wholeNumber(least, 999_999_999);
 
 const plan = new Command('npm run simulate --')
   .description('Plays seeded histories against the real functions, and checks the promises after every event.')
