@@ -28,7 +28,7 @@ const Status = z.object({
   code: z.number().optional(),
   reason: z.string().optional(),
   message: z.string().optional(),
-  details: z.object({ name: z.string().optional() }).optional(),
+  details: z.object({ name: z.string().optional(), retryAfterSeconds: z.number().optional() }).optional(),
 });
 const Page = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
@@ -208,9 +208,12 @@ function read<T>(response: HttpResponse, schema: z.ZodType<T>, verb: string, tar
 
 /** The kind of object is not installed in this cluster. */
 export class NotServed extends Trouble {}
+/** The API server asks us to come back: it sheds load, or has not yet filled its cache of this kind. */
+export class Busy extends Trouble {}
 
 export function refusal({ status, headers, body }: HttpResponse, verb: string, target: Target): Trouble {
-  const words = plain(Status.safeParse(parseJson(body)).data?.message ?? '', 400);
+  const answer = Status.safeParse(parseJson(body)).data;
+  const words = plain(answer?.message ?? '', 400);
   if (status === 404 && !isNotFound({ status, headers, body })) {
     return new NotServed(
       'ClusterRejected',
@@ -220,8 +223,9 @@ export function refusal({ status, headers, body }: HttpResponse, verb: string, t
   const message = `The cluster answered HTTP ${status} to ${verb} ${target.plural}${words ? `: ${words}` : '.'}`;
   if (status === 401 || status === 403) return new Trouble('ClusterForbidden', message);
   if (status === 400 || status === 413 || status === 422) return new Trouble('ClusterRejected', message);
-  const retryAfterMs = Number(headers['retry-after']) * SECOND || undefined;
-  return new Trouble('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: status !== 429 });
+  const retryAfterMs = Number(headers['retry-after'] ?? answer?.details?.retryAfterSeconds) * SECOND || undefined;
+  if (status === 429) return new Busy('ClusterUnavailable', message, { retryAfterMs });
+  return new Trouble('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: true });
 }
 
 function unreachable(request: HttpRequest, error: NoAnswer): Trouble {

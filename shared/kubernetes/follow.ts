@@ -3,12 +3,13 @@ import { backoffMs } from '../lifecycle/policy.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import type { Log } from '../platform/log.ts';
 import type { Random } from '../platform/random.ts';
-import { Expired, type KubeClient, NotServed, type Query } from './client.ts';
+import { Busy, Expired, type KubeClient, NotServed, type Query } from './client.ts';
 import { KubeObject, type Target } from './objects.ts';
 
 const RELIST_MS = 10 * MINUTE;
 const WATCH_SECONDS = 45;
 const MAX_PAUSE_MS = 15 * SECOND;
+const QUIET_TRIES_WHEN_BUSY = 4;
 
 export interface Follower {
   changed(key: string, object: KubeObject): void;
@@ -33,6 +34,7 @@ export async function follow(
   let version: string | undefined;
   let relistAt = 0;
   let failures = 0;
+  let busyTries = 0;
   let gap = true;
 
   const list = async (): Promise<string> => {
@@ -64,7 +66,7 @@ export async function follow(
         if (event.type === 'DELETED') follower.removed(key);
         else follower.changed(key, event.object);
       }
-      failures = 0;
+      failures = busyTries = 0;
     } catch (error) {
       if (signal.aborted) return;
       if (error instanceof NotServed && follower.absent) {
@@ -73,6 +75,12 @@ export async function follow(
         known.clear();
         follower.absent();
         await clock.sleep(MINUTE, signal);
+        continue;
+      }
+      // Routine after the API server starts. Nothing is missed, and a list would only add to its load.
+      if (error instanceof Busy && busyTries < QUIET_TRIES_WHEN_BUSY) {
+        const asked = backoffMs(busyTries++, random.fraction(), error.retryAfterMs);
+        await clock.sleep(Math.min(asked, MAX_PAUSE_MS), signal);
         continue;
       }
       if (!(error instanceof Trouble || error instanceof Expired)) throw error;
