@@ -10,6 +10,11 @@ import type { Json } from '../contract/kubernetes-api.ts';
 export const SPEC = { networks: [{ subnets: [{ filter: { name: 'fleet-subnet' } }] }] };
 /** Calls that took no time would never overlap. */
 const RECOVERED_CALL_MS = 50;
+const TROUBLES = {
+  hangs: { kind: 'hang' },
+  throttles: { kind: 'answer', response: { status: 429, headers: { 'retry-after': '20' }, body: 'Slow down.' } },
+} as const;
+export type Trouble = keyof typeof TROUBLES;
 
 type Controls = Awaited<ReturnType<typeof serve>>;
 export type CloudProcess = Awaited<ReturnType<typeof startCloud>>;
@@ -36,7 +41,7 @@ async function serve(host: string) {
       const { servers, ports } = cloud.inventory();
       return { boots: cloud.history().length, servers: servers.length, ports: ports.length };
     },
-    hang: () => void server.inject({ when: () => true, fault: { kind: 'hang' } }),
+    suffer: (trouble: Trouble) => void server.inject({ when: () => true, fault: TROUBLES[trouble] }),
     recover: () => {
       const counted = () => ((peakInFlight = Math.max(peakInFlight, ++inFlight)), true);
       server.clearFaults();

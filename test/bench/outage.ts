@@ -2,21 +2,21 @@ import { MINUTE, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleSecret } from '../../shared/simulator/samples.ts';
 import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
-import { SPEC, startCloud } from './cloud-process.ts';
+import { SPEC, startCloud, type Trouble } from './cloud-process.ts';
 import { secondsSince } from './report.ts';
 import { applyToBoot, MACHINES, type Rig } from './rig.ts';
 
 const OTHER_SECRET = 'other-cloud';
 
-/** The cloud hangs while a tenth of the fleet is replaced. Halfway through, Machines are applied on another cloud. */
-export async function sufferOutage(rig: Rig, size: number, minutes: number) {
+/** The cloud is out while a tenth of the fleet is replaced. Halfway through, Machines are applied on another cloud. */
+export async function sufferOutage(rig: Rig, size: number, minutes: number, trouble: Trouble) {
   const { api, cloud, phases, run } = rig;
   const tenth = Math.ceil(size / 10);
   const [leaving, coming] = [named('worker', tenth, size - tenth), named('replacement', tenth)];
   const before = await cloud.ask('holdings');
   const endsAt = Date.now() + minutes * MINUTE;
-  run.expected = /Cannot reach|"code":"CloudUnavailable"/;
-  await cloud.ask('hang');
+  run.expected = /Cannot reach|"code":"Cloud(Unavailable|Throttled)"|HTTP 429/;
+  await cloud.ask('suffer', trouble);
   await eachAtOnce(leaving, (name) => api.ok('DELETE', `${MACHINES}/${name}`));
   await eachAtOnce(coming, (name) => api.ok('POST', MACHINES, sampleMachine(name, SPEC)));
 

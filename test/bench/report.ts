@@ -18,13 +18,14 @@ export interface Figure {
   name: string;
   /** One for each column. */
   values: (number | undefined)[];
+  atLeast?: number;
   atMost?: number;
 }
 
 /** Prints the figures beside their targets, and makes the process fail if one is missed. */
 export function printFigures(columns: string[], figures: Figure[]) {
-  const rows = figures.map(({ name, values, atMost = Infinity }) => {
-    const missed = values.some((value) => value !== undefined && !(value <= atMost));
+  const rows = figures.map(({ name, values, atLeast = -Infinity, atMost = Infinity }) => {
+    const missed = values.some((value) => value !== undefined && !(value >= atLeast && value <= atMost));
     if (missed) process.exitCode = 1;
     const cells = values.flatMap((value, index) => (value === undefined ? [] : [[columns[index], rounded(value, 2)]]));
     const target = atMost < Infinity && { 'at most': atMost, target: missed ? 'MISSED' : 'met' };

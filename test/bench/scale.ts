@@ -1,11 +1,11 @@
 // Grows a fleet on a simulated cloud and a kube-apiserver of its own, watches it at rest, and takes the cloud away.
-// Usage: scale.ts [--rest MINUTES] [--outage MINUTES] [SIZE...]
+// Usage: scale.ts [--rest MINUTES] [--outage MINUTES] [--throttle] [SIZE...]
 import { labDir } from './own-lab.ts';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
 import { FORWARD_FOR_SECONDS, FORWARD_TIMEOUT_SECONDS, STEP_TIMEOUT_SECONDS } from '../../infra/timing.ts';
-import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
+import { DEFAULT_POLICY, MAX_BACKOFF_MS } from '../../shared/lifecycle/policy.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE as namespace, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
@@ -23,12 +23,19 @@ import { PhaseTimes } from './phase-times.ts';
 import { countOf, hardware, load, printFigures, progress, secondsSince, total } from './report.ts';
 import { APPLIES, applyToBoot, MACHINES, type Rig } from './rig.ts';
 
+const DELETES = 5;
+
 const { values: options, positionals } = parseArgs({
-  options: { rest: { type: 'string', default: '11' }, outage: { type: 'string', default: '30' } },
+  options: {
+    rest: { type: 'string', default: '11' },
+    outage: { type: 'string', default: '30' },
+    throttle: { type: 'boolean' },
+  },
   allowPositionals: true,
 });
 const restMinutes = countOf(options.rest, 1);
 const outageMinutes = countOf(options.outage, 1);
+const trouble = options.throttle ? 'throttles' : 'hangs';
 const sizes = positionals.length > 0 ? positionals.map((size) => countOf(size, 3)) : [500, 5000];
 
 /** Writes are the API server's own count, so one that changes nothing counts too. */
@@ -52,10 +59,29 @@ async function costsOf({ api, cloud, run }: Rig, work: () => Promise<unknown>) {
   return { seconds, writes: spent('writes'), calls: spent('calls'), cpuSeconds: spent('cpuSeconds') };
 }
 
-async function grow({ api, phases }: Rig, size: number) {
-  const names = named('worker', size);
-  await eachAtOnce(names, (name) => api.ok('POST', MACHINES, sampleMachine(name, SPEC)));
-  await phases.reached('Provisioned', names);
+/** Resolves once they are asked for. */
+function apply({ api }: Rig, names: string[]) {
+  return eachAtOnce(names, (name) => api.ok('POST', MACHINES, sampleMachine(name, SPEC)));
+}
+
+async function timeToDelete({ api, phases }: Rig, names: string[]) {
+  const began = Date.now();
+  await eachAtOnce(names, (name) => api.ok('DELETE', `${MACHINES}/${name}`));
+  return secondsSince(began, Math.max(...(await phases.reached('Gone', names))));
+}
+
+/** A few Machines are deleted before it, and as many again when its backlog is at its longest. */
+async function grow(rig: Rig, size: number) {
+  const [names, before, during] = [named('worker', size), named('before', DELETES), named('during', DELETES)];
+  await apply(rig, [...before, ...during]);
+  await rig.phases.reached('Provisioned', [...before, ...during]);
+  const deletion = { before: await timeToDelete(rig, before), during: NaN };
+  const costs = await costsOf(rig, async () => {
+    await apply(rig, names);
+    deletion.during = await timeToDelete(rig, during);
+    await rig.phases.reached('Provisioned', names);
+  });
+  return { ...costs, deletion };
 }
 
 /** Just after a survey, which is the worst moment. With no Node, either fails the Machine. */
@@ -72,7 +98,7 @@ async function timeToShow({ cloud, phases, run }: Rig) {
 
 async function exercise(rig: Rig, size: number) {
   progress(`${size} Machines: growing (load average ${load()})`);
-  const up = await costsOf(rig, () => grow(rig, size));
+  const up = await grow(rig, size);
   progress(`up in ${up.seconds} s with ${Math.round(rig.run.usage().peakMb)} MB: resting (load average ${load()})`);
   // The last Machine's event follows its phase.
   await systemClock.sleep(5 * SECOND);
@@ -80,9 +106,10 @@ async function exercise(rig: Rig, size: number) {
   progress(`changing servers, and applying Machines (load average ${load()})`);
   const [shown, toBoot] = [await timeToShow(rig), await applyToBoot(rig, 'late')];
   const [{ boots }, { logins }] = [await rig.cloud.ask('holdings'), await rig.cloud.ask('counts')];
-  if (boots !== size + APPLIES) throw new Error(`${boots} servers were booted for ${size + APPLIES} Machines`);
-  progress(`the cloud hangs for ${outageMinutes} min (load average ${load()})`);
-  const outage = await sufferOutage(rig, size, outageMinutes);
+  const machines = size + APPLIES + 2 * DELETES;
+  if (boots !== machines) throw new Error(`${boots} servers were booted for ${machines} Machines`);
+  progress(`the cloud ${trouble} for ${outageMinutes} min (load average ${load()})`);
+  const outage = await sufferOutage(rig, size, outageMinutes, trouble);
   return { size, up, rest, shown, toBoot, outage, logins, peakMb: rig.run.usage().peakMb };
 }
 
@@ -126,7 +153,9 @@ const figure = (name: string, of: (result: (typeof results)[number]) => number, 
   values: results.map(of),
   atMost,
 });
-console.log(`${hardware()}; at rest for ${restMinutes} min; an outage of ${outageMinutes} min`);
+// A trouble is noticed at its next retry, which can be a whole back-off away.
+const outageIsReported = outageMinutes * MINUTE > DEFAULT_POLICY.stuckAfterMs + MAX_BACKOFF_MS;
+console.log(`${hardware()}; at rest for ${restMinutes} min; the cloud ${trouble} for ${outageMinutes} min`);
 printFigures(
   sizes.map((size) => `${size} Machines`),
   [
@@ -135,6 +164,8 @@ printFigures(
     figure("Up, machineq's CPU ms per Machine", ({ up, size }) => (1000 * up.cpuSeconds) / size),
     figure('Up, cloud calls per Machine', ({ up, size }) => up.calls / size, 6),
     figure('Up, cluster writes per Machine', ({ up, size }) => up.writes / size - 1),
+    figure(`${DELETES} deletions before it, s`, ({ up }) => up.deletion.before),
+    figure(`${DELETES} deletions during it, s`, ({ up }) => up.deletion.during, 30),
     figure('Logins', ({ logins }) => logins, 1),
     figure('Peak memory, MB', ({ peakMb }) => peakMb, 400),
     figure('At rest, cloud calls a minute', ({ rest }) => rest.calls / restMinutes, 5),
@@ -146,7 +177,7 @@ printFigures(
     figure('The same on another cloud in the outage, s', ({ outage }) => outage.toBootElsewhere, 1),
     figure('Settled after the outage, s', ({ outage }) => outage.seconds, 360),
     figure('Most calls in flight after it', ({ outage }) => outage.peakInFlight, DEFAULT_POLICY.maxCloudCalls),
-    figure('"stuck" letters', ({ outage }) => outage.letters, 1),
+    { ...figure('"stuck" letters', ({ outage }) => outage.letters, 1), atLeast: Number(outageIsReported) },
     figure('Lambda forward, peak MB', ({ forward }) => forward.peakMb, DEFAULT_MEMORY_MB),
     figure(
       'Lambda forward, s for a list',
