@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { ADAPTERS } from '../support/adapters.ts';
-import { boots, calls, type Loose, NOTHING, NS, World } from '../support/world.ts';
+import { copy, move } from '../support/move.ts';
+import { boots, calls, type Loose, NOTHING, World } from '../support/world.ts';
 
 const RECORD = 'machineq.io/record';
 const bootsSent = (world: World) => world.network.calls.filter(({ request }) => boots(request));
@@ -13,31 +14,6 @@ function expectOneWorkingServer(world: World, name = 'worker-1') {
   expect(world.cloud.inventory().ports.map(({ id }) => id)).toEqual(server.portIds);
   expect(server.portIds).toHaveLength(1);
   expect(world.machine(name).spec.providerID).toBe(`openstack:///${server.id}`);
-}
-
-/** Takes the Machine away without deleting anything, and makes it again with a new UID and no status. */
-function move(world: World, { name = 'worker-1', keepOriginal = false, annotations = {} } = {}) {
-  const { apiVersion, kind, metadata, spec } = world.machine('worker-1');
-  if (!keepOriginal) {
-    world.kill();
-    world.patch('worker-1', { metadata: { finalizers: null } });
-    world.cluster.delete(`${kind.toLowerCase()}s`, NS, 'worker-1');
-  }
-  const { labels, finalizers, ownerReferences } = metadata;
-  world.cluster.create({
-    apiVersion,
-    kind,
-    spec,
-    metadata: {
-      namespace: NS,
-      name,
-      labels,
-      finalizers,
-      ownerReferences,
-      annotations: { ...metadata.annotations, ...annotations },
-    },
-  });
-  if (!keepOriginal) world.start();
 }
 
 describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
@@ -109,7 +85,9 @@ describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
   ])('a Machine that is moved %s keeps its server, and takes it along when deleted', async (_how, annotations) => {
     const world = await running();
     const before = world.cloud.inventory();
-    move(world, { annotations });
+    world.kill();
+    move(world, annotations);
+    world.start();
     await world.runFor({ minutes: 15 });
     expect(world.cloud.inventory()).toEqual(before);
     expect(world.condition('worker-1', 'InstanceHealthy').status).toBe('True');
@@ -148,7 +126,7 @@ describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
   test("a copy under another name owns nothing: not the original's server, nor its Node", async () => {
     const world = await running();
     const before = world.cloud.inventory();
-    move(world, { name: 'copy', keepOriginal: true });
+    copy(world, 'copy');
     if (openShift) world.patch('copy', { status: { nodeRef: { name: 'worker-1' } } }, 'status');
     await world.heldBy('copy', 'ServerNotOwned');
     world.delete('copy');

@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest';
+import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { HttpRequest } from '../../shared/platform/transport.ts';
+import { move } from '../support/move.ts';
 import { boots, calls, NOTHING, World } from '../support/world.ts';
 
 // Histories in which the simulation found a fault. They are written out, because a seed changes its story with the code.
 
 const dropRecord = (world: World) =>
-  world.patch('worker-1', { metadata: { annotations: { 'machineq.io/record': null } } });
+  world.patch('worker-1', { metadata: { annotations: { [RECORD_ANNOTATION]: null } } });
 
 test.each([
   ['lives on', false, { ...NOTHING, servers: 1, ports: 1 }],
@@ -63,11 +65,7 @@ test.each([
   world.network.inject({ when: boots, times: 1, fault: { kind: 'late-effect', afterMs: seconds * SECOND } });
   world.apply('worker-1');
   await world.runFor({ seconds: 10 });
-  const { apiVersion, kind, metadata, spec } = world.machine('worker-1');
-  const { name, namespace, labels, finalizers } = metadata;
-  world.patch('worker-1', { metadata: { finalizers: null } });
-  world.delete('worker-1');
-  world.cluster.create({ apiVersion, kind, spec, metadata: { name, namespace, labels, finalizers } });
+  move(world, { [RECORD_ANNOTATION]: undefined });
   await world.reach('worker-1', 'Provisioned');
   await world.runFor({ minutes: 5 });
   expect(world.cloud.history()).toHaveLength(1);
@@ -125,4 +123,27 @@ test.each([
   world.start();
   await world.reach('worker-1', phase);
   expect(world.cloud.history()).toHaveLength(bootCount);
+});
+
+test('with the record lost, a server that ran and that machineq deleted is taken for a lost one, not booted again', async () => {
+  const world = new World();
+  world.apply('worker-1', { networks: [{ filter: { name: 'machines' } }, { filter: { name: 'machines' } }] });
+  await world.until('the boot arrives', () => world.cloud.history().length);
+  world.kill();
+  await world.runFor({ minutes: 1 });
+  world.cloud.admin.deletePort(world.server('worker-1').portIds[1]!);
+  const end = world.network.inject({ when: calls('DELETE', /\/ports\//), fault: { kind: 'refuse' } });
+  world.start();
+  await world.until('machineq has deleted the server', () => world.counts().servers === 0);
+  world.kill();
+  end();
+  dropRecord(world);
+  world.start();
+  await world.reach('worker-1', 'Failed');
+  expect(world.letters()).toMatchObject([{ cause: { code: 'ServerLost' } }]);
+  expect(world.cloud.history()).toHaveLength(1);
+
+  world.delete('worker-1');
+  await world.gone('worker-1');
+  expect(world.counts()).toEqual(NOTHING);
 });
