@@ -1,6 +1,7 @@
 import { newAttempt, portPointers, widened, withServer } from './attempts.ts';
 import { cause } from './causes.ts';
 import { again, type Decision, retry, type Situation } from './decision.ts';
+import { bootForbidden } from './machine.ts';
 import { carriesMark } from './marks.ts';
 import { type Attempt, type MachineRecord, withAttempt } from './record.ts';
 import { type Inventory, type Port, type Server, serversIn } from './resources.ts';
@@ -40,6 +41,10 @@ function rebuild(situation: Situation, inventory: Inventory): Decision {
     const remembered = record.attempt?.id === id && record.attempt.stage !== 'preparing';
     const parts = remembered ? {} : { ports: inSpecOrder(bound), volumeIds: attached.map((volume) => volume.id) };
     const attempt: Attempt = { ...known, ...parts, id, stage: 'booted', serverId: server.id };
+    // Once it is gone, a search would find nothing and start afresh. Published now, it would count as lost.
+    if (server.going && server.stamp && attempt.ports.length === 0 && !bootForbidden(machine, record)) {
+      return again({ ...record, attempt: { ...attempt, stage: 'clearing' } }, `Server ${server.id} is on its way out.`);
+    }
     // A server that outlived its ports was fenced, and must not be taken for a good one.
     if (carriesMark(server, record.owner) && attempt.ports.length === 0) attempt.ports = [{ id: '', mac: '' }];
     return again(withServer(situation, { ...record, attempt }, server), `Adopt server ${server.id}.`);

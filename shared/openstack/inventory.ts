@@ -123,6 +123,11 @@ async function findOtherServers(
   // A search can inherit ports whose boot is still on its way, under an earlier mark or another controller's.
   const unsettled = pointerId === undefined && (attempt?.stage === 'booting' || record.unseenBoot === true);
   if (record.inherited && (search || unsettled)) listed.push(...(await compute.servers({ name: owner.name })));
+  // A plain list hides a soft-deleted server, and a stray may have no port that leads to it.
+  if (record.unseenBoot && !search) {
+    const everNamed = await compute.servers({ name: owner.name, changedSince: 0 });
+    listed.push(...everNamed.filter(({ status }) => status === 'SOFT_DELETED'));
+  }
 
   // A port's binding is evidence even while the server's cell is down: the read by id then fails, as it should.
   const awaitsBoot = ({ id }: Port): boolean => unsettled && attempt?.ports.some((own) => own.id === id) === true;

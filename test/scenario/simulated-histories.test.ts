@@ -147,3 +147,42 @@ test('with the record lost, a server that ran and that machineq deleted is taken
   await world.gone('worker-1');
   expect(world.counts()).toEqual(NOTHING);
 });
+
+test('the record is lost while Nova deletes a server that machineq gave up for having no port', async () => {
+  const world = new World();
+  world.cloud.timings.deleteServer = 20 * SECOND;
+  world.apply('worker-1');
+  await world.until('the boot arrives', () => world.cloud.history().length);
+  world.kill();
+  await world.runFor({ minutes: 1 });
+  world.cloud.admin.deletePort(world.server('worker-1').portIds[0]!);
+  world.start();
+  await world.heldBy('worker-1', 'ServerDeleting');
+  dropRecord(world);
+  await world.runFor({ minutes: 5 });
+  expect(world.machine('worker-1').status.phase).toBe('Provisioned');
+  expect(world.machine('worker-1').spec.providerID).toBe(`openstack:///${world.server('worker-1').id}`);
+  expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1 });
+});
+
+test('a stray server that has no port is deleted for good, on a cloud that deletes softly', async () => {
+  const world = new World();
+  world.cloud.settings.softDelete = true;
+  world.network.inject({ when: boots, times: 1, fault: { kind: 'lose-answer' } });
+  world.apply('worker-1');
+  await world.until('the boot arrives', () => world.cloud.history().length);
+  world.kill();
+  await world.runFor({ minutes: 1 });
+  const stray = world.server('worker-1');
+  world.cloud.admin.deletePort(stray.portIds[0]!);
+  // Nova hides it, as with a cell down, until the attempt is given up.
+  const response = { status: 200, headers: {}, body: '{"servers":[]}' };
+  const end = world.network.inject({ when: calls('GET', /\/servers\/detail/), fault: { kind: 'answer', response } });
+  world.start();
+  await world.until('another is booted', () => world.cloud.history().length === 2);
+  end();
+  await world.reach('worker-1', 'Provisioned');
+  await world.runFor({ minutes: 15 });
+  expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1 });
+  expect(world.server('worker-1').id).not.toBe(stray.id);
+});

@@ -58,6 +58,10 @@ export function listCases(t: Tenant) {
     expect(await found(`${since}&tags=${tag}`)).not.toContain(deleted.id);
   });
 
+  test('changes-since can reach back to 1970', async () => {
+    expect(await found(`changes-since=1970-01-01T00:00:00Z&name=${name}`)).toEqual([ten.id, deleted.id, one.id]);
+  });
+
   test('changes-since includes its own second, and sees a reset state', async () => {
     const { updated } = succeeded(await t.nova.get(`/servers/${one.id}`)).server;
     expect(await found(`changes-since=${updated}`)).toContain(one.id);
