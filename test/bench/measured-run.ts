@@ -24,8 +24,9 @@ export class MeasuredRun {
       env: { ...env },
       stdio: ['ignore', 'pipe', 'inherit'],
     });
-    this.closed = once(this.child, 'close');
-    process.once('exit', () => this.child.kill('SIGKILL'));
+    const kill = () => this.child.kill('SIGKILL');
+    process.once('exit', kill);
+    this.closed = once(this.child, 'close').finally(() => process.off('exit', kill));
   }
 
   static async start(flags: string[], env = {}) {
