@@ -21,21 +21,19 @@ export class Breaker {
     this.clock = clock;
   }
 
+  /** It has stopped answering, and no call has shown since that it is back. */
+  get isDown(): boolean {
+    return this.last !== undefined && this.last.code !== 'CloudThrottled';
+  }
+
   /** Throws if the call should not be sent. Otherwise the caller must report how it went. */
-  async admit(): Promise<void> {
-    while (this.last) {
-      const now = this.clock.now();
-      const patienceMs = (this.probeAt ?? Infinity) + PROBE_WAIT_MS - now;
-      if (now < this.pausedUntil || patienceMs <= 0) {
-        const { code, message, cause } = this.last;
-        const retryAfterMs = code === 'CloudThrottled' ? this.pausedUntil - now : undefined;
-        throw new Trouble(code, message, { requestId: cause.requestId, retryAfterMs });
-      }
-      if (this.probeAt === undefined) return void (this.probeAt = now);
-      const woken = new AbortController();
-      this.waiters.push(woken);
-      await this.clock.sleep(patienceMs, woken.signal);
-    }
+  admit(): Promise<void> {
+    return this.pass({ mayProbe: true });
+  }
+
+  /** Throws as `admit` does, for a caller that would only wait for another's call. */
+  admitFollower(): Promise<void> {
+    return this.pass({ mayProbe: false });
   }
 
   /** Without a trouble, the service answered. */
@@ -57,5 +55,21 @@ export class Breaker {
   withdraw(): void {
     this.probeAt = undefined;
     for (const waiter of this.waiters.splice(0)) waiter.abort();
+  }
+
+  private async pass({ mayProbe }: { mayProbe: boolean }): Promise<void> {
+    while (this.last) {
+      const now = this.clock.now();
+      const patienceMs = (this.probeAt ?? Infinity) + PROBE_WAIT_MS - now;
+      if (now < this.pausedUntil || patienceMs <= 0) {
+        const { code, message, cause } = this.last;
+        const retryAfterMs = code === 'CloudThrottled' ? this.pausedUntil - now : undefined;
+        throw new Trouble(code, message, { requestId: cause.requestId, retryAfterMs });
+      }
+      if (this.probeAt === undefined) return void (this.probeAt = mayProbe ? now : undefined);
+      const woken = new AbortController();
+      this.waiters.push(woken);
+      await this.clock.sleep(patienceMs, woken.signal);
+    }
   }
 }

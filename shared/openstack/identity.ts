@@ -64,8 +64,12 @@ export class Identity {
     if (this.current === token) this.current = undefined;
   }
 
-  private sharedLogin(): Promise<Token> {
-    if (this.login && this.clock.now() < this.login.reuseUntil) return this.login.result;
+  private async sharedLogin(): Promise<Token> {
+    const latest = this.login;
+    if (latest && this.clock.now() < latest.reuseUntil) {
+      await this.wire.breakerOf('Keystone').admitFollower();
+      return latest.result;
+    }
     const login = { result: this.logIn(), reuseUntil: Infinity };
     this.login = login;
     login.result.then(

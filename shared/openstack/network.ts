@@ -54,7 +54,7 @@ export class Networking {
 
   async hasExtension(alias: string): Promise<boolean> {
     const list = (): Promise<{ alias: string }[]> => this.list('extensions', Extension);
-    return (await this.session.lookups.share('extensions', list)).some((extension) => extension.alias === alias);
+    return (await this.session.share('Neutron', 'extensions', list)).some((extension) => extension.alias === alias);
   }
 
   networks(query: Query): Promise<Network[]> {

@@ -61,7 +61,7 @@ async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortBluepri
   const subnet = fixedIps.find((ip) => ip.subnet)?.subnet;
   const selector = network ?? (subnet && { field, query: { id: (await findSubnet(cloud, subnet)).network_id } });
   if (!selector) throw new InvalidSpec(`${field}: names neither a network nor a subnet.`);
-  return cloud.session.lookups.share(['network', selector], async () =>
+  return cloud.session.share('Neutron', ['network', selector], async () =>
     exactlyOne(
       selector.field,
       'network',
@@ -73,13 +73,13 @@ async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortBluepri
 
 function findSubnet({ session, network }: Cloud, selector: Selector, networkId?: string): Promise<Subnet> {
   const query = networkId ? { ...selector.query, network_id: networkId } : selector.query;
-  return session.lookups.share(['subnet', selector.field, query], async () =>
+  return session.share('Neutron', ['subnet', selector.field, query], async () =>
     exactlyOne(selector.field, 'subnet', query, exact(selector, await network.subnets(query))),
   );
 }
 
 function findGroups({ session, network }: Cloud, selector: Selector): Promise<string[]> {
-  return session.lookups.share(['security group', selector], async () => {
+  return session.share('Neutron', ['security group', selector], async () => {
     // Every project has a group named "default", and an administrator sees them all.
     const query = selector.query.id ? selector.query : { project_id: await session.projectId(), ...selector.query };
     const groups = exact(selector, await network.securityGroups(query));

@@ -45,7 +45,7 @@ export async function resolve(cloud: Cloud, machineName: string, blueprint: Blue
 }
 
 export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promise<Flavor> {
-  return session.lookups.share(['flavor', wanted], async () => {
+  return session.share('Nova', ['flavor', wanted], async () => {
     const flavors =
       wanted.id === undefined ? await compute.flavors() : [(await compute.flavor(wanted.id)) ?? []].flat();
     const matches = flavors.filter(({ name }) => wanted.id !== undefined || name === wanted.name);
@@ -60,7 +60,7 @@ export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promi
 }
 
 function resolveImage({ session }: Cloud, wanted: Blueprint['image']): Promise<string> {
-  return session.lookups.share(['image', wanted], async () => {
+  return session.share('Glance', ['image', wanted], async () => {
     const sought = wanted.id ?? wanted.name ?? { tags: wanted.tags };
     const image = exactlyOne(wanted.field, 'image', sought, await findImages(session, wanted));
     if (image.status === 'active') return image.id;
@@ -70,7 +70,7 @@ function resolveImage({ session }: Cloud, wanted: Blueprint['image']): Promise<s
 
 async function checkKeyPair({ session, compute }: Cloud, wanted: Blueprint['keyPair']): Promise<void> {
   if (!wanted) return;
-  await session.lookups.share(['key pair', wanted], async () => {
+  await session.share('Nova', ['key pair', wanted], async () => {
     if (await compute.hasKeyPair(wanted.name)) return;
     throw new InvalidSpec(`${wanted.field}: the user of these credentials has no key pair ${quoted(wanted.name)}.`);
   });
@@ -80,7 +80,7 @@ async function checkZone({ session, compute }: Cloud, wanted: Blueprint['zone'])
   // An administrator may add ":host" to a zone, or leave the zone out before it.
   const name = wanted?.name.split(':')[0];
   if (!wanted || !name) return;
-  await session.lookups.share(['zone', wanted], async () =>
+  await session.share('Nova', ['zone', wanted], async () =>
     usableZone(wanted.field, 'compute zone', name, await compute.zones()),
   );
 }
@@ -106,7 +106,7 @@ async function resolveVolume(
   imageId: string | undefined,
 ): Promise<VolumePlan> {
   const serverZone = volume?.followServerZone ? blueprint.zone?.name : undefined;
-  const { type, zone } = await session.lookups.share(['volume', field, volume, serverZone], async () => {
+  const { type, zone } = await session.share('Cinder', ['volume', field, volume, serverZone], async () => {
     if (volume?.type) {
       const types = await storage.types();
       const matches = types.filter(({ id, name }) => name === volume.type || id === volume.type);
@@ -146,7 +146,7 @@ async function resolveServerGroup(
       `${wanted.field}: server group ${group.id} is named ${quoted(group.name)}, not ${quoted(wanted.name)}.`,
     );
   };
-  return session.lookups.share(['server group', wanted], find).catch((error: unknown) => {
+  return session.share('Nova', ['server group', wanted], find).catch((error: unknown) => {
     if (error instanceof GroupMissing) return { name: wanted.name ?? '' };
     throw error;
   });

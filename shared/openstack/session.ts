@@ -45,10 +45,10 @@ const Links = z.array(z.object({ rel: z.string(), href: z.string() })).optional(
 /** One set of credentials at one cloud: its token, catalog, microversion and shared look-ups. */
 export class Session {
   readonly credentials: Credentials;
-  readonly lookups: SharedLookups;
   readonly wire: Wire;
   readonly clock: Clock;
   private readonly identity: Identity;
+  private readonly lookups: SharedLookups;
   private readonly discovery: SharedLookups;
 
   constructor(platform: Platform, credentials: Credentials, trust: Trust = {}) {
@@ -58,7 +58,7 @@ export class Session {
     this.wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
     this.identity = new Identity(this.wire, clock, credentials);
     this.lookups = new SharedLookups(clock, KEEP_LOOKUPS_MS);
-    this.discovery = new SharedLookups(clock);
+    this.discovery = new SharedLookups(clock, 24 * HOUR);
   }
 
   async projectId(): Promise<string> {
@@ -67,6 +67,15 @@ export class Session {
 
   async offers(service: CatalogService): Promise<boolean> {
     return findEndpoint(await this.identity.token(), this.credentials, service) !== undefined;
+  }
+
+  /** One look-up for all the Machines that need it. */
+  share<T>(service: CatalogService, key: unknown, look: () => Promise<T>): Promise<T> {
+    return this.shareIn(this.lookups, service, key, look);
+  }
+
+  forgetLookups(): void {
+    this.lookups.forget();
   }
 
   /** For text from a successful answer, such as a server's fault. */
@@ -96,7 +105,7 @@ export class Session {
       }
       return { min, max };
     };
-    return this.discovery.share('microversions', discover, 24 * HOUR);
+    return this.shareIn(this.discovery, 'Nova', 'microversions', discover);
   }
 
   /** Throws a Refusal for any answer but success. */
@@ -160,6 +169,17 @@ export class Session {
       marker = following;
     }
     throw new Trouble('CloudUnavailable', `${call.service}'s paging does not end when asked to ${call.doing}.`);
+  }
+
+  private async shareIn<T>(
+    lookups: SharedLookups,
+    service: CatalogService,
+    key: unknown,
+    look: () => Promise<T>,
+  ): Promise<T> {
+    // It may be the call that tests a service which hangs, and would hold every Machine that joined it.
+    if (lookups.isUnderWay(key)) await this.wire.breakerOf(service).admitFollower();
+    return lookups.share(key, look);
   }
 
   /** Whatever fails here, the call itself was never sent. */

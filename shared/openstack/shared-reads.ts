@@ -6,6 +6,7 @@ import { Compute } from './compute.ts';
 import { Refusal } from './errors.ts';
 import { Networking } from './network.ts';
 import type { Session } from './session.ts';
+import type { Wire } from './wire.ts';
 
 /** A list of servers is slow once deletions are under way, so the first ones should serve as many Machines as they can. */
 const GATHER_SERVERS = { lullMs: 150, atMostMs: 750 };
@@ -20,26 +21,35 @@ export function sharedReads(session: Session): SharedReads {
   return reads;
 }
 
-/** Reads that the Machines of one scale-up or scale-down can make together. Each is as fresh as one made alone. */
+/**
+ * Reads that the Machines of one scale-up or scale-down can make together. Each is as fresh as one made alone.
+ * While a service is down they are made alone, or a whole batch would hang with the one call that tests it.
+ */
 class SharedReads {
+  private readonly wire: Wire;
   private readonly compute: Compute;
+  private readonly network: Networking;
   private readonly ports: Batcher<Port>;
   private readonly servers: Batcher<Server>;
 
   constructor(session: Session) {
     const { clock } = session;
-    const network = new Networking(session);
+    this.wire = session.wire;
+    this.network = new Networking(session);
     this.compute = new Compute(session);
-    this.ports = new Batcher((name) => network.ports({ name }), badRequest, { clock, ...GATHER_PORTS });
+    this.ports = new Batcher((name) => this.network.ports({ name }), badRequest, { clock, ...GATHER_PORTS });
     this.servers = new Batcher((anyTag) => this.compute.servers({ anyTag }), badRequest, { clock, ...GATHER_SERVERS });
   }
 
   async portsNamed(names: readonly string[]): Promise<Port[]> {
-    return (await this.ports.ask(names)).filter(({ name }) => names.includes(name));
+    const alone = this.wire.breakerOf('Neutron').isDown;
+    const found = await (alone ? this.network.ports({ name: names }) : this.ports.ask(names));
+    return found.filter(({ name }) => names.includes(name));
   }
 
   /** A list can show that a server is there and is ours. Only a read by id can show that it is not. */
   async expectedServer(id: string, owner: Owner): Promise<Lookup<Server>> {
+    if (this.wire.breakerOf('Nova').isDown) return this.compute.server(id);
     const listed = (await this.servers.ask([searchTag(owner)])).find(
       (server) => server.id === id && carriesMark(server, owner),
     );

@@ -57,11 +57,16 @@ export class Wire {
     return ours + this.skewMs;
   }
 
+  breakerOf(service: Service): Breaker {
+    const breaker = this.breakers.get(service) ?? new Breaker(this.platform.clock);
+    this.breakers.set(service, breaker);
+    return breaker;
+  }
+
   async exchange(exchange: Exchange): Promise<HttpResponse> {
     const { service, doing, url, sendBefore } = exchange;
     const { clock } = this.platform;
-    const breaker = this.breakers.get(service) ?? new Breaker(clock);
-    this.breakers.set(service, breaker);
+    const breaker = this.breakerOf(service);
     const slots = this.platform.slotsAt(new URL(url).hostname);
 
     await slots.acquire();

@@ -3,6 +3,12 @@ import { type Clock, MINUTE } from './clock.ts';
 
 const MAX_ENTRIES = 1000;
 
+interface Entry {
+  result: Promise<unknown>;
+  until: number;
+  underWay: boolean;
+}
+
 /**
  * Lets the Machines of one scale-up share their look-ups. A look-up that throws is forgotten at once, and every
  * verdict against a spec is thrown, so no verdict ever comes from here.
@@ -10,7 +16,7 @@ const MAX_ENTRIES = 1000;
 export class SharedLookups {
   private readonly clock: Clock;
   private readonly usualKeepMs: number;
-  private readonly entries = new BoundedMap<string, { result: Promise<unknown>; until: number }>(MAX_ENTRIES);
+  private readonly entries = new BoundedMap<string, Entry>(MAX_ENTRIES);
 
   constructor(clock: Clock, usualKeepMs = MINUTE) {
     this.usualKeepMs = usualKeepMs;
@@ -21,10 +27,17 @@ export class SharedLookups {
     const text = JSON.stringify(key);
     const known = this.entries.get(text);
     if (known && this.clock.now() < known.until) return known.result as Promise<T>;
-    const entry = { result: look(), until: this.clock.now() + keepMs };
+    const entry = { result: look(), until: this.clock.now() + keepMs, underWay: true };
     this.entries.set(text, entry);
-    entry.result.catch(() => (entry.until = 0));
+    entry.result.then(
+      () => (entry.underWay = false),
+      () => Object.assign(entry, { underWay: false, until: 0 }),
+    );
     return entry.result;
+  }
+
+  isUnderWay(key: unknown): boolean {
+    return this.entries.get(JSON.stringify(key))?.underWay === true;
   }
 
   forget(): void {

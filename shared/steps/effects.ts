@@ -96,7 +96,7 @@ async function performPrepare(
     return { amend, made: ready ? { ...EMPTY_INVENTORY, ports, trunks } : undefined };
   }
   if (errors.some((error) => error instanceof Refusal && [400, 404].includes(error.status)))
-    cloud.session.lookups.forget();
+    cloud.session.forgetLookups();
   return { amend: errors.every(hadNoEffect) ? amend : undefined, outcome: outcomeOfError(runtime, machine, errors[0]) };
 }
 
@@ -118,7 +118,7 @@ async function performBoot(
       machine,
       malformed ? new InvalidSpec(refusal.message, refusal.cause.requestId) : error,
     );
-    if (refusal?.status === 400) cloud.session.lookups.forget();
+    if (refusal?.status === 400) cloud.session.forgetLookups();
     // Nova turns internal errors into a 400 too, and a 409 means that something has the port. Neither is a clean no.
     const unclear =
       refusal?.status === 409 || (refusal?.status === 400 && !malformed && !STALE_BOOT.test(refusal.words));

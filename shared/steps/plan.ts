@@ -152,7 +152,7 @@ class Planner {
     const id = serverIdOf(machine, record);
     if (id === undefined) return undefined;
     const { session, onRecord } = await this.connect();
-    const read = await session.lookups.share(['server', id], () =>
+    const read = await session.share('Nova', ['server', id], () =>
       readPointer(cloudOf(session), this.situation, id, true),
     );
     if (read.kind === 'gone') return onRecord ? { kind: 'gone', id } : (await this.look(false)).pointer;

@@ -102,6 +102,30 @@ describe('a 30-minute outage', () => {
     expect(world.cloud.history()).toHaveLength(50);
   });
 
+  test.each(['logged in', 'freshly started'])(
+    'in which the cloud hangs holds only the steps that test it, when machineq is %s',
+    async (state) => {
+      let held = 0;
+      const step = (_queue: string, _result: string, ms: number) => void (ms > 10 * SECOND && held++);
+      const world = new FleetWorld({ meter: { ...noMeter, step } });
+      await world.up(named('leaving', 80));
+      befall(world, 'hangs');
+      if (state === 'freshly started') {
+        world.kill();
+        world.start();
+      }
+      world.applyAll(named('coming', 40));
+      for (const name of named('leaving', 80)) world.delete(name);
+      await world.runFor({ minutes: 8 });
+      [held, world.network.calls.length] = [0, 0];
+      await world.runFor({ minutes: 10 });
+      const tests = world.network.calls.filter(({ request }) => toCloud(request)).length;
+      expect(held).toBeGreaterThan(0);
+      // Each of three services may have had a test under way when the count began.
+      expect(held).toBeLessThanOrEqual(tests + 3);
+    },
+  );
+
   test('sends one letter, and the next outage sends another', async () => {
     const world = new FleetWorld();
     await world.up(['first']);

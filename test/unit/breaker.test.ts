@@ -80,3 +80,13 @@ test('a Retry-After of days pauses it for an hour', async () => {
   await clock.advance(1);
   expect(await ask()).toBe('admitted');
 });
+
+test("one that only follows another's call never becomes the test call", async () => {
+  const { clock, breaker, ask } = after(...failures(5));
+  await clock.advance(5 * SECOND);
+  await breaker.admitFollower();
+  expect(await ask()).toBe('admitted');
+  const follower = breaker.admitFollower().catch(({ code }: Trouble) => code);
+  await clock.advance(3 * SECOND);
+  expect(await follower).toBe('CloudUnavailable');
+});
