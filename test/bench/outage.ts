@@ -3,10 +3,19 @@ import { SAMPLE_NAMESPACE, sampleMachine, sampleSecret } from '../../shared/simu
 import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
 import { SPEC, startCloud, type Trouble } from './cloud-process.ts';
-import { secondsSince } from './report.ts';
+import { secondsSince, total } from './report.ts';
 import { applyToBoot, MACHINES, type Rig } from './rig.ts';
 
 const OTHER_SECRET = 'other-cloud';
+
+/** A minute's mean, by the API server's own count. */
+async function machineReadsUntil({ api }: Rig, endsAt: number) {
+  const count = async () =>
+    total(await api.ok('GET', '/metrics'), 'apiserver_request_total', /resource="machines"/, /verb="GET"/);
+  const [before, began] = [await count(), Date.now()];
+  await systemClock.sleep(endsAt - began);
+  return (((await count()) - before) * MINUTE) / (Date.now() - began);
+}
 
 /** The cloud is out while a tenth of the fleet is replaced. Halfway through, Machines are applied on another cloud. */
 export async function sufferOutage(rig: Rig, size: number, minutes: number, trouble: Trouble) {
@@ -28,7 +37,7 @@ export async function sufferOutage(rig: Rig, size: number, minutes: number, trou
     await api.ok('POST', `/api/v1/namespaces/${SAMPLE_NAMESPACE}/secrets`, secret);
     const spec = { cloudsSecret: { name: OTHER_SECRET } };
     const toBootElsewhere = await applyToBoot({ ...rig, cloud: other }, 'elsewhere', spec);
-    await systemClock.sleep(endsAt - Date.now());
+    const readsAMinute = await machineReadsUntil(rig, endsAt);
 
     await cloud.ask('recover');
     const returnedAt = Date.now();
@@ -38,7 +47,7 @@ export async function sufferOutage(rig: Rig, size: number, minutes: number, trou
       throw new Error(`the outage ended with ${boots} boots, ${servers} servers and ${ports} ports`);
     const { peakInFlight } = await cloud.ask('counts');
     const seconds = secondsSince(returnedAt, Math.max(...settled));
-    return { seconds, peakInFlight, toBootElsewhere, letters: await run.stuckLetters() };
+    return { seconds, peakInFlight, toBootElsewhere, readsAMinute, letters: await run.stuckLetters() };
   } finally {
     await other.stop();
   }

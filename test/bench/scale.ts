@@ -175,6 +175,7 @@ printFigures(
     figure('Hand deletion shown after, s', ({ shown }) => shown.deletion, 45),
     figure(`kubectl apply to boot, worst of ${APPLIES}, s`, ({ toBoot }) => toBoot, 1),
     figure('The same on another cloud in the outage, s', ({ outage }) => outage.toBootElsewhere, 1),
+    figure('Reads of Machines a minute, in its second half', ({ outage }) => outage.readsAMinute),
     figure('Settled after the outage, s', ({ outage }) => outage.seconds, 360),
     figure('Most calls in flight after it', ({ outage }) => outage.peakInFlight, DEFAULT_POLICY.maxCloudCalls),
     { ...figure('"stuck" letters', ({ outage }) => outage.letters, 1), atLeast: Number(outageIsReported) },
