@@ -1,14 +1,24 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
-import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
-/** The two longest files go first, or they would run on alone at the end. */
-class LongestFirst extends BaseSequencer {
-  override async sort(files: TestSpecification[]) {
-    const isLong = ({ moduleId }: TestSpecification) => Number(/(singles|demo)\.test\.ts$/.test(moduleId));
-    return (await super.sort(files)).sort((a, b) => isLong(b) - isLong(a));
-  }
-}
+const MINUTE = 60_000;
+
+/** The limit only ends a hang, so it is far beyond what the slowest host needs. */
+const offline = (limitMs: number) => ({
+  exclude: ['test/lab/**'],
+  testTimeout: limitMs,
+  hookTimeout: limitMs,
+  // Gives up before the test does, so that the failure says what was awaited.
+  expect: { poll: { timeout: limitMs / 2, interval: 25 } },
+  // Loading the controller anew for each file would take longer than most files' tests.
+  isolate: false,
+  // The scenarios make much short-lived garbage.
+  execArgv: ['--max-semi-space-size=64'],
+  unstubEnvs: true,
+  restoreMocks: true,
+  env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+  maxWorkers: availableParallelism(),
+});
 
 const onTheLab = {
   globalSetup: ['test/lab/support/global-setup.ts'],
@@ -20,24 +30,9 @@ const onTheLab = {
 
 export default defineConfig({
   test: {
-    sequence: { sequencer: LongestFirst },
     projects: [
-      {
-        test: {
-          name: 'offline',
-          include: ['test/**/*.test.ts'],
-          exclude: ['test/lab/**'],
-          testTimeout: 60_000,
-          // Loading the controller anew for each file would take longer than most files' tests.
-          isolate: false,
-          // The scenarios make much short-lived garbage.
-          execArgv: ['--max-semi-space-size=64'],
-          unstubEnvs: true,
-          restoreMocks: true,
-          env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
-          maxWorkers: availableParallelism() + 1,
-        },
-      },
+      { test: { name: 'offline', include: ['test/**/*.test.ts'], ...offline(10 * MINUTE) } },
+      { test: { name: 'long', include: ['test/**/*.long.ts'], ...offline(40 * MINUTE) } },
       { test: { name: 'lab', include: ['test/lab/**/*.test.ts'], ...onTheLab } },
       { test: { name: 'soak', include: ['test/lab/**/*.soak.ts'], ...onTheLab } },
     ],

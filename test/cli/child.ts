@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
@@ -7,14 +7,14 @@ import { packageRoot } from '../../shared/platform/package-root.ts';
 
 const MAIN = ['--import', 'tsx', join(packageRoot(), 'cli/main.ts')];
 
-export const PATIENTLY = { timeout: 50_000, interval: 25 };
-
 /** A folder that goes when the test ends. */
 export function scratch() {
   const folder = mkdtempSync(join(tmpdir(), 'machineq-test-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
 }
+
+export const demoFolders = (parent: string) => readdirSync(parent).filter((name) => name.startsWith('machineq-demo-'));
 
 /** The command as a child process. It inherits no kubeconfig, proxy or pod settings from whoever runs the tests. */
 export function machineq(args: string[], env: Record<string, string> = {}) {
@@ -34,7 +34,7 @@ export function machineq(args: string[], env: Record<string, string> = {}) {
   });
   return {
     ended,
-    printed: (text: string) => expect.poll(() => output.stdout + output.stderr, PATIENTLY).toContain(text),
+    printed: (text: string) => expect.poll(() => output.stdout + output.stderr).toContain(text),
     stop(signal: NodeJS.Signals) {
       child.kill(signal);
       return ended;

@@ -142,7 +142,7 @@ test.each([
   expect(await inProcess(line.split(' '))).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
 });
 
-test('run starts with one of the two kinds, and says so when there is neither', { timeout: 120_000 }, async () => {
+test('run starts with one of the two kinds, and says so when there is neither', async () => {
   const cluster = new SimulatedCluster({ clock: systemClock, random: systemRandom });
   const wire = await serveOnLoopback(cluster);
   onTestFinished(() => wire.close());

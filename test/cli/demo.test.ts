@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { CheckFailed, Checks } from '../../cli/demo/checks.ts';
@@ -8,33 +8,8 @@ import { SCALE_UP } from '../../cli/demo/script.ts';
 import { openStage } from '../../cli/demo/stage.ts';
 import { loadKubeconfig } from '../../shared/kubernetes/kubeconfig.ts';
 import { silentLog } from '../../shared/platform/log.ts';
-import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import { readYaml } from '../../shared/text/yaml.ts';
-import { machineq, scratch } from './child.ts';
-
-const demoFolders = (parent: string) => readdirSync(parent).filter((name) => name.startsWith('machineq-demo-'));
-
-test('the demo keeps seven promises, whatever proxy is set, and leaves nothing', { timeout: 180_000 }, async () => {
-  const handle = vi.fn(() => ({ status: 502, headers: {}, body: '' }));
-  const proxy = await serveOnLoopback({ handle });
-  onTestFinished(() => proxy.close());
-  const TMPDIR = scratch();
-
-  const env = { TMPDIR, http_proxy: proxy.origin, HTTP_PROXY: proxy.origin, HTTPS_PROXY: proxy.origin };
-  const { code, stdout, stderr } = await machineq(['demo'], env).ended;
-
-  expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
-  const lines = stdout.trimEnd().split('\n');
-  expect(lines[0]).toContain('simulated');
-  expect(lines.at(-1)).toContain('simulated');
-  expect(stdout.match(/^ {2}kept: /gm)).toHaveLength(7);
-  expect(stdout).toMatch(/^ {2}failed +worker-2 +ServerLost /m);
-  expect(stdout).toMatch(/^ {2}stuck +worker-7 +QuotaExceeded /m);
-  expect(stdout).toMatch(/^ {2}servers +0 +1\n {2}ports +0 +2$/m);
-  expect(stdout).not.toContain('\x1b');
-  expect(handle).not.toHaveBeenCalled();
-  expect(demoFolders(TMPDIR)).toEqual([]);
-});
+import { demoFolders, machineq, scratch } from './child.ts';
 
 test('Ctrl-C ends the demo without a verdict, and cleans up', async () => {
   const TMPDIR = scratch();

@@ -4,9 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { openStage } from '../../cli/demo/stage.ts';
 import { runProgram } from '../../cli/program.ts';
 import { silentLog } from '../../shared/platform/log.ts';
-import { machineq as child, PATIENTLY, scratch } from './child.ts';
-
-const SLOW = { timeout: 120_000 };
+import { machineq as child, scratch } from './child.ts';
 
 async function setUp() {
   const stage = await openStage(scratch(), silentLog);
@@ -26,15 +24,15 @@ async function setUp() {
     }
   };
   const json = async (line: string) => JSON.parse((await machineq(`${line} --json`)).stdout);
-  const reach = (phase: string) => expect.poll(async () => (await json('status')).phases[phase], PATIENTLY).toBe(1);
+  const reach = (phase: string) => expect.poll(async () => (await json('status')).phases[phase]).toBe(1);
   return { stage, flags, machineq, json, reach };
 }
 
-test("list, show and redrive mend a Machine, and the cloud's words stay text", SLOW, async () => {
+test("list, show and redrive mend a Machine, and the cloud's words stay text", async () => {
   const { stage, machineq, json, reach } = await setUp();
   stage.cloud.faults.failNextBuilds('No valid host \x1b[2J\u009b2J was found.');
   stage.fleet.add('worker-1');
-  await expect.poll(() => stage.letters(), PATIENTLY).toHaveLength(1);
+  await expect.poll(() => stage.letters()).toHaveLength(1);
 
   const list = await machineq('dlq list');
   expect(list).toMatchObject({
@@ -80,7 +78,7 @@ test("list, show and redrive mend a Machine, and the cloud's words stay text", S
   expect((await machineq('status')).code).toBe(0);
 });
 
-test('a wrong folder, name or cluster gives one line, and freezing needs no queue', SLOW, async () => {
+test('a wrong folder, name or cluster gives one line, and freezing needs no queue', async () => {
   const { stage, machineq, reach } = await setUp();
   stage.fleet.add('worker-1');
   await reach('Running');
@@ -117,9 +115,9 @@ test('a wrong folder, name or cluster gives one line, and freezing needs no queu
   }
 });
 
-test('status --watch --json prints a line for each change, until Ctrl-C', SLOW, async () => {
+test('status --watch --json prints a line for each change, until Ctrl-C', async () => {
   const { stage, flags } = await setUp();
-  await expect.poll(() => existsSync(stage.stateDir), PATIENTLY).toBe(true);
+  await expect.poll(() => existsSync(stage.stateDir)).toBe(true);
   const watching = child(['status', '--watch', '--json', '--interval', '1s', ...flags]);
   await watching.printed('"machines":0');
   stage.fleet.add('worker-1');

@@ -8,7 +8,7 @@ import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import { sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
-import { machineq, PATIENTLY, scratch } from './child.ts';
+import { machineq, scratch } from './child.ts';
 
 const TOKEN = 'token-that-must-not-be-shown';
 
@@ -44,7 +44,7 @@ async function simulate() {
   }
   const config = kubeconfigOf(clusterWire.origin);
   const servers = () => cloud.history().map(({ name }) => name);
-  const booted = (...names: string[]) => expect.poll(() => servers().sort(), PATIENTLY).toEqual(names);
+  const booted = (...names: string[]) => expect.poll(() => servers().sort()).toEqual(names);
   return { cluster, clusterWire, cloudWire, config, kubeconfig: fileOf(config), servers, booted };
 }
 

@@ -17,7 +17,7 @@ let elaborate: Cfn;
 beforeAll(() => {
   synth.bundle();
   [plain, elaborate] = [PLAIN, ELABORATE].map((context) => synthesize(context).template);
-}, 120_000);
+});
 afterAll(synth.removeAssemblies);
 
 /** `MachineQPollQueue7988EC46.Arn` becomes `PollQueue`. */

@@ -37,21 +37,17 @@ async function overQuota() {
 }
 
 describe('looking', () => {
-  test(
-    '200 letters from one bad image read as one problem, and all are back at once',
-    { timeout: 60_000 },
-    async () => {
-      const world = await failing(fleet(200));
-      world.apply('other', { flavor: 'm1.smal' });
-      await world.reach('other', 'Failed');
-      await world.runFor({ seconds: 5 });
-      expect(summarise(await listed(world))).toMatchObject([
-        { code: 'InvalidConfiguration', letters: 200, open: 200, message: expect.stringContaining('"next"') },
-        { letters: 1, machines: [`${NS}/other`] },
-      ]);
-      expect(await world.queues.depth('dead-letter')).toEqual({ ready: 201, delayed: 0, inFlight: 0 });
-    },
-  );
+  test('200 letters from one bad image read as one problem, and all are back at once', async () => {
+    const world = await failing(fleet(200));
+    world.apply('other', { flavor: 'm1.smal' });
+    await world.reach('other', 'Failed');
+    await world.runFor({ seconds: 5 });
+    expect(summarise(await listed(world))).toMatchObject([
+      { code: 'InvalidConfiguration', letters: 200, open: 200, message: expect.stringContaining('"next"') },
+      { letters: 1, machines: [`${NS}/other`] },
+    ]);
+    expect(await world.queues.depth('dead-letter')).toEqual({ ready: 201, delayed: 0, inFlight: 0 });
+  });
 
   test('ids, addresses and names do not split a problem, but two versions of an image do', () => {
     const id = (message: string, name?: string) => problemId('failed', { code: 'ServerError', message }, name);

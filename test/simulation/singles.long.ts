@@ -5,10 +5,16 @@ import { rollBack } from './bugs.ts';
 import { extensionsOf, runScript, type Script } from './exhaustive.ts';
 
 // Through the command, whose bundle runs much faster than the test runner's modules.
-test('the promises hold with any one fault at any call, for each API and shape', { timeout: 900_000 }, async () => {
-  const { stdout } = await promisify(execFile)('npm', ['run', '--silent', 'simulate', '--', '--singles']).catch(
-    (error) => expect.fail(error.stdout + error.stderr),
-  );
+test('the promises hold with any one fault at any call, for each API and shape', async () => {
+  const { stdout } = await promisify(execFile)('npm', [
+    'run',
+    '--silent',
+    'simulate',
+    '--',
+    '--singles',
+    '--jobs',
+    '2',
+  ]).catch((error) => expect.fail(error.stdout + error.stderr));
   const [, histories, violations] = /^(\d+) histories, .* (\d+) violations/m.exec(stdout)!;
   expect(Number(histories)).toBeGreaterThan(1000);
   expect(violations).toBe('0');

@@ -24,32 +24,28 @@ function expectNoCrashOrLeak(world: World) {
   for (const secret of ['lab-password', btoa(SAMPLE_USER_DATA)]) expect(shown).not.toContain(secret);
 }
 
-test(
-  'a damaged answer from the cloud, at any call, crashes nothing and leaks nothing',
-  { timeout: 600_000 },
-  async () => {
-    const property = fc.asyncProperty(fc.nat(34), damage, async (victim, harm) => {
-      const world = new World();
-      world.expectsCrashes = true;
-      let answers = 0;
-      world.network.attach(CLOUD, {
-        handle: (request) => {
-          const response = world.cloud.handle(request);
-          const struck = response.body.startsWith('{') && answers++ === victim;
-          return struck ? { ...response, body: JSON.stringify(harm(JSON.parse(response.body))) } : response;
-        },
-      });
-      world.apply('worker-1', SPEC);
-      await world.runFor({ seconds: 15 });
-      world.delete('worker-1');
-      await world.runFor({ seconds: 15 });
-      expectNoCrashOrLeak(world);
+test('a damaged answer from the cloud, at any call, crashes nothing and leaks nothing', async () => {
+  const property = fc.asyncProperty(fc.nat(34), damage, async (victim, harm) => {
+    const world = new World();
+    world.expectsCrashes = true;
+    let answers = 0;
+    world.network.attach(CLOUD, {
+      handle: (request) => {
+        const response = world.cloud.handle(request);
+        const struck = response.body.startsWith('{') && answers++ === victim;
+        return struck ? { ...response, body: JSON.stringify(harm(JSON.parse(response.body))) } : response;
+      },
     });
-    await fc.assert(property, runs(60));
-  },
-);
+    world.apply('worker-1', SPEC);
+    await world.runFor({ seconds: 15 });
+    world.delete('worker-1');
+    await world.runFor({ seconds: 15 });
+    expectNoCrashOrLeak(world);
+  });
+  await fc.assert(property, runs(60));
+});
 
-test("a damaged record crashes nothing, and never harms another Machine's server", { timeout: 600_000 }, async () => {
+test("a damaged record crashes nothing, and never harms another Machine's server", async () => {
   const property = fc.asyncProperty(damage, async (harm) => {
     const world = await World.running(['worker-1', 'bystander']);
     world.expectsCrashes = true;
