@@ -4,8 +4,8 @@ import { HttpTransport } from '../shared/platform/http-transport.ts';
 import type { Log } from '../shared/platform/log.ts';
 import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
-import { readOnly } from '../shared/steps/observer.ts';
-import { createRuntime, type Runtime } from '../shared/steps/runtime.ts';
+import { readOnly } from '../shared/platform/read-only.ts';
+import { createRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
 import { type QueuePlace, queuePlaceOf, queuesAt } from './open-queues.ts';
 import { apiOf, type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
 

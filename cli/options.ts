@@ -1,9 +1,9 @@
 import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
-import type { Feature } from '../shared/kubernetes/permissions.ts';
 import type { Policy } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, type ApiChoice, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
+import type { Feature } from '../shared/machines/permissions.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { QUEUE_NAMES, type QueueName } from '../shared/queue/queues.ts';

@@ -1,13 +1,13 @@
 import { Command, CommanderError } from 'commander';
-import { Trouble } from '../shared/lifecycle/causes.ts';
-import { UserError } from '../shared/platform/user-error.ts';
+import { Trouble } from '../shared/errors/errors.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
+import { UserError } from '../shared/platform/user-error.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDlq } from './commands/dlq.ts';
-import { addExplain } from './commands/explain.ts';
 import { addDoctor } from './commands/doctor.ts';
+import { addExplain } from './commands/explain.ts';
 import { addForward } from './commands/forward.ts';
 import { addFreeze } from './commands/freeze.ts';
 import { addManifests } from './commands/manifests.ts';

@@ -6,7 +6,7 @@ import { systemClock } from '../shared/platform/clock.ts';
 import { allFinished } from '../shared/platform/concurrency.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { QUEUE_NAMES } from '../shared/queue/queues.ts';
-import type { Runtime } from '../shared/steps/runtime.ts';
+import type { Runtime } from '../shared/reconcile/runtime.ts';
 import { createLog, type LogOptions } from './logging.ts';
 import { type Opened, openRuntime } from './open-runtime.ts';
 import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts';

@@ -1,9 +1,9 @@
-import { consume } from '../shared/queue/consumer.ts';
-import type { Runtime } from '../shared/steps/runtime.ts';
-import { createHandler } from './create.ts';
-import { deleteHandler } from './delete.ts';
-import { forwardHandler } from './forward.ts';
-import { pollHandler } from './poll.ts';
+import { consume } from '../shared/reconcile/consumer.ts';
+import type { Runtime } from '../shared/reconcile/runtime.ts';
+import { createHandler } from './create/handler.ts';
+import { deleteHandler } from './delete/handler.ts';
+import { forwardHandler } from './forward/handler.ts';
+import { pollHandler } from './poll/handler.ts';
 import { retryHandler } from './retry.ts';
 
 export const DEFAULT_CONCURRENCY = 32;

@@ -1,30 +1,24 @@
 import { type Command, Option } from 'commander';
-import { type Proposal, scopedTo } from '../../shared/operations/fleet.ts';
-import { LETTER_KINDS } from '../../shared/operations/letters-read.ts';
+import { type Entry, type Mailbox, openMailbox, removeLetters } from '../../shared/operations/dead-letters/list.ts';
+import { type DeadLetter, LETTER_KINDS } from '../../shared/operations/dead-letters/read.ts';
+import { carryOutRedrive, freezesOver, goesAhead, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
 import {
   discardable,
   isFiltering,
   type LetterFilter,
   prunable,
   selectLetters,
-} from '../../shared/operations/letters-select.ts';
-import { summarise } from '../../shared/operations/letters-summary.ts';
-import {
-  type DeadLetter,
-  type Entry,
-  type Mailbox,
-  openMailbox,
-  removeLetters,
-} from '../../shared/operations/letters.ts';
-import { carryOutRedrive, freezesOver, goesAhead, planRedrive } from '../../shared/operations/redrive.ts';
+} from '../../shared/operations/dead-letters/select.ts';
+import { summarise } from '../../shared/operations/dead-letters/summary.ts';
+import { type Proposal, scopedTo } from '../../shared/operations/fleet.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
-import type { Runtime } from '../../shared/steps/runtime.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { type Dialogue, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration, wholeNumber } from '../options.ts';
 import { paragraph } from '../terminal/text.ts';
+import { counted } from '../views/counted.ts';
 import { letterDetails, letterList, letterTable, redriveResults, type ShownLetter } from '../views/letters.ts';
 import { pageFor, present } from '../views/present.ts';
-import { counted } from '../views/counted.ts';
 import { suggest, warnings } from '../views/words.ts';
 
 const ROWS = 20;

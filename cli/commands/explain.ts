@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { explain } from '../../shared/operations/explain.ts';
+import { explain } from '../../shared/operations/explain/explain.ts';
 import { scopedTo } from '../../shared/operations/fleet.ts';
 import { EXIT } from '../exit-codes.ts';
 import { operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';

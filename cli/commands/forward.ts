@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { forwardHandler } from '../../functions/forward.ts';
+import { forwardHandler } from '../../functions/forward/handler.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { withLogOptions } from '../logging.ts';
 import { sqsPlaceOf } from '../open-queues.ts';

@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import { DEFAULT_CONCURRENCY, runAll } from '../../functions/all.ts';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
-import { observe } from '../../shared/steps/observer.ts';
+import { observe } from '../../shared/operations/observe.ts';
 import { withLogOptions } from '../logging.ts';
 import { wholeNumber, withClusterOptions, withMetricsOptions, withPolicyOptions } from '../options.ts';
 import { serve, type ServeOptions } from '../serve.ts';

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { Trouble } from '../../shared/lifecycle/causes.ts';
-import { type FleetStatus, fleetStatus, needsAttention } from '../../shared/operations/fleet-status.ts';
+import { Trouble } from '../../shared/errors/errors.ts';
+import { fleetStatus, type FleetStatus, needsAttention } from '../../shared/operations/fleet-status.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
-import type { Runtime } from '../../shared/steps/runtime.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { type Dialogue, jsonText, operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { duration, wholeNumber } from '../options.ts';
 import { paragraph } from '../terminal/text.ts';

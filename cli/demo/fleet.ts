@@ -1,4 +1,4 @@
-import type { Condition } from '../../shared/lifecycle/report.ts';
+import type { Condition } from '../../shared/lifecycle/conditions.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
 import type { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleNode } from '../../shared/simulator/samples.ts';

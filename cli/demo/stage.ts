@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { runAll } from '../../functions/all.ts';
-import { Letter } from '../../shared/lifecycle/letters.ts';
+import { Letter } from '../../shared/lifecycle/dead-letter.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom } from '../../shared/platform/random.ts';

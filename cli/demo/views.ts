@@ -1,5 +1,5 @@
-import type { Letter } from '../../shared/lifecycle/letters.ts';
-import { OWN_CONDITION_TYPES } from '../../shared/lifecycle/report.ts';
+import { OWN_CONDITION_TYPES } from '../../shared/lifecycle/conditions.ts';
+import type { Letter } from '../../shared/lifecycle/dead-letter.ts';
 import type { Inventory } from '../../shared/simulator/cloud/cloud.ts';
 import { type Column, table } from '../terminal/table.ts';
 import type { Canvas, Text, Tone } from '../terminal/text.ts';

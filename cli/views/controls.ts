@@ -3,8 +3,8 @@ import type { FreezeReport, UnfreezeReport } from '../../shared/operations/freez
 import type { ReleaseReport } from '../../shared/operations/release.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { paragraph, type Tone } from '../terminal/text.ts';
-import { freezeText } from './status.ts';
 import { counted } from './counted.ts';
+import { freezeText } from './status.ts';
 import { type Page, shortName, someOf, warnings } from './words.ts';
 
 function line(page: Page, label: string, body: string, tone: Tone = 'strong'): string[] {

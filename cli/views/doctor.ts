@@ -1,4 +1,4 @@
-import { adviceFor, runbookEntry } from '../../shared/lifecycle/advice.ts';
+import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
 import type { Area, Check } from '../../shared/operations/doctor/check.ts';
 import { unique } from '../../shared/text/json.ts';
 import { type Canvas, paragraph, type Tone } from '../terminal/text.ts';

@@ -1,9 +1,9 @@
-import type { CloudResource, Explanation } from '../../shared/operations/explain.ts';
+import type { CloudResource, Explanation } from '../../shared/operations/explain/explain.ts';
 import { unique } from '../../shared/text/json.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, printable, type Text } from '../terminal/text.ts';
-import { nextLook } from './status.ts';
 import { counted } from './counted.ts';
+import { nextLook } from './status.ts';
 import { ageOf, field, heading, type Page, runbook, shortName, suggest, warnings } from './words.ts';
 
 const MOST_MOMENTS = 20;

@@ -1,6 +1,6 @@
-import type { Problem } from '../../shared/operations/letters-summary.ts';
-import type { DeadLetter } from '../../shared/operations/letters.ts';
-import { goesAhead, type RedriveResult } from '../../shared/operations/redrive.ts';
+import type { DeadLetter } from '../../shared/operations/dead-letters/read.ts';
+import { goesAhead, type RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
+import type { Problem } from '../../shared/operations/dead-letters/summary.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text, type Tone } from '../terminal/text.ts';
 import { counted } from './counted.ts';

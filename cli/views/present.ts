@@ -1,5 +1,5 @@
 import type { Proposal } from '../../shared/operations/fleet.ts';
-import type { Runtime } from '../../shared/steps/runtime.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import type { Dialogue, OperatorOptions } from '../operator.ts';
 import type { Canvas } from '../terminal/text.ts';
 import { dryRunNote, type Page } from './words.ts';

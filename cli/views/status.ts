@@ -1,5 +1,5 @@
+import { problemId } from '../../shared/operations/dead-letters/summary.ts';
 import type { FleetStatus, NamespaceStatus, ShownFreeze, Unsettled } from '../../shared/operations/fleet-status.ts';
-import { problemId } from '../../shared/operations/letters-summary.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text } from '../terminal/text.ts';

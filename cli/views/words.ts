@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { adviceFor, runbookEntry } from '../../shared/lifecycle/advice.ts';
+import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
 import { packageRoot } from '../../shared/platform/package-root.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import type { ClusterOptions } from '../options.ts';

@@ -1,7 +1,7 @@
-import { createHandler } from '../create.ts';
-import { deleteHandler } from '../delete.ts';
-import { forwardHandler } from '../forward.ts';
-import { pollHandler } from '../poll.ts';
+import { createHandler } from '../create/handler.ts';
+import { deleteHandler } from '../delete/handler.ts';
+import { forwardHandler } from '../forward/handler.ts';
+import { pollHandler } from '../poll/handler.ts';
 import { retryHandler } from '../retry.ts';
 import { openRuntime } from './open-runtime.ts';
 

@@ -7,7 +7,7 @@ import { HttpTransport } from '../../shared/platform/http-transport.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom as random } from '../../shared/platform/random.ts';
 import { SqsQueues } from '../../shared/queue/sqs.ts';
-import { createRuntime, type Runtime, type RuntimeOptions } from '../../shared/steps/runtime.ts';
+import { createRuntime, type Runtime, type RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { CloudWatchMeter } from './cloudwatch-meter.ts';
 import { eksAccess } from './eks-access.ts';
 import { SecretAccess } from './secret-access.ts';

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { API_NAMES } from '../../shared/machines/apis.ts';
-import { WORK_QUEUES } from '../../shared/queue/queues.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
+import { WORK_QUEUES } from '../../shared/queue/queues.ts';
 import { parseJson } from '../../shared/text/json.ts';
 import { firstIssue } from '../../shared/text/schema-errors.ts';
 

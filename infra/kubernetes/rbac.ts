@@ -1,4 +1,4 @@
-import type { Permission } from '../../shared/kubernetes/permissions.ts';
+import type { Permission } from '../../shared/machines/permissions.ts';
 import { type Identity, labelsOf, type Manifest } from './manifest.ts';
 
 export const RBAC = 'rbac.authorization.k8s.io';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { SECOND } from '../platform/clock.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../platform/transport.ts';
 import { parseJson } from '../text/json.ts';

@@ -1,5 +1,5 @@
-import { Trouble } from '../lifecycle/causes.ts';
-import { backoffMs } from '../lifecycle/policy.ts';
+import { Trouble } from '../errors/errors.ts';
+import { backoffMs } from '../platform/backoff.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import type { Log } from '../platform/log.ts';
 import type { Random } from '../platform/random.ts';

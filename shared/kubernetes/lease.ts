@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import { Conflict, type KubeClient } from './client.ts';
 import { KubeObject, LEASES, Metadata } from './objects.ts';

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { Machine, NodeFacts } from '../lifecycle/machine.ts';
 import type { KubeClient } from './client.ts';
 import { Metadata, NODES } from './objects.ts';
 
@@ -23,7 +22,7 @@ function readiness({ status }: Node): string | undefined {
   return status?.conditions?.find(({ type }) => type === 'Ready')?.status;
 }
 
-function factsOf(node: Node): NodeFacts {
+export function factsOf(node: Node): NodeFacts {
   const { name, uid, annotations, labels = {} } = node.metadata;
   const { providerID } = node.spec ?? {};
   return {
@@ -39,28 +38,23 @@ function factsOf(node: Node): NodeFacts {
   };
 }
 
-/** The Nodes that run on these servers, and the one that the Machine's `nodeRef` names. */
-export async function findNodes(
-  kube: KubeClient,
-  machine: Machine,
-  serverIds: readonly string[],
-): Promise<NodeFacts[]> {
-  if (machine.remoteNodes) return machine.remoteNodes(serverIds[0]);
-  // Nodes cannot be selected by provider id. The likely name usually saves listing them all.
-  const likely = await kube.get({ ...NODES, name: machine.nodeName ?? machine.ref.name }, Node);
-  const named = likely && factsOf(likely);
-  if (named && serverIds.every((id) => id === named.serverId)) return [named];
-
-  const found = named && machine.nodeName !== undefined && named.serverId === undefined ? [named] : [];
-  await kube.eachPage(NODES, Node, {}, (nodes) => {
-    found.push(...nodes.map(factsOf).filter(({ serverId }) => serverId !== undefined && serverIds.includes(serverId)));
-  });
-  return found;
-}
-
 export async function cordonedControlPlaneNodes(kube: KubeClient): Promise<string[]> {
   const lists = await Promise.all(
     CONTROL_PLANE_LABELS.map((labelSelector) => kube.list(NODES, Node, { labelSelector })),
   );
   return lists.flat().flatMap(({ metadata, spec }) => (spec?.unschedulable ? [metadata.name] : []));
+}
+
+/** A Node, as far as verdicts need it. */
+export interface NodeFacts {
+  name: string;
+  uid: string;
+  serverId?: string;
+  ready: boolean;
+  /** Its kubelet has stopped reporting. */
+  unreachable: boolean;
+  cordoned: boolean;
+  controlPlane: boolean;
+  /** The `namespace/name` of the Machine that it is linked to. */
+  linkedTo?: string;
 }

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { PodFacts } from '../lifecycle/decide-drain.ts';
 import { parseJson } from '../text/json.ts';
 import { isNotFound, type KubeClient, refusal } from './client.ts';
 import { DAEMON_SETS, KubeObject, Metadata, PODS } from './objects.ts';
@@ -41,4 +40,12 @@ export async function evict(
   const answer = EvictionRefusal.safeParse(parseJson(response.body)).data;
   if (!answer || !/disruption ?budget/i.test(answer.message)) throw refusal(response, 'evict', target);
   return answer.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget')?.message ?? answer.message;
+}
+
+export interface PodFacts {
+  namespace: string;
+  name: string;
+  uid: string;
+  /** When it was due to have gone, if it is terminating. */
+  deadline?: number;
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import type { KubeClient } from './client.ts';
 import { SECRETS } from './objects.ts';
 

@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { type Cause, cause } from '../errors/reason.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { digest } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
-import { type Cause, cause } from './causes.ts';
-import { Time } from './letters.ts';
+import { Time } from './dead-letter.ts';
 import type { CloudRecord, CredentialsRef } from './record.ts';
 
 export const CONTROLS_VERSION = 1;

@@ -1,11 +1,13 @@
-import type { Plan } from './blueprint.ts';
-import type { Cause } from './causes.ts';
-import type { PodFacts } from './decide-drain.ts';
-import type { IngressChange } from './decide-ingress.ts';
-import type { Machine, NodeFacts } from './machine.ts';
+import type { IngressChange } from '../../functions/poll/decide-api-endpoint.ts';
+import type { Cause } from '../errors/reason.ts';
+import type { Inventory } from '../inventory/inventory.ts';
+import type { NodeFacts } from '../kubernetes/nodes.ts';
+import type { PodFacts } from '../kubernetes/pods.ts';
+import type { Port, Resource, Trunk } from '../openstack/resources.ts';
+import type { Plan } from '../openstack/server-spec.ts';
+import type { Machine } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
-import type { Inventory, Port, Resource, Trunk } from './resources.ts';
 
 /** All that a decision knows besides what its step observed. */
 export interface Situation {

@@ -1,5 +1,5 @@
+import { isWorrying } from './conditions.ts';
 import type { MachineRecord } from './record.ts';
-import { isWorrying } from './report.ts';
 
 export interface MachineEvent {
   type: 'Normal' | 'Warning';

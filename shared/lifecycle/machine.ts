@@ -1,7 +1,7 @@
+import type { Cause } from '../errors/reason.ts';
+import type { NodeFacts } from '../kubernetes/nodes.ts';
 import { digest } from '../text/json.ts';
-import type { Cause } from './causes.ts';
-import type { Ingress } from './decide-ingress.ts';
-import type { MachineRef } from './letters.ts';
+import type { MachineRef } from './dead-letter.ts';
 import type { CredentialsRef, Footprint, MachineRecord, StoredRecord } from './record.ts';
 
 export const PAUSED_ANNOTATION = 'machineq.io/paused';
@@ -53,20 +53,6 @@ export interface Machine {
   /** Hooks that hold up each part of deletion, as "name (owner)". */
   hooks: { preDrain: string[]; preTerminate: string[] };
   skipDrain: boolean;
-}
-
-/** A Node, as far as verdicts need it. */
-export interface NodeFacts {
-  name: string;
-  uid: string;
-  serverId?: string;
-  ready: boolean;
-  /** Its kubelet has stopped reporting. */
-  unreachable: boolean;
-  cordoned: boolean;
-  controlPlane: boolean;
-  /** The `namespace/name` of the Machine that it is linked to. */
-  linkedTo?: string;
 }
 
 /** The stored record, unless it was written for another object. */
@@ -127,3 +113,9 @@ export function inputsOf(machine: Machine): string {
   const inputs = [fieldDigests(machine), credentials, cluster, deleting && [hooks, skipDrain], awaiting?.code, ingress];
   return digest(JSON.stringify(inputs), 12);
 }
+
+/** How a control-plane machine gets the cluster's API traffic. */
+export type Ingress = { networkName: string } & (
+  | { kind: 'balancer'; balancer: string; ports: number[]; subnetId?: string; tags: string[] }
+  | { kind: 'floating-ip'; address: string; externalNetworkId?: string }
+);

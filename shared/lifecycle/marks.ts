@@ -1,6 +1,7 @@
-import { digest } from '../text/json.ts';
+import type { Port, Resource, Server, Stamp, Trunk } from '../openstack/resources.ts';
+import type { Blueprint } from '../openstack/server-spec.ts';
+import { digest, unique } from '../text/json.ts';
 import type { Owner } from './record.ts';
-import type { Port, Resource, Server, Stamp, Trunk } from './resources.ts';
 
 // The digit is the format's version. A whole stamp must fit Nova's limit of 60 characters for a tag.
 const PREFIX = 'machineq1';
@@ -75,4 +76,8 @@ export function madeForCluster(resource: Server | Port | Trunk, owner: Owner): b
   return resource.kind === 'server'
     ? resource.installerId === clusterLabelOf(owner)
     : resource.description === stockDescription(cluster);
+}
+
+export function commonTags(owner: Owner, { tags, withoutStockTags }: Blueprint): string[] {
+  return unique([...tags, ...(withoutStockTags ? [] : stockTags(owner.cluster)), searchTag(owner)]);
 }

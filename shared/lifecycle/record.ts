@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { Cause } from '../errors/reason.ts';
+import { Address } from '../openstack/resources.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { isObject, parseJson } from '../text/json.ts';
-import { Cause } from './causes.ts';
-import { Letter, Time } from './letters.ts';
-import { Address } from './resources.ts';
+import { Letter, Time } from './dead-letter.ts';
 
 export const RECORD_ANNOTATION = 'machineq.io/record';
 export const RECORD_VERSION = 1;
@@ -149,4 +149,9 @@ function parseRecord(text: string): StoredRecord {
 
 export function withAttempt(record: MachineRecord, change: Partial<Attempt>): MachineRecord {
   return record.attempt ? { ...record, attempt: { ...record.attempt, ...change } } : record;
+}
+
+/** Whether a full list should show the Machine's server. */
+export function expectsServer({ attempt, server }: MachineRecord): boolean {
+  return attempt?.serverId !== undefined && server !== undefined && !/DELETED$/.test(server.status);
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Condition } from '../lifecycle/report.ts';
+import type { Condition } from '../lifecycle/conditions.ts';
 import { timestamp } from '../platform/clock.ts';
 import { type Json, same } from '../text/json.ts';
 

@@ -1,9 +1,9 @@
 import type { KubeClient } from '../kubernetes/client.ts';
 import type { Kind, KubeObject } from '../kubernetes/objects.ts';
 import type { ReadSecret } from '../kubernetes/secrets.ts';
-import type { Blueprint, Named } from '../lifecycle/blueprint.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
+import type { Blueprint, Named } from '../openstack/server-spec.ts';
 import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
 import type { Related } from './related.ts';

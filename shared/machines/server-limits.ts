@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InvalidSpec } from '../lifecycle/causes.ts';
+import { InvalidSpec } from '../errors/errors.ts';
 import { looksLikeMark, MAX_TAG_LENGTH } from '../lifecycle/marks.ts';
 
 // Nova's own limits, checked before anything is created.

@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
-import { type Balancer, type Member, memberName } from '../lifecycle/decide-ingress.ts';
+import { Trouble } from '../errors/errors.ts';
+import { type Balancer, type Member, memberName } from '../inventory/api-endpoint.ts';
 import { clusterMarkOf, readStamp } from '../lifecycle/marks.ts';
 import type { Owner } from '../lifecycle/record.ts';
 import type { Json } from '../text/json.ts';

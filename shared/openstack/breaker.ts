@@ -1,4 +1,4 @@
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { type Clock, HOUR, SECOND } from '../platform/clock.ts';
 
 const FAILURES_TO_OPEN = 5;

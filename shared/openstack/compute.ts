@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { readStamp } from '../lifecycle/marks.ts';
-import type { Lookup, Server } from '../lifecycle/resources.ts';
 import { timestamp } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
+import type { Lookup, Server } from './resources.ts';
 import type { Call, Missing, Query, Session } from './session.ts';
 
 const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance \S+ could not be found/ };

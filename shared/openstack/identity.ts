@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import { quoted } from '../text/plain.ts';
 import { type CatalogService, type Credentials, SERVICE_TYPES } from './clouds-yaml.ts';
-import { refusalOf } from './errors.ts';
+import { refusalOf } from './faults.ts';
 import { readAnswer, succeeded, type Wire } from './wire.ts';
 
 // A token must also outlive the work that Nova does with it on our behalf.

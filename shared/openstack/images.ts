@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Blueprint } from '../lifecycle/blueprint.ts';
+import type { Blueprint } from './server-spec.ts';
 import type { Session } from './session.ts';
 
 const Image = z.object({ id: z.string(), name: z.string().nullish(), status: z.string() });

@@ -1,4 +1,4 @@
-import { InvalidSpec } from '../lifecycle/causes.ts';
+import { InvalidSpec } from '../errors/errors.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
 

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { readStamp } from '../lifecycle/marks.ts';
-import type { FloatingIp, Port, Trunk } from '../lifecycle/resources.ts';
 import type { Json } from '../text/json.ts';
+import type { FloatingIp, Port, Trunk } from './resources.ts';
 import type { Call, Query, Session } from './session.ts';
 
 const Base = z.object({

@@ -1,11 +1,11 @@
-import type { PortBlueprint, PortPlan, Selector } from '../lifecycle/blueprint.ts';
-import { InvalidSpec } from '../lifecycle/causes.ts';
+import { InvalidSpec } from '../errors/errors.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
 import { exactlyOne } from './matches.ts';
 import type { Network, Subnet } from './network.ts';
+import type { PortBlueprint, PortPlan, Selector } from './server-spec.ts';
 
 /** `tags` go on every port, if Neutron has tags at all. */
 export async function resolvePorts(cloud: Cloud, ports: readonly PortBlueprint[], tags: string[]): Promise<PortPlan[]> {

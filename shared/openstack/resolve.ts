@@ -1,3 +1,11 @@
+import { InvalidSpec, Trouble } from '../errors/errors.ts';
+import { allFinished } from '../platform/concurrency.ts';
+import { quoted } from '../text/plain.ts';
+import type { Cloud } from './cloud.ts';
+import type { Flavor } from './compute.ts';
+import { findImages } from './images.ts';
+import { exactlyOne } from './matches.ts';
+import { resolvePorts } from './resolve-ports.ts';
 import {
   type Blueprint,
   type DiskBlueprint,
@@ -6,15 +14,7 @@ import {
   volumeDescription,
   volumeName,
   type VolumePlan,
-} from '../lifecycle/blueprint.ts';
-import { InvalidSpec, Trouble } from '../lifecycle/causes.ts';
-import { allFinished } from '../platform/concurrency.ts';
-import { quoted } from '../text/plain.ts';
-import type { Cloud } from './cloud.ts';
-import type { Flavor } from './compute.ts';
-import { findImages } from './images.ts';
-import { exactlyOne } from './matches.ts';
-import { resolvePorts } from './resolve-ports.ts';
+} from './server-spec.ts';
 
 /** Finds everything that a blueprint names, before anything is created. It changes nothing. */
 export async function resolve(cloud: Cloud, machineName: string, blueprint: Blueprint, tags: string[]): Promise<Plan> {

@@ -1,13 +1,13 @@
 import * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
-import type { Lookup } from '../lifecycle/resources.ts';
+import { Trouble } from '../errors/errors.ts';
 import { type Clock, HOUR, MINUTE } from '../platform/clock.ts';
+import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transport.ts';
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
-import { redact, Refusal, refusalOf, requestIdOf } from './errors.ts';
+import { redact, Refusal, refusalOf, requestIdOf } from './faults.ts';
 import { findEndpoint, Identity, type Token } from './identity.ts';
-import { SharedLookups } from '../platform/shared-lookups.ts';
+import type { Lookup } from './resources.ts';
 import { type Platform, readAnswer, succeeded, Wire } from './wire.ts';
 
 /** Tags in a boot request, which carry the ownership mark. */

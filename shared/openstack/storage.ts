@@ -1,9 +1,9 @@
 import * as z from 'zod';
 import { readStamp } from '../lifecycle/marks.ts';
-import type { Volume } from '../lifecycle/resources.ts';
 import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 import { Zones } from './compute.ts';
+import type { Volume } from './resources.ts';
 import type { Call, Query, Session } from './session.ts';
 
 export const STAMP_METADATA_KEY = 'machineq';

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
 import type { Semaphore } from '../platform/semaphore.ts';
@@ -13,7 +13,7 @@ import {
 import { parseJson } from '../text/json.ts';
 import { firstIssue } from '../text/schema-errors.ts';
 import { Breaker } from './breaker.ts';
-import { refusalOf, requestIdOf, type Service } from './errors.ts';
+import { refusalOf, requestIdOf, type Service } from './faults.ts';
 
 const READ_TIMEOUT_MS = 30 * SECOND;
 const WRITE_TIMEOUT_MS = 45 * SECOND;

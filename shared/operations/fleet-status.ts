@@ -1,16 +1,17 @@
-import { type Cause, Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
+import type { Cause } from '../errors/reason.ts';
+import { isWorrying, obstacleOf, phaseOf, PHASES } from '../lifecycle/conditions.ts';
 import { brakeCause, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
-import { refText } from '../lifecycle/letters.ts';
+import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { Policy } from '../lifecycle/policy.ts';
-import { isWorrying, obstacleOf, phaseOf, PHASES } from '../lifecycle/report.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
-import { authorityIn } from '../steps/authority.ts';
-import { readControls } from '../steps/control-store.ts';
-import type { Runtime } from '../steps/runtime.ts';
+import type { Runtime } from '../reconcile/runtime.ts';
+import { readControls } from '../reconcile/safety/controls.ts';
+import { authorityIn } from '../reconcile/safety/take-over.ts';
 import { forEachOf, namespacesOf, readFleet } from './fleet.ts';
 
 /** The forwarder repairs a lost message well within this. */

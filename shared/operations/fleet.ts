@@ -1,15 +1,15 @@
+import { Trouble } from '../errors/errors.ts';
 import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName } from '../kubernetes/objects.ts';
-import { Trouble } from '../lifecycle/causes.ts';
-import { refText } from '../lifecycle/letters.ts';
+import { refText } from '../lifecycle/dead-letter.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { requireServed } from '../machines/apis.ts';
+import { eachReading } from '../machines/list.ts';
 import type { MachineApi, Reading } from '../machines/machine-api.ts';
 import { allFinished, chunks } from '../platform/concurrency.ts';
 import { UserError } from '../platform/user-error.ts';
-import { MachineHandle } from '../steps/machine-handle.ts';
-import { listReadings } from '../steps/readings.ts';
-import type { Runtime } from '../steps/runtime.ts';
+import { MachineHandle } from '../reconcile/machine-store.ts';
+import type { Runtime } from '../reconcile/runtime.ts';
 import { unique } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
@@ -120,4 +120,12 @@ export async function forEachOf<T, R>(
     done(results.length);
   }
   return results;
+}
+
+/** The Machines that this runtime is responsible for, under all of its APIs. */
+export async function listReadings(runtime: Runtime): Promise<{ api: MachineApi; reading: Reading }[]> {
+  const all: { api: MachineApi; reading: Reading }[] = [];
+  const scope = { namespace: runtime.namespace, selector: runtime.policy.selector };
+  for (const api of runtime.apis) await eachReading(runtime, api, scope, (reading) => all.push({ api, reading }));
+  return all;
 }

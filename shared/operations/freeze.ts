@@ -1,4 +1,4 @@
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import {
   BRAKE_WINDOW_MS,
   cloudKey,
@@ -9,14 +9,14 @@ import {
   isEngaged,
   namesCloud,
 } from '../lifecycle/controls.ts';
-import { refText } from '../lifecycle/letters.ts';
+import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
 import { UserError } from '../platform/user-error.ts';
-import { outgoing, wakeUp } from '../queue/messages.ts';
-import { readControls, updateControls } from '../steps/control-store.ts';
-import type { Runtime } from '../steps/runtime.ts';
+import { outgoing, wakeUp } from '../reconcile/messages.ts';
+import type { Runtime } from '../reconcile/runtime.ts';
+import { readControls, updateControls } from '../reconcile/safety/controls.ts';
 import { same, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { type ShownFreeze, shownFreeze } from './fleet-status.ts';

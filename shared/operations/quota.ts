@@ -1,9 +1,9 @@
-import type { Plan } from '../lifecycle/blueprint.ts';
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import { Refusal } from '../openstack/errors.ts';
+import { Refusal } from '../openstack/faults.ts';
 import { computeQuotas, networkQuotas, type Quotas, serverGroupSize, storageQuotas } from '../openstack/quota.ts';
 import { resolveFlavor } from '../openstack/resolve.ts';
+import type { Plan } from '../openstack/server-spec.ts';
 import { unique } from '../text/json.ts';
 
 /** So many more servers of one plan. */

@@ -1,16 +1,16 @@
-import { refText } from '../lifecycle/letters.ts';
+import { OWN_CONDITION_TYPES } from '../lifecycle/conditions.ts';
+import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '../lifecycle/machine.ts';
 import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
-import { OWN_CONDITION_TYPES } from '../lifecycle/report.ts';
 import { SECOND, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
-import { OUR_HOLDER, REMEMBER_MS } from '../steps/authority.ts';
-import { readControls, updateControls } from '../steps/control-store.ts';
-import type { MachineHandle } from '../steps/machine-handle.ts';
-import type { Runtime } from '../steps/runtime.ts';
-import { unprotectSecret } from '../steps/secret-guard.ts';
+import type { MachineHandle } from '../reconcile/machine-store.ts';
+import type { Runtime } from '../reconcile/runtime.ts';
+import { readControls, updateControls } from '../reconcile/safety/controls.ts';
+import { unprotectSecret } from '../reconcile/safety/secret-finalizer.ts';
+import { OUR_HOLDER, REMEMBER_MS } from '../reconcile/safety/take-over.ts';
 import { canonical, unique } from '../text/json.ts';
-import { conditionsOf } from './explain-timeline.ts';
+import { conditionsOf } from './explain/timeline.ts';
 import { changeMachine, findMember, forEachOf, type Member, type Progress, type Proposal, readFleet } from './fleet.ts';
 
 /** Longer than a function remembers that it may act. */

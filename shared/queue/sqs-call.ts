@@ -1,4 +1,4 @@
-import { Trouble } from '../lifecycle/causes.ts';
+import { Trouble } from '../errors/errors.ts';
 import { SECOND, systemClock } from '../platform/clock.ts';
 import { plain } from '../text/plain.ts';
 

@@ -6,7 +6,7 @@ import {
   SendMessageBatchCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
-import type { Trouble } from '../lifecycle/causes.ts';
+import type { Trouble } from '../errors/errors.ts';
 import { type Clock, SECOND, systemClock } from '../platform/clock.ts';
 import { allFinished, chunks } from '../platform/concurrency.ts';
 import { checkOutgoing, checkReceiveOptions, checkVisibility } from './limits.ts';

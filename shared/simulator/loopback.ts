@@ -5,7 +5,6 @@ import { text } from 'node:stream/consumers';
 import { type Clock, HOUR, systemClock } from '../platform/clock.ts';
 import type { HttpRequest, HttpResponse, HttpStream } from '../platform/transport.ts';
 import { type Fate, type FaultRule, FaultRules } from './fault-rules.ts';
-import type { SimulatedServer } from './network.ts';
 
 const HOST = '127.0.0.1';
 /** The client keeps its own time limit and does not say what it is. */
@@ -99,4 +98,9 @@ async function sendStream({ status, lines }: HttpStream, outgoing: ServerRespons
   outgoing.writeHead(status, { 'content-type': 'application/json' }).flushHeaders();
   for (let line = await source.next(); !line.done; line = await source.next()) outgoing.write(`${line.value}\n`);
   outgoing.end();
+}
+
+export interface SimulatedServer {
+  handle(request: HttpRequest): HttpResponse;
+  watch?(request: HttpRequest): HttpStream;
 }

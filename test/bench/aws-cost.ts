@@ -1,16 +1,16 @@
 // Counts what the functions do on the simulator, and prices it. docs/aws-cost.md explains the assumptions.
-import { createHandler } from '../../functions/create.ts';
-import { deleteHandler } from '../../functions/delete.ts';
-import { forwardHandler } from '../../functions/forward.ts';
+import { createHandler } from '../../functions/create/handler.ts';
+import { deleteHandler } from '../../functions/delete/handler.ts';
+import { forwardHandler } from '../../functions/forward/handler.ts';
 import { METRIC_UNITS } from '../../functions/lambda/metric-names.ts';
-import { pollHandler } from '../../functions/poll.ts';
+import { pollHandler } from '../../functions/poll/handler.ts';
 import { retryHandler } from '../../functions/retry.ts';
 import { FORWARD_EVERY_SECONDS, FORWARD_FOR_SECONDS } from '../../infra/timing.ts';
 import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
-import { consume } from '../../shared/queue/consumer.ts';
 import { MAX_BATCH, QUEUE_NAMES, WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { consume } from '../../shared/reconcile/consumer.ts';
+import type { QueueHandler } from '../../shared/reconcile/queue-handler.ts';
 import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.ts';
-import type { QueueHandler } from '../../shared/steps/queue-handler.ts';
 import { Fleet, SPEC } from './aws-fleet.ts';
 
 const HOURS = 730;

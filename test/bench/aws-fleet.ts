@@ -1,15 +1,15 @@
 import { runAll } from '../../functions/all.ts';
 import { MINUTE } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
+import { createRuntime, type RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import { MemoryQueues } from '../../shared/simulator/memory-queues.ts';
-import { SimulatedNetwork } from '../../shared/simulator/network.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleNode, sampleSecrets } from '../../shared/simulator/samples.ts';
-import { seededRandom } from '../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
-import { createRuntime, type RuntimeOptions } from '../../shared/steps/runtime.ts';
 import type { Json } from '../contract/kubernetes-api.ts';
+import { MemoryQueues } from '../support/memory-queues.ts';
+import { seededRandom } from '../support/seeded-random.ts';
+import { SimulatedNetwork } from '../support/simulated-network.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 
 const CLUSTER = 'https://cluster.test';
 const CLOUD = 'https://cloud.test';

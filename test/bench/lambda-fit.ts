@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
-import { MESSAGE_VERSION } from '../../shared/queue/messages.ts';
+import { MESSAGE_VERSION } from '../../shared/reconcile/messages.ts';
 import { removeAssemblies, synthesize } from '../infra/synth.ts';
 import { Deployment } from '../lab/stack/deployment.ts';
 import { createSecret } from '../lab/stack/secret.ts';

@@ -1,12 +1,12 @@
 // Grows a fleet on a simulated cloud and a kube-apiserver of its own, watches it at rest, and takes the cloud away.
 // Usage: scale.ts [--rest MINUTES] [--outage MINUTES] [--throttle] [SIZE...]
-import { labDir } from './own-lab.ts';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
 import { FORWARD_FOR_SECONDS, FORWARD_TIMEOUT_SECONDS, STEP_TIMEOUT_SECONDS } from '../../infra/timing.ts';
-import { DEFAULT_POLICY, MAX_BACKOFF_MS } from '../../shared/lifecycle/policy.ts';
+import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
+import { MAX_BACKOFF_MS } from '../../shared/platform/backoff.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE as namespace, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
 import { rawApi } from '../contract/kubernetes-api.ts';
@@ -19,6 +19,7 @@ import { SPEC, startCloud } from './cloud-process.ts';
 import { measureLambdas } from './lambda-fit.ts';
 import { MeasuredRun } from './measured-run.ts';
 import { sufferOutage } from './outage.ts';
+import { labDir } from './own-lab.ts';
 import { PhaseTimes } from './phase-times.ts';
 import { countOf, hardware, load, printFigures, progress, secondsSince, total } from './report.ts';
 import { APPLIES, applyToBoot, MACHINES, type Rig } from './rig.ts';

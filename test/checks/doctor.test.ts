@@ -3,8 +3,8 @@ import { parse, stringify } from 'yaml';
 import { doctorView } from '../../cli/views/doctor.ts';
 import { LEASES } from '../../shared/kubernetes/objects.ts';
 import { diagnose, type DoctorOptions } from '../../shared/operations/doctor/doctor.ts';
+import { updateControls } from '../../shared/reconcile/safety/controls.ts';
 import { sampleSecret } from '../../shared/simulator/samples.ts';
-import { updateControls } from '../../shared/steps/control-store.ts';
 import { calls, CLOUD, CLUSTER, NS, World } from '../support/world.ts';
 import { finish, machineSet, PIPE, writesSince } from './support.ts';
 

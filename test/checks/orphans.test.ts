@@ -6,8 +6,8 @@ import { deleteOrphans } from '../../shared/operations/orphans/delete.ts';
 import { findOrphans, type Sweep } from '../../shared/operations/orphans/find.ts';
 import { orphanReport } from '../../shared/operations/orphans/report.ts';
 import { HOUR, MINUTE } from '../../shared/platform/clock.ts';
+import { updateControls } from '../../shared/reconcile/safety/controls.ts';
 import { sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
-import { updateControls } from '../../shared/steps/control-store.ts';
 import { boots, type Loose, NOTHING, NS, World } from '../support/world.ts';
 import { finish, machineSet, PIPE, writesSince } from './support.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { ADVICE } from '../../shared/lifecycle/advice.ts';
+import { ADVICE } from '../../shared/errors/advice.ts';
 
 const runbook = readFileSync(new URL('../../docs/runbook.md', import.meta.url), 'utf8');
 const causes = runbook.split(/^## /m).find((section) => section.startsWith('Causes'))!;

@@ -9,7 +9,7 @@ import { systemRandom } from '../../shared/platform/random.ts';
 import { QUEUE_NAMES } from '../../shared/queue/queues.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
-import { sampleTemplate } from '../../shared/simulator/samples-cluster-api.ts';
+import { sampleTemplate } from '../support/samples-cluster-api.ts';
 import type { Loose } from '../support/world.ts';
 import { machineq as child, scratch } from './child.ts';
 import { inProcess } from './in-process.ts';

@@ -8,7 +8,7 @@ import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
-import { stockLease } from '../../shared/simulator/stock.ts';
+import { stockLease } from '../support/stock-controller.ts';
 import { machineq, scratch } from './child.ts';
 
 test('run --observe says what it would do beside the stock controller, and leaves no trace', async () => {

@@ -1,7 +1,7 @@
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import { SimulatedNetwork } from '../../shared/simulator/network.ts';
-import { seededRandom } from '../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import { seededRandom } from '../support/seeded-random.ts';
+import { SimulatedNetwork } from '../support/simulated-network.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 import { kubernetesContract } from './kubernetes.ts';
 
 const [origin, token] = ['https://cluster.test', 'secret'];

@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { EmbeddedQueues } from '../../shared/queue/embedded.ts';
-import { MemoryQueues } from '../../shared/simulator/memory-queues.ts';
-import { seededRandom } from '../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import { MemoryQueues } from '../support/memory-queues.ts';
+import { seededRandom } from '../support/seeded-random.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 import { queuesContract } from './queues.ts';
 
 describe('queues in memory', () => {

@@ -1,13 +1,13 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InvalidSpec } from '../../shared/lifecycle/causes.ts';
-import { readMachineSpec } from '../../shared/machines/cluster-api/blueprint.ts';
+import { InvalidSpec } from '../../shared/errors/errors.ts';
+import { readMachineSpec } from '../../shared/machines/cluster-api/server-spec.ts';
 import { readProviderSpec } from '../../shared/machines/openshift/api.ts';
-import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/blueprint.ts';
+import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/server-spec.ts';
 import { renderUserData } from '../../shared/machines/openshift/user-data.ts';
 import { readCloudsYaml } from '../../shared/openstack/clouds-yaml.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
-import { readMessage, wakeUp } from '../../shared/queue/messages.ts';
+import { readMessage, wakeUp } from '../../shared/reconcile/messages.ts';
 import { sampleMachine } from '../../shared/simulator/samples.ts';
 import type { Loose } from '../support/world.ts';
 import { damage, runs, typos } from './mutations.ts';

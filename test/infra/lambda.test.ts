@@ -8,8 +8,8 @@ import { readVariable, Settings } from '../../functions/lambda/settings.ts';
 import { parseKubeconfig } from '../../shared/kubernetes/kubeconfig.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
-import { SimulatedNetwork } from '../../shared/simulator/network.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import { SimulatedNetwork } from '../support/simulated-network.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 
 const CLUSTER = 'https://cluster.test';
 const CLOUD = 'https://cloud.test';

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test, type TestContext } from 'vitest';
 import { parse } from 'yaml';
 import { machineqCrds } from '../../shared/machines/cluster-api/crds.ts';
-import type { SamplePlace } from '../../shared/simulator/samples-cluster-api.ts';
 import type { Json } from '../contract/kubernetes-api.ts';
 import { succeeded } from '../contract/openstack/session.ts';
+import type { SamplePlace } from '../support/samples-cluster-api.ts';
 import { applyCrds, labApiServer } from './crds.ts';
 import { ClusterApiSite, hasUpstream, INFRA, specFreeze, upstreamCrds } from './support/cluster-api-site.ts';
 import { kubectl } from './support/kubectl.ts';

@@ -1,7 +1,7 @@
 import { expect } from 'vitest';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import type { Fault } from '../../shared/simulator/fault-rules.ts';
-import { seededRandom } from '../../shared/simulator/seeded-random.ts';
+import { seededRandom } from '../support/seeded-random.ts';
 import type { LabMachine } from './support/lab-machine.ts';
 import { expectOneServerEach, siteTest, useProject } from './support/site-test.ts';
 

@@ -4,16 +4,16 @@ import { afterAll, describe, expect } from 'vitest';
 import { Sessions } from '../../shared/openstack/cloud.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
+import { ACT_AFTER_ANNOTATION } from '../../shared/reconcile/safety/take-over.ts';
 import { sampleMachine, sampleNode } from '../../shared/simulator/samples.ts';
+import type { Json } from '../contract/kubernetes-api.ts';
 import {
   STOCK_LEASE,
   StockController,
   stockLease,
   stockMachine,
   type StockStage,
-} from '../../shared/simulator/stock.ts';
-import { ACT_AFTER_ANNOTATION } from '../../shared/steps/authority.ts';
-import type { Json } from '../contract/kubernetes-api.ts';
+} from '../support/stock-controller.ts';
 import { writeControllerKubeconfig } from './support/controller-kubeconfig.ts';
 import { kubectl } from './support/kubectl.ts';
 import { cloudsYaml } from './support/lab.ts';

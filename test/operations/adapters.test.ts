@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { explain } from '../../shared/operations/explain.ts';
+import { openMailbox } from '../../shared/operations/dead-letters/list.ts';
+import { carryOutRedrive, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
+import { explain } from '../../shared/operations/explain/explain.ts';
 import { fleetStatus } from '../../shared/operations/fleet-status.ts';
-import { openMailbox } from '../../shared/operations/letters.ts';
-import { carryOutRedrive, planRedrive } from '../../shared/operations/redrive.ts';
 import { proposeRelease, proposeTakeBack } from '../../shared/operations/release.ts';
 import { ADAPTERS } from '../support/adapters.ts';
 import { carryOut, operate } from './support.ts';

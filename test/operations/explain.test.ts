@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { PAUSED_ANNOTATION } from '../../shared/lifecycle/machine.ts';
-import { explain } from '../../shared/operations/explain.ts';
+import { explain } from '../../shared/operations/explain/explain.ts';
 import { proposeFreeze } from '../../shared/operations/freeze.ts';
 import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
 import { calls, NS, World } from '../support/world.ts';

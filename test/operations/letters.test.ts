@@ -1,13 +1,18 @@
 import { describe, expect, test } from 'vitest';
-import { readDeadLetters } from '../../shared/operations/letters-queue.ts';
-import { discardable, type LetterFilter, prunable, selectLetters } from '../../shared/operations/letters-select.ts';
-import { problemId, summarise } from '../../shared/operations/letters-summary.ts';
-import { openMailbox, removeLetters } from '../../shared/operations/letters.ts';
-import { carryOutRedrive, planRedrive } from '../../shared/operations/redrive.ts';
+import { openMailbox, removeLetters } from '../../shared/operations/dead-letters/list.ts';
+import { readDeadLetters } from '../../shared/operations/dead-letters/queue.ts';
+import { carryOutRedrive, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
+import {
+  discardable,
+  type LetterFilter,
+  prunable,
+  selectLetters,
+} from '../../shared/operations/dead-letters/select.ts';
+import { problemId, summarise } from '../../shared/operations/dead-letters/summary.ts';
 import { HOUR } from '../../shared/platform/clock.ts';
-import { wakeUp } from '../../shared/queue/messages.ts';
 import type { Queues } from '../../shared/queue/queues.ts';
-import type { Runtime } from '../../shared/steps/runtime.ts';
+import { wakeUp } from '../../shared/reconcile/messages.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { calls, type Loose, NS, World } from '../support/world.ts';
 import { fleet, lose, operate } from './support.ts';
 

@@ -1,5 +1,5 @@
-import type { Runtime, RuntimeOptions } from '../../shared/steps/runtime.ts';
 import type { Proposal } from '../../shared/operations/fleet.ts';
+import type { Runtime, RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { NS, type World } from '../support/world.ts';
 
 export const fleet = (size: number) => Array.from({ length: size }, (_, i) => `worker-${i}`);

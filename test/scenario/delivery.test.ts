@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { createHandler } from '../../functions/create.ts';
+import { createHandler } from '../../functions/create/handler.ts';
 import { openShiftApi } from '../../shared/machines/openshift/api.ts';
-import { outgoing, wakeUp } from '../../shared/queue/messages.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import { NOTHING, NS, World } from '../support/world.ts';
 
 const ref = { api: 'openshift', namespace: NS, name: 'worker-1' };

@@ -2,7 +2,7 @@ import { API_CHOICES } from '../../shared/machines/apis.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import type { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import type { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import * as clusterApi from '../../shared/simulator/samples-cluster-api.ts';
+import * as clusterApi from '../support/samples-cluster-api.ts';
 import { SAMPLE_NAMESPACE as NS, sampleMachine, sampleNode } from '../../shared/simulator/samples.ts';
 
 // eslint-disable-next-line @typescript-eslint/no-explicit-any

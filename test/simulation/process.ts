@@ -3,8 +3,8 @@ import type { Clock } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
 import type { Outgoing, Queues } from '../../shared/queue/queues.ts';
+import { createRuntime } from '../../shared/reconcile/runtime.ts';
 import { SAMPLE_NAMESPACE } from '../../shared/simulator/samples.ts';
-import { createRuntime } from '../../shared/steps/runtime.ts';
 import type { Loose } from './dialects.ts';
 import { CLUSTER, type Stage } from './stage.ts';
 

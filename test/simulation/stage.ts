@@ -1,12 +1,12 @@
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
+import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import { MemoryQueues } from '../../shared/simulator/memory-queues.ts';
 import { sampleSecrets } from '../../shared/simulator/samples.ts';
-import { seededRandom } from '../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
-import type { RuntimeOptions } from '../../shared/steps/runtime.ts';
+import { MemoryQueues } from '../support/memory-queues.ts';
+import { seededRandom } from '../support/seeded-random.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 import { Checker } from './checker.ts';
 import { type Dialect, type DialectName, DIALECTS } from './dialects.ts';
 import { type Call, type Fault, Process } from './process.ts';

@@ -1,4 +1,6 @@
 import { API_CHOICES } from '../../shared/machines/apis.ts';
+import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
+import { SAMPLE_CLUSTER, sampleNode } from '../../shared/simulator/samples.ts';
 import {
   CONTROL_PLANE_LABEL,
   ownerNameOf,
@@ -9,9 +11,7 @@ import {
   sampleOpenStackCluster,
   sampleOwner,
   type SamplePlace,
-} from '../../shared/simulator/samples-cluster-api.ts';
-import { SAMPLE_CLUSTER, sampleNode } from '../../shared/simulator/samples.ts';
-import type { RuntimeOptions } from '../../shared/steps/runtime.ts';
+} from './samples-cluster-api.ts';
 import { type Loose, NS, World } from './world.ts';
 
 export const OWNERS = 'machines.cluster.x-k8s.io';

@@ -1,6 +1,8 @@
 import { Sessions } from '../../shared/openstack/cloud.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
+import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
+import { SimulatedNetwork } from './simulated-network.ts';
 import {
   STOCK_LEASE,
   StockController,
@@ -8,9 +10,7 @@ import {
   stockMachine,
   type StockOrder,
   type StockStage,
-} from '../../shared/simulator/stock.ts';
-import { SimulatedNetwork } from '../../shared/simulator/network.ts';
-import type { RuntimeOptions } from '../../shared/steps/runtime.ts';
+} from './stock-controller.ts';
 import { CLOUD, type Loose, NS, World } from './world.ts';
 
 /** A world that the stock controller has run so far. Its calls bypass `network`, which so logs only machineq's. */

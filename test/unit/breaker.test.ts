@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { Trouble } from '../../shared/lifecycle/causes.ts';
+import { Trouble } from '../../shared/errors/errors.ts';
 import { Breaker } from '../../shared/openstack/breaker.ts';
 import { HOUR, SECOND } from '../../shared/platform/clock.ts';
-import { VirtualClock } from '../../shared/simulator/virtual-clock.ts';
+import { VirtualClock } from '../support/virtual-clock.ts';
 
 const DOWN = new Trouble('CloudUnavailable', 'Nova is down.', { mayTakeEffect: true });
 const throttled = (retryAfterMs?: number) => new Trouble('CloudThrottled', 'Slow down.', { retryAfterMs });

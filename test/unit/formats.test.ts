@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { Controls } from '../../shared/lifecycle/controls.ts';
-import { Letter } from '../../shared/lifecycle/letters.ts';
+import { Letter } from '../../shared/lifecycle/dead-letter.ts';
 import { readStamp, searchTag, stampText } from '../../shared/lifecycle/marks.ts';
 import { readRecord } from '../../shared/lifecycle/record.ts';
-import { readMessage } from '../../shared/queue/messages.ts';
+import { readMessage } from '../../shared/reconcile/messages.ts';
 
 // What version 1 of each format looks like. Later releases must go on reading these: add to them, never edit them.
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { cloudOf, Sessions } from '../../shared/openstack/cloud.ts';
-import { refusalOf } from '../../shared/openstack/errors.ts';
+import { refusalOf } from '../../shared/openstack/faults.ts';
 import { MINUTE } from '../../shared/platform/clock.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
 import { calls, World } from '../support/world.ts';

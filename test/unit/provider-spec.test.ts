@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readProviderSpec } from '../../shared/machines/openshift/api.ts';
-import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/blueprint.ts';
+import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/server-spec.ts';
 import { findingText } from '../../shared/machines/spec-reader.ts';
 import { sampleMachine } from '../../shared/simulator/samples.ts';
 import type { Loose } from '../support/world.ts';

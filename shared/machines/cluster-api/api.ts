@@ -1,16 +1,16 @@
-import { serverIdIn } from '../../kubernetes/nodes.ts';
+import { InvalidSpec, Trouble } from '../../errors/errors.ts';
+import { type Cause, cause } from '../../errors/reason.ts';
+import { type NodeFacts, serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
-import { NO_FOOTPRINT } from '../../lifecycle/attempts.ts';
-import { volumeName } from '../../lifecycle/blueprint.ts';
-import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
-import { type Machine, type NodeFacts, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { type Machine, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { NO_FOOTPRINT } from '../../lifecycle/transitions.ts';
+import { volumeName } from '../../openstack/server-spec.ts';
 import { isObject } from '../../text/json.ts';
 import type { MachineApi, Reading } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { checkedUserData } from '../server-limits.ts';
 import { findingText, remembering } from '../spec-reader.ts';
-import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './blueprint.ts';
 import {
   CLUSTERS,
   CORE_GROUP,
@@ -21,6 +21,7 @@ import {
   OPENSTACK_MACHINES,
   OPENSTACK_SERVERS,
 } from './kinds.ts';
+import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './server-spec.ts';
 import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
 import { FAILED_CONDITION, InfraMachine, JOINED_CONDITION, pausedStatusChanges, statusChanges } from './status.ts';
 import { ingressOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';

@@ -1,8 +1,6 @@
 import * as z from 'zod';
+import type { Cause } from '../../errors/reason.ts';
 import { Metadata } from '../../kubernetes/objects.ts';
-import type { Cause } from '../../lifecycle/causes.ts';
-import { hasJoined, type Machine } from '../../lifecycle/machine.ts';
-import type { MachineRecord } from '../../lifecycle/record.ts';
 import {
   type Condition,
   condition,
@@ -10,7 +8,9 @@ import {
   OWN_CONDITION_TYPES,
   ownConditions,
   phaseOf,
-} from '../../lifecycle/report.ts';
+} from '../../lifecycle/conditions.ts';
+import { hasJoined, type Machine } from '../../lifecycle/machine.ts';
+import type { MachineRecord } from '../../lifecycle/record.ts';
 import type { Json } from '../../text/json.ts';
 import { changes, mergeConditions, StoredCondition } from '../conditions.ts';
 

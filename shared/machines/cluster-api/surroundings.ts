@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Metadata } from '../../kubernetes/objects.ts';
-import type { Ingress } from '../../lifecycle/decide-ingress.ts';
+import type { Ingress } from '../../lifecycle/machine.ts';
 import type { Related } from '../related.ts';
 import { CLUSTERS, CORE_GROUP, CORE_MACHINES, OPENSTACK_CLUSTERS } from './kinds.ts';
 import { IdentityRef, SubnetReference } from './spec.ts';

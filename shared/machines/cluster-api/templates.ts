@@ -1,11 +1,11 @@
 import * as z from 'zod';
+import { Trouble } from '../../errors/errors.ts';
 import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
-import { Trouble } from '../../lifecycle/causes.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
 import type { ClusterReader, Templates } from '../machine-api.ts';
 import { withRelated } from '../related.ts';
-import { readMachineSpec } from './blueprint.ts';
 import { MACHINEQ_TEMPLATES } from './kinds.ts';
+import { readMachineSpec } from './server-spec.ts';
 import { credentialsOf } from './spec.ts';
 import { surroundingsOf } from './surroundings.ts';
 

@@ -1,6 +1,6 @@
 import { isObject, type Json } from '../../text/json.ts';
 import type { Finding, SpecReading } from '../spec-reader.ts';
-import { readMachineSpec } from './blueprint.ts';
+import { readMachineSpec } from './server-spec.ts';
 import { type MachineSpec, upgraded } from './spec.ts';
 
 /**

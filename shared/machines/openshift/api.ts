@@ -1,19 +1,20 @@
+import { InvalidSpec, Trouble } from '../../errors/errors.ts';
+import { type Cause, cause } from '../../errors/reason.ts';
 import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
-import { NO_FOOTPRINT } from '../../lifecycle/attempts.ts';
-import { volumeName } from '../../lifecycle/blueprint.ts';
-import { type Cause, cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
 import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { NO_FOOTPRINT } from '../../lifecycle/transitions.ts';
+import { volumeName } from '../../openstack/server-spec.ts';
 import { MINUTE } from '../../platform/clock.ts';
 import type { MachineApi, Reading } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
-import { contradictions, NO_VIPS, toBlueprint } from './blueprint.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
 import { machineSets } from './machine-sets.ts';
 import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
 import { CloudRef, credentialsOf, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
+import { contradictions, NO_VIPS, toBlueprint } from './server-spec.ts';
 import { identityOf, pausedStatusChanges, pauseOf, statusChanges } from './status.ts';
 import { renderUserData } from './user-data.ts';
 

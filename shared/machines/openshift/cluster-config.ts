@@ -1,9 +1,9 @@
 import * as z from 'zod';
+import { Trouble } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
 import { CONFIG_MAPS, type Kind } from '../../kubernetes/objects.ts';
-import { Trouble } from '../../lifecycle/causes.ts';
 import type { ClusterReader } from '../machine-api.ts';
-import { NO_VIPS, type Vips } from './blueprint.ts';
+import { NO_VIPS, type Vips } from './server-spec.ts';
 
 export const INFRASTRUCTURES: Kind = { apiVersion: 'config.openshift.io/v1', plural: 'infrastructures' };
 export const CA_CONFIG_MAP = { namespace: 'openshift-config', name: 'cloud-provider-config' };

@@ -1,14 +1,14 @@
 import { isLabelValue } from '../../kubernetes/objects.ts';
-import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
-import type { MachineRecord } from '../../lifecycle/record.ts';
 import {
-  type Condition,
   condition,
+  type Condition,
   isWorrying,
   OWN_CONDITION_TYPES,
   ownConditions,
   phaseOf,
-} from '../../lifecycle/report.ts';
+} from '../../lifecycle/conditions.ts';
+import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
+import type { MachineRecord } from '../../lifecycle/record.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Json } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';

@@ -1,6 +1,6 @@
+import { InvalidSpec } from '../../errors/errors.ts';
 import type { Metadata } from '../../kubernetes/objects.ts';
 import type { SecretData } from '../../kubernetes/secrets.ts';
-import { InvalidSpec } from '../../lifecycle/causes.ts';
 import { isObject, type Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { checkedUserData } from '../server-limits.ts';

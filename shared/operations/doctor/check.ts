@@ -1,6 +1,7 @@
-import { cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
+import { crashOf } from '../../errors/crash.ts';
+import { InvalidSpec, Trouble } from '../../errors/errors.ts';
+import { cause } from '../../errors/reason.ts';
 import { UserError } from '../../platform/user-error.ts';
-import { crashOf } from '../../steps/errors.ts';
 import { plain } from '../../text/plain.ts';
 
 export type Area = 'cluster' | 'crds' | 'rbac' | 'control' | 'credentials' | 'specs' | 'user-data' | 'queues';

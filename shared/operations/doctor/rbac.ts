@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { Trouble } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
-import { type Feature, featuresOfApis, type Mode, permissionsOf } from '../../kubernetes/permissions.ts';
-import { Trouble } from '../../lifecycle/causes.ts';
 import { CA_CONFIG_MAP, INFRASTRUCTURES } from '../../machines/openshift/cluster-config.ts';
+import { type Feature, featuresOfApis, type Mode, permissionsOf } from '../../machines/permissions.ts';
 import { allFinished } from '../../platform/concurrency.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
 import type { Json } from '../../text/json.ts';
 import { fail, ok, type Result, warn } from './check.ts';
 

@@ -1,7 +1,7 @@
+import { Trouble } from '../../errors/errors.ts';
 import { type SecretData, secretReader } from '../../kubernetes/secrets.ts';
-import { Trouble } from '../../lifecycle/causes.ts';
 import { bootForbidden, currentRecord } from '../../lifecycle/machine.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
 import type { Described } from '../validate/kinds.ts';
 import { causeOf, fail, ok, type Result, warn } from './check.ts';
 

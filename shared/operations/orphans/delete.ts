@@ -1,10 +1,11 @@
-import { Trouble } from '../../lifecycle/causes.ts';
+import { decideTeardown } from '../../../functions/delete/decide-teardown.ts';
+import { Trouble } from '../../errors/errors.ts';
+import { EMPTY_INVENTORY } from '../../inventory/inventory.ts';
 import { type MachineRecord, RECORD_VERSION } from '../../lifecycle/record.ts';
-import { EMPTY_INVENTORY, type Resource } from '../../lifecycle/resources.ts';
-import { decideTeardown } from '../../lifecycle/teardown.ts';
+import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, SECOND } from '../../platform/clock.ts';
 import { chunks } from '../../platform/concurrency.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
 import { unique } from '../../text/json.ts';
 import { type Orphan, survey, type Sweep } from './find.ts';
 import type { Project } from './scope.ts';

@@ -1,8 +1,9 @@
-import { volumeDescription } from '../../lifecycle/blueprint.ts';
-import type { Cause } from '../../lifecycle/causes.ts';
-import type { Machine, NodeFacts } from '../../lifecycle/machine.ts';
+import type { Cause } from '../../errors/reason.ts';
+import type { NodeFacts } from '../../kubernetes/nodes.ts';
+import type { Machine } from '../../lifecycle/machine.ts';
 import { markOf } from '../../lifecycle/marks.ts';
-import type { Resource } from '../../lifecycle/resources.ts';
+import type { Resource } from '../../openstack/resources.ts';
+import { volumeDescription } from '../../openstack/server-spec.ts';
 import { durationText } from '../../text/duration.ts';
 
 /** What one Machine that is gone left in one project. */

@@ -1,4 +1,4 @@
-import type { Resource } from '../../lifecycle/resources.ts';
+import type { Resource } from '../../openstack/resources.ts';
 import { SECOND } from '../../platform/clock.ts';
 import type { Swept } from './delete.ts';
 import type { Sweep } from './find.ts';

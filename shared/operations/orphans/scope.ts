@@ -1,4 +1,5 @@
-import { type Cause, Trouble } from '../../lifecycle/causes.ts';
+import { Trouble } from '../../errors/errors.ts';
+import type { Cause } from '../../errors/reason.ts';
 import { cloudKey, cloudLabel } from '../../lifecycle/controls.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
@@ -6,10 +7,10 @@ import { requireServed } from '../../machines/apis.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import { UserError } from '../../platform/user-error.ts';
-import { openSession } from '../../steps/connect.ts';
-import { listReadings } from '../../steps/readings.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import { openSession } from '../../reconcile/credentials.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
 import { canonical } from '../../text/json.ts';
+import { listReadings } from '../fleet.ts';
 import { listTemplates } from '../validate/kinds.ts';
 
 /** For when no Machine or MachineSet is left to tell. Both are of the runtime's namespace. */

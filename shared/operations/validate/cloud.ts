@@ -1,13 +1,14 @@
+import { InvalidSpec, Trouble } from '../../errors/errors.ts';
+import type { Cause } from '../../errors/reason.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { secretReader } from '../../kubernetes/secrets.ts';
-import { type Cause, InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
 import { cloudKey, cloudLabel } from '../../lifecycle/controls.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
+import { eachReading } from '../../machines/list.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
-import { openSession } from '../../steps/connect.ts';
-import { eachReading } from '../../steps/readings.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import { openSession } from '../../reconcile/credentials.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
 import { compareWithQuota, type Demand, type QuotaLine } from '../quota.ts';
 import { asStored, type Subject, type Validation } from './offline.ts';
 import { withApplied } from './overlay.ts';

@@ -3,11 +3,11 @@ import { machineqMachineApi, openStackMachineApi } from '../../machines/cluster-
 import { CLUSTERS, MACHINEQ_TEMPLATES, OPENSTACK_TEMPLATES } from '../../machines/cluster-api/kinds.ts';
 import { CLUSTER_NAME_LABEL } from '../../machines/cluster-api/surroundings.ts';
 import { readWrittenSpec } from '../../machines/cluster-api/written-spec.ts';
+import { readWithRelated } from '../../machines/list.ts';
 import type { MachineApi, Reading } from '../../machines/machine-api.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
-import { readWithRelated } from '../../steps/readings.ts';
-import type { Runtime } from '../../steps/runtime.ts';
-import type { CheckedKind } from './kinds.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+import type { CheckedKind } from './checked-kind.ts';
 import { valueAt } from './problems.ts';
 import { mapFaults, objectFaults } from './surroundings.ts';
 

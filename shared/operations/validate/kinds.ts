@@ -1,32 +1,14 @@
 import { KubeObject } from '../../kubernetes/objects.ts';
+import { readWithRelated } from '../../machines/list.ts';
 import type { MachineApi, Reading } from '../../machines/machine-api.ts';
 import { openShiftApi, readProviderSpec } from '../../machines/openshift/api.ts';
 import { machineSets } from '../../machines/openshift/machine-sets.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
-import type { SpecReading } from '../../machines/spec-reader.ts';
-import { readWithRelated } from '../../steps/readings.ts';
-import type { Runtime } from '../../steps/runtime.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+import type { CheckedKind } from './checked-kind.ts';
 import { CLUSTER_API_KINDS } from './cluster-api.ts';
 import { machineFaults, machineSetFaults } from './openshift.ts';
-import { type Fault, mapAt, type Path, valueAt } from './problems.ts';
-
-/** All that `validate`, `doctor` and `orphans` know about a kind of object that describes servers. */
-export interface CheckedKind {
-  api: MachineApi;
-  resource: MachineApi['resource'];
-  /** Other providers' kinds are in its group, with specs in the same place, so only its name tells it from them. */
-  sharesGroup?: boolean;
-  specPath: Path;
-  readSpec(spec: unknown, object: KubeObject): SpecReading<unknown>;
-  /** Faults around the spec. It is given the object as it was written, so nothing in it can be relied on. */
-  surroundings(object: unknown): Fault[];
-  /** How many Machines it asks for. */
-  replicas(object: KubeObject): number;
-  /** Whether that object, of the same namespace, is one of those Machines. */
-  standsFor(object: KubeObject, machine: KubeObject): boolean;
-  /** One of those Machines, as the controller would read it. */
-  reading(object: KubeObject, cluster: Pick<Runtime, 'kube'>): Promise<Reading>;
-}
+import { mapAt, valueAt } from './problems.ts';
 
 export const KINDS: readonly CheckedKind[] = [
   {

@@ -3,7 +3,8 @@ import { type KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import type { Json } from '../../text/json.ts';
 import { didYouMean } from '../../text/near-miss.ts';
 import { plain, quoted } from '../../text/plain.ts';
-import { type CheckedKind, generatedName, KINDS } from './kinds.ts';
+import type { CheckedKind } from './checked-kind.ts';
+import { generatedName, KINDS } from './kinds.ts';
 import { type Manifest, MAX_FAULTS, readManifests, type Source } from './manifests.ts';
 import { error, type Fault, mapAt, type Problem, textAt, valueAt, warning } from './problems.ts';
 

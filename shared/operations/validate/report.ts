@@ -1,4 +1,4 @@
-import type { Cause } from '../../lifecycle/causes.ts';
+import type { Cause } from '../../errors/reason.ts';
 import type { CloudValidation, ProjectQuota } from './cloud.ts';
 import type { Validation } from './offline.ts';
 import type { Problem } from './problems.ts';

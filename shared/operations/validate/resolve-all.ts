@@ -1,8 +1,8 @@
-import type { Blueprint, Plan } from '../../lifecycle/blueprint.ts';
-import { InvalidSpec, Trouble } from '../../lifecycle/causes.ts';
+import { InvalidSpec, Trouble } from '../../errors/errors.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { findImages } from '../../openstack/images.ts';
 import { resolve } from '../../openstack/resolve.ts';
+import type { Blueprint, Plan } from '../../openstack/server-spec.ts';
 
 const MAX_FAULTS = 20;
 

@@ -1,5 +1,5 @@
-import { HOUR, MINUTE, SECOND } from '../../platform/clock.ts';
 import type { PrinterColumn } from '../../kubernetes/crds.ts';
+import { HOUR, MINUTE, SECOND } from '../../platform/clock.ts';
 import type { HttpRequest } from '../../platform/transport.ts';
 import type { Kind } from './kinds.ts';
 import { type Fields, type KubeObject, valueAt } from './objects.ts';

@@ -1,7 +1,7 @@
 import { SimulatedCloud } from '../../../shared/simulator/cloud/cloud.ts';
-import { SimulatedNetwork } from '../../../shared/simulator/network.ts';
-import { seededRandom } from '../../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../../shared/simulator/virtual-clock.ts';
+import { seededRandom } from '../../support/seeded-random.ts';
+import { SimulatedNetwork } from '../../support/simulated-network.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
 import type { CloudUnderTest } from './tenant.ts';
 
 export function simulatedCloud() {

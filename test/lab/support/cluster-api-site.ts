@@ -4,6 +4,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parse, parseAllDocuments } from 'yaml';
 import { systemRandom } from '../../../shared/platform/random.ts';
+import { SAMPLE_CLUSTER, sampleSecret } from '../../../shared/simulator/samples.ts';
+import { type Json, rawApi } from '../../contract/kubernetes-api.ts';
+import { succeeded } from '../../contract/openstack/session.ts';
 import {
   CONTROL_PLANE_LABEL,
   ownerNameOf,
@@ -12,10 +15,7 @@ import {
   sampleInfraMachine,
   sampleOwner,
   type SamplePlace,
-} from '../../../shared/simulator/samples-cluster-api.ts';
-import { SAMPLE_CLUSTER, sampleSecret } from '../../../shared/simulator/samples.ts';
-import { type Json, rawApi } from '../../contract/kubernetes-api.ts';
-import { succeeded } from '../../contract/openstack/session.ts';
+} from '../../support/samples-cluster-api.ts';
 import { labApiServer } from '../crds.ts';
 import { writeControllerKubeconfig } from './controller-kubeconfig.ts';
 import { COMMAND, Controller } from './controller.ts';

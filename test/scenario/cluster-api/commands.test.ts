@@ -1,23 +1,19 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { API_CHOICES } from '../../../shared/machines/apis.ts';
+import { openMailbox } from '../../../shared/operations/dead-letters/list.ts';
+import { carryOutRedrive, planRedrive } from '../../../shared/operations/dead-letters/redrive.ts';
 import { diagnose } from '../../../shared/operations/doctor/doctor.ts';
-import { explain } from '../../../shared/operations/explain.ts';
+import { explain } from '../../../shared/operations/explain/explain.ts';
 import { fleetStatus } from '../../../shared/operations/fleet-status.ts';
-import { openMailbox } from '../../../shared/operations/letters.ts';
+import { observe } from '../../../shared/operations/observe.ts';
 import { findOrphans } from '../../../shared/operations/orphans/find.ts';
-import { carryOutRedrive, planRedrive } from '../../../shared/operations/redrive.ts';
 import { proposeRelease, proposeTakeBack } from '../../../shared/operations/release.ts';
 import { validateInCloud } from '../../../shared/operations/validate/cloud.ts';
 import { validateOffline } from '../../../shared/operations/validate/offline.ts';
-import {
-  sampleInfraMachine,
-  sampleOpenStackCluster,
-  sampleTemplate,
-} from '../../../shared/simulator/samples-cluster-api.ts';
-import { observe } from '../../../shared/steps/observer.ts';
 import { carryOut, operate } from '../../operations/support.ts';
 import { BALANCER, ClusterApiWorld, VARIANTS } from '../../support/cluster-api-world.ts';
+import { sampleInfraMachine, sampleOpenStackCluster, sampleTemplate } from '../../support/samples-cluster-api.ts';
 import { type Loose, NOTHING, NS } from '../../support/world.ts';
 
 const GROUP = 'infrastructure.cluster.x-k8s.io';

@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { API_CHOICES } from '../../../shared/machines/apis.ts';
+import { SAMPLE_USER_DATA } from '../../../shared/simulator/samples.ts';
+import { ClusterApiWorld, OWNERS, VARIANTS } from '../../support/cluster-api-world.ts';
 import {
   ownerNameOf,
   ownerReference,
   sampleInfraMachine,
   sampleOwner,
   sampleTemplate,
-} from '../../../shared/simulator/samples-cluster-api.ts';
-import { SAMPLE_USER_DATA } from '../../../shared/simulator/samples.ts';
-import { ClusterApiWorld, OWNERS, VARIANTS } from '../../support/cluster-api-world.ts';
+} from '../../support/samples-cluster-api.ts';
 import { type Loose, NOTHING, NS } from '../../support/world.ts';
 
 const GROUP = 'infrastructure.cluster.x-k8s.io';

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { SAMPLE_IDENTITY } from '../../../shared/simulator/samples-cluster-api.ts';
 import { sampleSecret } from '../../../shared/simulator/samples.ts';
 import { ClusterApiWorld, VARIANTS } from '../../support/cluster-api-world.ts';
 import { cloudWrites, provision, remove, sent } from '../../support/requests.ts';
+import { SAMPLE_IDENTITY } from '../../support/samples-cluster-api.ts';
 import { boots, NOTHING, NS } from '../../support/world.ts';
 
 const named = (name: string) => ({ filter: { name } });

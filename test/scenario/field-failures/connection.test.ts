@@ -6,16 +6,16 @@ import { type AddressInfo, connect, type Server, type Socket } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { generate } from 'selfsigned';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { openShiftApi } from '../../../shared/machines/openshift/api.ts';
+import { cloudOf } from '../../../shared/openstack/cloud.ts';
+import { findImages } from '../../../shared/openstack/images.ts';
 import { systemClock } from '../../../shared/platform/clock.ts';
 import { HttpTransport } from '../../../shared/platform/http-transport.ts';
 import { systemRandom } from '../../../shared/platform/random.ts';
 import type { HttpRequest, Transport } from '../../../shared/platform/transport.ts';
+import { openSession } from '../../../shared/reconcile/credentials.ts';
 import { SimulatedCloud } from '../../../shared/simulator/cloud/cloud.ts';
 import { sampleSecret } from '../../../shared/simulator/samples.ts';
-import { openShiftApi } from '../../../shared/machines/openshift/api.ts';
-import { cloudOf } from '../../../shared/openstack/cloud.ts';
-import { findImages } from '../../../shared/openstack/images.ts';
-import { openSession } from '../../../shared/steps/connect.ts';
 import { CLUSTER, type Loose, NS, World } from '../../support/world.ts';
 
 // Proxy rules treat loopback apart, so the clouds have a name. It never reaches a resolver.

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { STOCK_STAGES, stockMachine } from '../../../shared/simulator/stock.ts';
 import { cloudWrites, remove } from '../../support/requests.ts';
+import { STOCK_STAGES, stockMachine } from '../../support/stock-controller.ts';
 import { StockWorld } from '../../support/stock-world.ts';
 import { type Loose, NOTHING, NS } from '../../support/world.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../../../shared/platform/clock.ts';
-import { STOCK_LEASE, stockSpec } from '../../../shared/simulator/stock.ts';
 import { cloudWrites, provision, remove } from '../../support/requests.ts';
+import { STOCK_LEASE, stockSpec } from '../../support/stock-controller.ts';
 import { StockWorld } from '../../support/stock-world.ts';
 import { calls, NOTHING, NS } from '../../support/world.ts';
 

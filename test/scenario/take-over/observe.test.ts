@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { observe, readOnly } from '../../../shared/steps/observer.ts';
+import { observe } from '../../../shared/operations/observe.ts';
+import { readOnly } from '../../../shared/platform/read-only.ts';
 import { cloudWrites } from '../../support/requests.ts';
 import { StockWorld } from '../../support/stock-world.ts';
 import { calls, CLOUD, NS } from '../../support/world.ts';

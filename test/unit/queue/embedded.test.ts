@@ -7,7 +7,7 @@ import Database from 'libsql';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { systemRandom } from '../../../shared/platform/random.ts';
 import { EmbeddedQueues, type EmbeddedQueuesOptions } from '../../../shared/queue/embedded.ts';
-import { VirtualClock } from '../../../shared/simulator/virtual-clock.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
 
 let root: string;
 let stateDir: string;

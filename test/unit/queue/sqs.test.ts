@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Trouble } from '../../../shared/lifecycle/causes.ts';
+import { Trouble } from '../../../shared/errors/errors.ts';
 import { QUEUE_NAMES } from '../../../shared/queue/queues.ts';
 import { type QueueUrls, SqsQueues } from '../../../shared/queue/sqs.ts';
 import { queueUrlsOfStack } from '../../../shared/queue/stack.ts';

@@ -1,10 +1,10 @@
 import { beforeEach, expect, test } from 'vitest';
 import { NoAnswer } from '../../../shared/platform/transport.ts';
 import { SimulatedCluster } from '../../../shared/simulator/cluster/cluster.ts';
-import { SimulatedNetwork } from '../../../shared/simulator/network.ts';
-import { seededRandom } from '../../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../../shared/simulator/virtual-clock.ts';
 import { rawApi } from '../../contract/kubernetes-api.ts';
+import { seededRandom } from '../../support/seeded-random.ts';
+import { SimulatedNetwork } from '../../support/simulated-network.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
 
 const MACHINES = '/apis/machine.openshift.io/v1beta1/namespaces/fleet/machines';
 let clock: VirtualClock;

@@ -3,8 +3,8 @@ import { HttpTransport } from '../../../shared/platform/http-transport.ts';
 import type { HttpRequest } from '../../../shared/platform/transport.ts';
 import { LineChannel } from '../../../shared/simulator/line-channel.ts';
 import { serveOnLoopback } from '../../../shared/simulator/loopback.ts';
-import { type Fault, SimulatedNetwork } from '../../../shared/simulator/network.ts';
-import { VirtualClock } from '../../../shared/simulator/virtual-clock.ts';
+import { type Fault, SimulatedNetwork } from '../../support/simulated-network.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
 
 const ORIGIN = 'https://server.test';
 const response = { status: 502, headers: {}, body: 'injected' };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { seededRandom } from '../../../shared/simulator/seeded-random.ts';
+import { seededRandom } from '../../support/seeded-random.ts';
 
 test('a seed decides the draws', () => {
   expect(seededRandom(7).hex(33)).toMatch(/^[0-9a-f]{33}$/);

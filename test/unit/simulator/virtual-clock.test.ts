@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { expect, test } from 'vitest';
-import { seededRandom } from '../../../shared/simulator/seeded-random.ts';
-import { VirtualClock } from '../../../shared/simulator/virtual-clock.ts';
+import { seededRandom } from '../../support/seeded-random.ts';
+import { VirtualClock } from '../../support/virtual-clock.ts';
 
 test('sleepers wake at their time, and in order of registration among equals', async () => {
   const clock = new VirtualClock(0);

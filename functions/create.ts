@@ -1,7 +1,0 @@
-import { type QueueHandler, queueHandler } from '../shared/steps/queue-handler.ts';
-import type { Runtime } from '../shared/steps/runtime.ts';
-
-/** Admits a Machine, makes its ports and volumes, or boots its server: one of these for each delivery. */
-export function createHandler(runtime: Runtime): QueueHandler {
-  return queueHandler(runtime, 'create');
-}

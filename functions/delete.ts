@@ -1,7 +1,0 @@
-import { type QueueHandler, queueHandler } from '../shared/steps/queue-handler.ts';
-import type { Runtime } from '../shared/steps/runtime.ts';
-
-/** Removes the next resources of a deleted Machine or an abandoned attempt, and at last the finalizer. */
-export function deleteHandler(runtime: Runtime): QueueHandler {
-  return queueHandler(runtime, 'delete');
-}

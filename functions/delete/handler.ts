@@ -1,0 +1,7 @@
+import { type QueueHandler, queueHandler } from '../../shared/reconcile/queue-handler.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
+
+/** Removes the next resources of a deleted Machine or an abandoned attempt, and at last the finalizer. */
+export function deleteHandler(runtime: Runtime): QueueHandler {
+  return queueHandler(runtime, 'delete');
+}

@@ -1,0 +1,202 @@
+import { crashOf } from '../../shared/errors/crash.ts';
+import { follow, type Follower } from '../../shared/kubernetes/follow.ts';
+import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objects.ts';
+import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
+import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
+import type { MachineApi, Reading } from '../../shared/machines/machine-api.ts';
+import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { MESSAGE_VERSION, outgoing, type Wake, wakeUp } from '../../shared/reconcile/messages.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { isBehind } from '../../shared/reconcile/status-sync.ts';
+import { messageOf } from '../../shared/text/plain.ts';
+import { AuthorityKeeper } from './lease-keeper.ts';
+import { LinkTracker } from './node-index.ts';
+import { RelatedObjects } from './related-cache.ts';
+import { SurveySchedule } from './scan-schedule.ts';
+import { type Alarm, Alarms } from './timers.ts';
+
+/** A step's own continuation should have come by then. If it has not, it was lost. */
+const OVERDUE_MS = 20 * SECOND;
+/** A step writes the record and then the status. The moment in between needs no wake-up. */
+const REPORT_AFTER_MS = SECOND;
+const SEND_RETRY_MS = 2 * SECOND;
+
+const ignore = (): void => undefined;
+
+export interface ForwarderOptions {
+  /** Another forwarder was running a moment ago, so starting is no gap that calls for full lists. */
+  continuing?: boolean;
+  /** It runs apart from the other functions, so it tells them through the queue that it is alive. */
+  remote?: boolean;
+}
+
+/** Turns watch events into wake-ups and survey requests. It writes to no Machine and never calls a cloud. */
+export class Forwarder {
+  private readonly runtime: Runtime;
+  private readonly alarms: Alarms;
+  private readonly surveys = new SurveySchedule();
+  private readonly links = new LinkTracker((key, alarm) => this.setAlarm(key, alarm));
+  private readonly related = new RelatedObjects();
+  private readonly authority: AuthorityKeeper;
+  private owesHeartbeat = false;
+  private sleepsUntil = 0;
+  private nap = new AbortController();
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+    this.alarms = new Alarms(runtime.clock);
+    this.authority = new AuthorityKeeper(runtime, () => this.catchUp());
+  }
+
+  async run(signal: AbortSignal, { continuing = false, remote = false }: ForwarderOptions = {}): Promise<void> {
+    const { apis, namespace, meter, policy } = this.runtime;
+    const watch = (
+      kind: Kind,
+      note: (key: string, object?: KubeObject) => void,
+      { unselected, ...more }: Partial<Follower> & { unselected?: boolean },
+    ): Promise<void> => {
+      const guarded = (key: string, object?: KubeObject): void => {
+        try {
+          note(key, object);
+        } catch (error) {
+          // One object must not stop the watch for all the others.
+          this.runtime.log.error({ object: key, ...crashOf(error) }, 'cannot route this object');
+        }
+      };
+      const target = kind === NODES ? kind : { ...kind, namespace };
+      const query = unselected ? {} : { labelSelector: policy.selector };
+      return follow(this.runtime, target, query, { changed: guarded, removed: guarded, ...more }, signal);
+    };
+
+    const work = [this.dispatch(signal), this.authority.run(signal)];
+    // Until these are known, every Machine would look changed.
+    const listed = [...new Set(apis.flatMap((api) => api.relatedKinds ?? []))].map(
+      (kind) =>
+        new Promise<void>((resolve) => {
+          const more = { current: () => resolve(), absent: resolve, unselected: true };
+          work.push(watch(kind, (key, object) => this.noteRelated(key, kind, object), more).finally(resolve));
+        }),
+    );
+    await Promise.all(listed);
+
+    for (const api of apis) {
+      let expectedGap = continuing;
+      const current = (afterGap: boolean): void => {
+        meter.heartbeat();
+        if (afterGap && !expectedGap) this.catchUp();
+        expectedGap = false;
+        this.owesHeartbeat = remote;
+        if (remote) this.wakeFor(0);
+      };
+      work.push(
+        watch(api.resource, (key, object) => this.noteMachine(key, api, object), {
+          current,
+          absent: api.optional ? ignore : undefined,
+        }),
+      );
+      if (api.templates)
+        work.push(
+          watch(api.templates.resource, (key, object) => this.noteTemplate(key, api, object), { absent: ignore }),
+        );
+    }
+    if (policy.linkNodes)
+      work.push(watch(NODES, (key, object) => this.links.noteNode(key, object), { unselected: true }));
+    await Promise.all(work);
+  }
+
+  /** What was sent during the gap probably came to nothing, and what changed in the clouds was not followed up. */
+  private catchUp(): void {
+    this.alarms.repeatSoon();
+    this.surveys.askForFullLists();
+    this.wakeFor(0);
+  }
+
+  private noteMachine(key: string, api: MachineApi, object: KubeObject | undefined): void {
+    const now = this.runtime.clock.now();
+    const reading = this.related.read(key, api, object);
+    const machine = reading && isOursToTouch(reading.machine) ? reading.machine : undefined;
+    if (reading) this.authority.include(api, reading.machine.ref.namespace);
+    this.setAlarm(key, reading && this.alarmFor(api, reading, now));
+    this.surveys.note(key, machine, now);
+    this.wakeFor(this.surveys.nextAt());
+    if (this.runtime.policy.linkNodes) this.links.noteMachine(key, reading?.nodeSettings && machine);
+  }
+
+  private noteRelated(key: string, kind: Kind, object: KubeObject | undefined): void {
+    for (const [machineKey, dependent] of this.related.note(key, kind, object))
+      this.noteMachine(machineKey, dependent.api, dependent.object);
+  }
+
+  private noteTemplate(key: string, api: MachineApi, object: KubeObject | undefined): void {
+    if (!object || !api.templates?.lacksCapacity(object)) return this.setAlarm(key, undefined);
+    const { namespace = '', name, uid, generation } = object.metadata;
+    const template = { api: api.name, namespace, name };
+    const message = outgoing('poll', { v: MESSAGE_VERSION, kind: 'capacity', template });
+    this.authority.include(api, namespace);
+    this.setAlarm(key, { ...template, message, state: `${uid}/${generation}`, at: 0 });
+  }
+
+  private alarmFor(api: MachineApi, reading: Reading, now: number): Alarm | undefined {
+    const { machine } = reading;
+    const alarm = (why: Wake['why'], detail: unknown, at: number, repeatMs?: number): Alarm => ({
+      ...machine.ref,
+      message: outgoing(why === 'report' ? 'poll' : stepOf(machine), wakeUp(machine.ref, why)),
+      state: JSON.stringify([machine.uid, why, detail]),
+      at,
+      repeatMs,
+    });
+    if (machine.stored.kind === 'newer') return alarm('report', 'newer', now, HOUR);
+    const next = route(machine, this.runtime.policy);
+    const chain = currentRecord(machine)?.chain;
+    if (next?.why === 'change') return alarm('change', [chain, inputsOf(machine)], now);
+    if (isBehind(api, reading, now))
+      return alarm('report', [machine.resourceVersion, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
+    return next && alarm('overdue', [chain, next.at], next.at + OVERDUE_MS);
+  }
+
+  private setAlarm(key: string, alarm: Alarm | undefined): void {
+    this.wakeFor(this.alarms.set(key, alarm));
+  }
+
+  private wakeFor(at: number): void {
+    if (at < this.sleepsUntil) this.nap.abort();
+  }
+
+  private async dispatch(signal: AbortSignal): Promise<void> {
+    const { clock } = this.runtime;
+    signal.addEventListener('abort', () => this.nap.abort(), { once: true });
+    while (!signal.aborted) {
+      const sent = await this.sendWhatIsDue();
+      const next = Math.min(this.surveys.nextAt(), this.alarms.nextAt(), clock.now() + MINUTE);
+      if (!sent) await clock.sleep(SEND_RETRY_MS, signal);
+      else if (next > clock.now() && !signal.aborted && !this.owesHeartbeat) {
+        [this.sleepsUntil, this.nap] = [next, new AbortController()];
+        await clock.sleep(next - clock.now(), this.nap.signal);
+        this.sleepsUntil = 0;
+      }
+    }
+  }
+
+  private async sendWhatIsDue(): Promise<boolean> {
+    const { clock, queues, log } = this.runtime;
+    const due = this.alarms.due();
+    const surveys = this.surveys.take(clock.now());
+    const wanted = ({ api, namespace }: { api: string; namespace: string }): boolean =>
+      !this.authority.standsBy(api, namespace);
+    const messages = [
+      ...(this.owesHeartbeat ? [outgoing('poll', { v: MESSAGE_VERSION, kind: 'heartbeat' })] : []),
+      ...surveys.filter(wanted).map((survey) => outgoing('poll', survey)),
+      ...due.filter(wanted).map(({ message }) => message),
+    ];
+    this.owesHeartbeat = false;
+    try {
+      if (messages.length > 0) await queues.send(messages);
+    } catch (error) {
+      log.error({ error: messageOf(error) }, 'cannot send to the queues');
+      if (surveys.some(({ full }) => full)) this.surveys.askForFullLists();
+      return false;
+    }
+    this.alarms.snooze(due);
+    return true;
+  }
+}

@@ -1,0 +1,134 @@
+import { Trouble } from '../../shared/errors/errors.ts';
+import type { Cause } from '../../shared/errors/reason.ts';
+import { holderOf } from '../../shared/kubernetes/lease.ts';
+import { LETTER_VERSION, letterId } from '../../shared/lifecycle/dead-letter.ts';
+import type { MachineApi } from '../../shared/machines/machine-api.ts';
+import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
+import { sendLetters } from '../../shared/reconcile/dead-letters.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
+import {
+  ACT_AFTER_ANNOTATION,
+  authorityIn,
+  leaseLost,
+  MARGIN_MS,
+  OUR_HOLDER,
+} from '../../shared/reconcile/safety/take-over.ts';
+import { messageOf } from '../../shared/text/plain.ts';
+
+const CHECK_MS = 10 * SECOND;
+
+interface Place {
+  api: MachineApi;
+  namespace: string;
+  /** Why machineq stands by there. */
+  standingBy?: string;
+  acted?: boolean;
+}
+
+/** The forwarder's side of sharing a cluster: it holds the rival's Lease if asked to, and knows where not to send work. */
+export class AuthorityKeeper {
+  private readonly runtime: Runtime;
+  private readonly resumed: () => void;
+  private readonly places = new Map<string, Place>();
+  private nap = new AbortController();
+
+  constructor(runtime: Runtime, resumed: () => void) {
+    this.runtime = runtime;
+    this.resumed = resumed;
+    const { apis, namespace } = runtime;
+    if (namespace !== undefined) for (const api of apis) this.include(api, namespace);
+  }
+
+  include(api: MachineApi, namespace: string): void {
+    const key = `${api.name}/${namespace}`;
+    if (this.places.has(key)) return;
+    this.places.set(key, { api, namespace });
+    this.nap.abort();
+  }
+
+  /** Only saves messages: each function checks for itself. */
+  standsBy(api: string, namespace: string): boolean {
+    return this.places.get(`${api}/${namespace}`)?.standingBy !== undefined;
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    signal.addEventListener('abort', () => this.nap.abort(), { once: true });
+    while (!signal.aborted) {
+      this.nap = new AbortController();
+      for (const place of this.places.values()) await this.check(place);
+      if (!signal.aborted) await this.runtime.clock.sleep(CHECK_MS, this.nap.signal);
+    }
+  }
+
+  private async check(place: Place): Promise<void> {
+    const { runtime } = this;
+    const { api, namespace, standingBy } = place;
+    // The watch reports an unreachable cluster already.
+    const complain = (doing: string) => (error: unknown) => {
+      const level = error instanceof Trouble && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
+      runtime.log[level]({ namespace }, `Cannot ${doing}: ${messageOf(error)}`);
+    };
+    if (runtime.policy.takeOver)
+      await holdRivalLease(runtime, api, namespace).catch(complain("hold the stock controller's Lease"));
+    try {
+      const authority = await authorityIn(runtime, api, namespace);
+      // Only the forwarder that sees it happen, or each scheduled one would say it again.
+      if (!authority.acts && authority.lapsed && place.acted) await raiseAlarm(runtime, namespace, authority.why);
+      place.acted = authority.acts;
+      place.standingBy = authority.acts ? undefined : authority.why.message;
+      if (place.standingBy === standingBy) return;
+      if (!authority.acts)
+        return runtime.log.warn({ namespace, code: authority.why.code }, `Standing by: ${authority.why.message}`);
+      runtime.log.info({ namespace }, 'no longer standing by');
+      this.resumed();
+    } catch (error) {
+      complain('tell who is in charge')(error);
+    }
+  }
+}
+
+/** Long, so that the stock controller stays idle while machineq restarts or is upgraded. */
+const HOLD_SECONDS = 3600;
+const RENEW_MS = MINUTE;
+/** A displaced leader goes on working until its renewal gives up, which takes up to 130 s. */
+const LEAST_DISPLACEMENT_MS = 120 * SECOND;
+
+/** Takes the stock controller's Lease, or renews our hold on it. Once lost or released, it is never taken again unasked. */
+export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespace: string): Promise<void> {
+  const { leases, clock, log } = runtime;
+  if (!api.rivalLease) return;
+  const ref = { namespace, name: api.rivalLease };
+  // In this order: `release` and a take-over each write the Lease on the far side of the controls.
+  const lease = await leases.read(ref);
+  const controls = await readControls(runtime, namespace);
+  const now = clock.now();
+  const noteLease = (state: 'held' | 'lost'): Promise<unknown> =>
+    updateControls(runtime, namespace, (latest) => (latest.released ? latest : { ...latest, lease: state }));
+  if (controls.released || controls.lease === 'lost') return;
+
+  if (lease?.spec.holderIdentity === OUR_HOLDER) {
+    if (!(now - Date.parse(lease.spec.renewTime ?? '') < RENEW_MS))
+      await leases.write(ref, lease, OUR_HOLDER, HOLD_SECONDS);
+    if (!controls.lease) await noteLease('held');
+  } else if (controls.lease === 'held') {
+    // Another copy may have taken it between our two reads.
+    const latest = await leases.read(ref);
+    if (latest?.spec.holderIdentity === OUR_HOLDER) return;
+    await raiseAlarm(runtime, namespace, leaseLost(namespace, ref.name, latest));
+    await noteLease('lost');
+  } else {
+    const leadMs = Math.max((lease?.spec.leaseDurationSeconds ?? 0) * SECOND, LEAST_DISPLACEMENT_MS) + MARGIN_MS;
+    const actAfter = timestamp(holderOf(lease, now - leadMs) ? now + leadMs : now);
+    if (!(await leases.write(ref, lease, OUR_HOLDER, HOLD_SECONDS, { [ACT_AFTER_ANNOTATION]: actAfter }))) return;
+    log.info({ namespace, actAfter }, "took the stock controller's Lease");
+    await noteLease('held');
+  }
+}
+
+export function raiseAlarm(runtime: Runtime, namespace: string, why: Cause): Promise<void> {
+  const [id, now] = [letterId(namespace, 'stuck', why.code), runtime.clock.now()];
+  return sendLetters(runtime, [
+    { v: LETTER_VERSION, id, kind: 'stuck', step: 'forward', namespace, cause: why, since: now, at: now, tries: 0 },
+  ]);
+}

@@ -1,0 +1,37 @@
+import { InvalidSpec, Trouble } from '../../shared/errors/errors.ts';
+import { Conflict } from '../../shared/kubernetes/client.ts';
+import { KubeObject } from '../../shared/kubernetes/objects.ts';
+import { refText } from '../../shared/lifecycle/dead-letter.ts';
+import { cloudOf } from '../../shared/openstack/cloud.ts';
+import { resolveFlavor } from '../../shared/openstack/resolve.ts';
+import { announce } from '../../shared/reconcile/announce.ts';
+import { openSession } from '../../shared/reconcile/credentials.ts';
+import type { Capacity } from '../../shared/reconcile/messages.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { authorityIn } from '../../shared/reconcile/safety/take-over.ts';
+
+/** Tells the autoscaler how large a template's Machines would be, so that it can scale up from zero. The forwarder repeats it. */
+export async function reportCapacity(runtime: Runtime, { template: ref }: Capacity): Promise<void> {
+  const { kube, log } = runtime;
+  const api = runtime.apis.find(({ name }) => name === ref.api);
+  if (!api?.templates) return;
+  const { resource } = api.templates;
+  const target = { ...resource, namespace: ref.namespace, name: ref.name };
+  let object: KubeObject | undefined;
+  try {
+    if (!(await authorityIn(runtime, api, ref.namespace)).acts) return;
+    object = await kube.get(target, KubeObject);
+    const wanted = object && api.templates.lacksCapacity(object);
+    if (!object || !wanted) return;
+    const session = await openSession(runtime, api, ref.namespace, await wanted.credentials(runtime));
+    const { patch, subresource } = wanted.report(await resolveFlavor(cloudOf(session), wanted.flavor));
+    const metadata = { ...patch.metadata, resourceVersion: object.metadata.resourceVersion };
+    await kube.patch({ ...target, subresource }, { ...patch, metadata });
+  } catch (error) {
+    if (error instanceof Conflict) return;
+    if (!(error instanceof Trouble || error instanceof InvalidSpec)) throw error;
+    const message = `Cannot report capacity: ${error.message}`;
+    log.warn({ template: refText(ref), code: error.cause.code }, message);
+    if (object) await announce(runtime, resource, object, { type: 'Warning', reason: 'ReconcileError', message });
+  }
+}

@@ -1,0 +1,163 @@
+import { Trouble } from '../../shared/errors/errors.ts';
+import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
+import { carriesMark, markOf } from '../../shared/lifecycle/marks.ts';
+import { expectsServer, type MachineRecord } from '../../shared/lifecycle/record.ts';
+import { isOursToTouch, stepOf } from '../../shared/lifecycle/route.ts';
+import { eachReading } from '../../shared/machines/list.ts';
+import type { MachineApi } from '../../shared/machines/machine-api.ts';
+import { cloudOf } from '../../shared/openstack/cloud.ts';
+import { orderedAddresses, type Server } from '../../shared/openstack/resources.ts';
+import { backoffMs } from '../../shared/platform/backoff.ts';
+import { BoundedMap } from '../../shared/platform/bounded-map.ts';
+import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { chunks } from '../../shared/platform/concurrency.ts';
+import { openSession } from '../../shared/reconcile/credentials.ts';
+import { MachineHandle } from '../../shared/reconcile/machine-store.ts';
+import { outgoing, type Survey, wakeUp } from '../../shared/reconcile/messages.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { same } from '../../shared/text/json.ts';
+
+/** Nova sets `updated` before it commits, and its hosts' clocks differ. */
+const OVERLAP_MS = 20 * SECOND;
+/** A process that remembers no survey looks back beyond the last full list. */
+const FIRST_WINDOW_MS = 11 * MINUTE;
+/** By then a fresher request is on its way. */
+const STALE_AFTER_MS = MINUTE;
+const MAX_PAUSE_MS = 30 * SECOND;
+const MAX_SINGLE_READS = 500;
+const READS_AT_ONCE = 20;
+const MAX_CLOUDS = 1000;
+
+interface Memory {
+  running: boolean;
+  /** When the last survey that succeeded began. */
+  lastAt?: number;
+  owesFull: boolean;
+  failures: number;
+  notBefore: number;
+  /** The changes in the last window, which were dealt with. */
+  handled: Set<string>;
+}
+
+/** One list for a whole cloud, which wakes only the Machines whose servers differ from their records. */
+export class Surveyor {
+  private readonly runtime: Runtime;
+  // Only ever narrows the window. Forgetting it costs a longer list, and nothing else.
+  private readonly memories = new BoundedMap<string, Memory>(MAX_CLOUDS);
+
+  constructor(runtime: Runtime) {
+    this.runtime = runtime;
+  }
+
+  async handle(request: Survey): Promise<void> {
+    const { clock, log, meter, random, apis } = this.runtime;
+    const key = JSON.stringify([request.api, request.namespace, request.credentials]);
+    const memory = this.memories.obtain(key, () => ({
+      running: false,
+      owesFull: false,
+      failures: 0,
+      notBefore: 0,
+      handled: new Set(),
+    }));
+    const api = apis.find(({ name }) => name === request.api);
+    const now = clock.now();
+    memory.owesFull ||= request.full;
+    const redundant = !memory.owesFull && (request.at < (memory.lastAt ?? 0) || now - request.at > STALE_AFTER_MS);
+    if (!api || memory.running || now < memory.notBefore || redundant) return;
+
+    const full = memory.owesFull;
+    Object.assign(memory, { running: true, owesFull: false });
+    try {
+      await this.survey(api, request, memory, full);
+      Object.assign(memory, { lastAt: now, failures: 0 });
+      meter.step('survey', 'done', clock.now() - now);
+    } catch (error) {
+      memory.owesFull = true;
+      if (!(error instanceof Trouble)) throw error;
+      // The forwarder asks again soon, so a retry would only pile up behind the outage.
+      const pause = Math.min(backoffMs(++memory.failures, random.fraction()), MAX_PAUSE_MS);
+      memory.notBefore = clock.now() + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
+      log.warn(
+        { namespace: request.namespace, secret: request.credentials.secret, code: error.code },
+        `Survey failed: ${error.message}`,
+      );
+      meter.step('survey', 'retry', clock.now() - now);
+    } finally {
+      memory.running = false;
+    }
+  }
+
+  private async survey(api: MachineApi, request: Survey, memory: Memory, full: boolean): Promise<void> {
+    const { clock, queues } = this.runtime;
+    const session = await openSession(this.runtime, api, request.namespace, request.credentials, {
+      evenIfDeleted: true,
+    });
+    // Logging in also learns the cloud's clock, which `changes-since` is measured on.
+    const projectId = await session.projectId();
+    const since = memory.lastAt === undefined ? clock.now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
+    const startedAt = clock.now();
+    const listed = await cloudOf(session).compute.servers(full ? {} : { changedSince: session.wire.cloudTime(since) });
+
+    const fingerprint = ({ id, status, going, updated }: Server): string => [id, status, going, updated].join();
+    // What is still on its way in or out has nothing to tell yet.
+    const news = (server: Server): boolean =>
+      server.status !== 'BUILD' &&
+      !(server.going && server.status === 'ACTIVE') &&
+      !memory.handled.has(fingerprint(server));
+    const fresh = full ? listed : listed.filter(news);
+    const byId = new Map(fresh.map((server) => [server.id, server]));
+    const byMark = new Map<string | undefined, Server[]>();
+    for (const server of fresh.filter(({ stamp }) => stamp)) {
+      byMark.set(server.stamp?.mark, [...(byMark.get(server.stamp?.mark) ?? []), server]);
+    }
+
+    const suspects: Machine[] = [];
+    await this.eachMachine(api, request.namespace, full ? undefined : fresh, (machine) => {
+      const record = currentRecord(machine);
+      if (!record?.cloud || !same(record.cloud.credentials, request.credentials) || !isOursToTouch(machine)) return;
+      // One that is backing off reads its server anyway, when its time comes.
+      if (full && record.hold?.tries) return;
+      const own = byId.get(record.attempt?.serverId ?? '');
+      const related = [...(own ? [own] : []), ...(byMark.get(markOf(record.owner)) ?? [])];
+      const justBooted = (record.attempt?.bootAt ?? 0) > startedAt - OVERLAP_MS;
+      const missing = full && !own && expectsServer(record) && (!justBooted || record.cloud.projectId !== projectId);
+      if (missing || related.some((server) => disagrees(record, server))) suspects.push(machine);
+    });
+    await queues.send(suspects.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))));
+    memory.handled = new Set(full ? [] : listed.map(fingerprint));
+  }
+
+  /** The Machines named like these servers, or with no servers given, all of them. */
+  private async eachMachine(
+    api: MachineApi,
+    namespace: string,
+    servers: Server[] | undefined,
+    take: (machine: Machine) => void,
+  ): Promise<void> {
+    const names = new Set(servers?.map(({ name }) => name));
+    if (servers && names.size <= MAX_SINGLE_READS) {
+      for (const batch of chunks([...names], READS_AT_ONCE)) {
+        const handles = await Promise.all(
+          batch.map((name) => MachineHandle.open(this.runtime, api, { namespace, name })),
+        );
+        for (const handle of handles) if (handle) take(handle.machine);
+      }
+      return;
+    }
+    await eachReading(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {
+      if (!servers || names.has(machine.ref.name)) take(machine);
+    });
+  }
+}
+
+/** Whether a listed server is worth a read by id. A list never decides anything by itself. */
+export function disagrees(record: MachineRecord, listed: Server): boolean {
+  const { attempt, server } = record;
+  // The delivery that sent the boot is about to record it.
+  if (attempt?.stage === 'booting' && listed.status === 'BUILD') return false;
+  if (listed.id !== attempt?.serverId) return listed.status !== 'DELETED' && carriesMark(listed, record.owner);
+  if (listed.status !== server?.status) return true;
+  if (listed.status === 'BUILD' || listed.status === 'DELETED' || listed.going) return false;
+  const macs = attempt.ports.map(({ mac }) => mac);
+  return listed.zone !== server.zone || !same(orderedAddresses(listed, macs), server.addresses);
+}

@@ -1,0 +1,199 @@
+import { Trouble } from '../errors/errors.ts';
+import type { Situation } from '../lifecycle/decision.ts';
+import { serverIdOf } from '../lifecycle/machine.ts';
+import { carriesMark, searchTag } from '../lifecycle/marks.ts';
+import { expectsServer, type Footprint, type MachineRecord } from '../lifecycle/record.ts';
+import { NO_FOOTPRINT, widened } from '../lifecycle/transitions.ts';
+import type { Cloud } from '../openstack/cloud.ts';
+import type { Lookup, Port, Resource, Server } from '../openstack/resources.ts';
+import { MINUTE } from '../platform/clock.ts';
+import { allFinished } from '../platform/concurrency.ts';
+import { unique } from '../text/json.ts';
+import { EMPTY_INVENTORY, type Inventory } from './inventory.ts';
+import { ownsFloatingIp, ownsPort, ownsServer, ownsTrunk, ownsVolume } from './ownership.ts';
+import { sharedReads } from './shared-reads.ts';
+
+export interface Scope {
+  /** The credentials lead to the very cloud and project that the record names. */
+  onRecord: boolean;
+  /** Also trunks, volumes and floating IPs, which a plain poll has no use for. */
+  everything: boolean;
+  /** A server that is still there goes before anything else, so nothing else need be read yet. */
+  serverFirst?: boolean;
+}
+
+/** Reads what the cloud holds for one Machine. Whatever cannot be read is thrown, never left out. */
+export async function takeInventory(cloud: Cloud, situation: Situation, scope: Scope): Promise<Inventory> {
+  const { machine, record } = situation;
+  const id = serverIdOf(machine, record);
+  let { pointed, server } = byOwnership(
+    id === undefined ? undefined : await readPointer(cloud, situation, id, scope.serverFirst),
+    record,
+  );
+  if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
+
+  const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_FOOTPRINT);
+  const building = server?.status === 'BUILD' && !scope.everything;
+  const seenPorts = building ? [] : await findPorts(cloud, situation, footprint, server);
+  // Deleting a server unbinds its ports. Read before that, a lost server would pass for a bad build, and be replaced.
+  if (server && seemsCutOff(server, seenPorts, record))
+    ({ pointed, server } = byOwnership(await cloud.compute.server(server.id), record));
+  const { otherServers, strangerIds } = await findOtherServers(cloud, situation, id, seenPorts);
+  const serverIds = [...(pointed && !server ? [] : [id ?? []].flat()), ...otherServers.map((other) => other.id)];
+  const ports = seenPorts.filter((port) => ownsPort(port, record, footprint, serverIds));
+  const attached = scope.everything
+    ? await findAttachments(cloud, situation, footprint, ports, serverIds)
+    : NO_ATTACHMENTS;
+  const inventory: Inventory = { otherServers, strangerIds, ports, ...attached };
+
+  if (id === undefined) {
+    if (otherServers.length === 0) inventory.vanishedServerId = await findVanished(cloud, situation);
+  } else if (pointed) {
+    inventory.pointer = { kind: server ? 'found' : 'foreign', id, server: pointed };
+  } else {
+    const proven = scope.onRecord || ports.length > 0 || (await hasSecondWitness(cloud, situation, id));
+    inventory.pointer = { kind: proven ? 'gone' : 'unproven', id };
+  }
+  if (pointed && !server) inventory.strangerIds = [...strangerIds, pointed.id];
+  if (!server && otherServers.length === 0 && restsOnAList(situation, id) && (await cloud.compute.hidesServers())) {
+    throw new Trouble('CellDown', 'A Nova cell is unreachable, so a server of this Machine could be hidden in it.');
+  }
+  return inventory;
+}
+
+/** `pointed` is whatever has the id, and `server` is the same only if it is the Machine's. */
+function byOwnership(looked: Lookup<Server> | undefined, record: MachineRecord): { pointed?: Server; server?: Server } {
+  const pointed = looked?.kind === 'found' ? looked.value : undefined;
+  return { pointed, server: pointed && ownsServer(pointed, record) ? pointed : undefined };
+}
+
+function seemsCutOff({ id, status, going }: Server, ports: readonly Port[], { attempt }: MachineRecord): boolean {
+  const unbound = (port: Port): boolean => port.deviceId !== id && !!attempt?.ports.some((own) => own.id === port.id);
+  return status === 'ACTIVE' && !going && ports.some(unbound);
+}
+
+/** With `expectIt`, a server that was there when last seen is looked for together with other Machines'. */
+export function readPointer(
+  { session, compute }: Cloud,
+  { record }: Situation,
+  id: string,
+  expectIt = false,
+): Promise<Lookup<Server>> {
+  const likely = expectIt && !record.inherited && expectsServer(record) && record.hold?.cause.code !== 'ServerDeleting';
+  return likely ? sharedReads(session).expectedServer(id, record.owner) : compute.server(id);
+}
+
+/** Whether "there is no server" would be concluded from a list, with nothing like a fence to make it safe. */
+function restsOnAList({ machine, record }: Situation, id: string | undefined): boolean {
+  const open = record.attempt?.stage === 'booting' || record.attempt?.stage === 'fencing';
+  return (record.search === true && id === undefined) || (machine.deleting && (open || record.unseenBoot === true));
+}
+
+async function findPorts(cloud: Cloud, { record }: Situation, footprint: Footprint, server?: Server): Promise<Port[]> {
+  const { network } = cloud;
+  const ports = await sharedReads(cloud.session).portsNamed(footprint.ports);
+  // A renamed port is still ours, and must not be taken for a deleted one.
+  const missing = (record.attempt?.ports ?? [])
+    .map(({ id }) => id)
+    .filter((id) => id && !ports.some((port) => port.id === id));
+  ports.push(...(await network.ports({ id: missing })));
+  if (record.search) {
+    if (server) ports.push(...(await network.ports({ device_id: server.id })));
+    if (await network.hasExtension('standard-attr-tag'))
+      ports.push(...(await network.ports({ tags: searchTag(record.owner) })));
+  }
+  return distinct(ports);
+}
+
+async function findOtherServers(
+  { compute }: Cloud,
+  { record }: Situation,
+  pointerId: string | undefined,
+  ports: readonly Port[],
+): Promise<Pick<Inventory, 'otherServers' | 'strangerIds'>> {
+  const { owner, search, openUntil, attempt } = record;
+  const listed = search || openUntil !== undefined ? await compute.servers({ tag: searchTag(owner) }) : [];
+  // A search can inherit ports whose boot is still on its way, under an earlier mark or another controller's.
+  const unsettled = pointerId === undefined && (attempt?.stage === 'booting' || record.unseenBoot === true);
+  if (record.inherited && (search || unsettled)) listed.push(...(await compute.servers({ name: owner.name })));
+  // A plain list hides a soft-deleted server, and a stray may have no port that leads to it.
+  if (record.unseenBoot && !search) {
+    const everNamed = await compute.servers({ name: owner.name, changedSince: 0 });
+    listed.push(...everNamed.filter(({ status }) => status === 'SOFT_DELETED'));
+  }
+
+  // A port's binding is evidence even while the server's cell is down: the read by id then fails, as it should.
+  const awaitsBoot = ({ id }: Port): boolean => unsettled && attempt?.ports.some((own) => own.id === id) === true;
+  const bound = ports
+    .filter((port) => search || carriesMark(port, owner) || awaitsBoot(port))
+    .map(({ deviceId }) => deviceId);
+  const ids = unique([...listed.filter((server) => ownsServer(server, record)).map(({ id }) => id), ...bound]);
+  const read = await allFinished(ids.filter((id) => id !== '' && id !== pointerId).map((id) => compute.server(id)));
+  const servers = read.flatMap((answer) => (answer.kind === 'found' ? [answer.value] : []));
+  const awaited = ({ id, stamp }: Server): boolean =>
+    ports.some((port) => port.deviceId === id && awaitsBoot(port)) ||
+    (unsettled && stamp !== undefined && stamp.attempt === attempt?.id);
+  // Beside a known server, a namesake from the stock controller may be anyone's leftover.
+  const owned = (server: Server): boolean =>
+    carriesMark(server, owner) ||
+    (pointerId === undefined && (search === true || awaited(server)) && ownsServer(server, record));
+  return {
+    otherServers: servers.filter(owned),
+    strangerIds: servers.filter((server) => !owned(server)).map(({ id }) => id),
+  };
+}
+
+type Attachments = Pick<Inventory, 'trunks' | 'volumes' | 'floatingIps' | 'borrowedFloatingIps'>;
+const NO_ATTACHMENTS: Attachments = { trunks: [], volumes: [], floatingIps: [], borrowedFloatingIps: [] };
+
+async function findAttachments(
+  { session, network, storage }: Cloud,
+  { record }: Situation,
+  footprint: Footprint,
+  ports: readonly Port[],
+  serverIds: readonly string[],
+): Promise<Attachments> {
+  const portIds = ports.map(({ id }) => id);
+  const mayHaveTrunks =
+    (footprint.trunks || record.search) && portIds.length > 0 && (await network.hasExtension('trunk'));
+  const trunks = mayHaveTrunks ? await network.trunks({ port_id: portIds }) : [];
+  const floatingIps = await network.floatingIps({ floating_ip_address: footprint.floatingIps });
+
+  // With no record, the spec may have been edited since the volumes were made, so their names are not known.
+  const everyVolume = record.search && serverIds.length + ports.length > 0 && (await session.offers('Cinder'));
+  const queries = everyVolume ? [{}] : footprint.volumes.map((name) => ({ name }));
+  const volumes = distinct((await allFinished(queries.map((query) => storage.volumes(query)))).flat());
+  return {
+    trunks: trunks.filter((trunk) => ownsTrunk(trunk, record, ports)),
+    volumes: volumes.filter((volume) => ownsVolume(volume, record, serverIds, ports)),
+    floatingIps: floatingIps.filter((ip) => ownsFloatingIp(ip, record, ports)),
+    borrowedFloatingIps: floatingIps.filter(
+      (ip) => !ownsFloatingIp(ip, record, ports) && portIds.includes(ip.portId ?? ''),
+    ),
+  };
+}
+
+/** A server that came and went unseen may have used up its bootstrap token: it must not be booted again. */
+async function findVanished({ session, compute }: Cloud, { machine, record }: Situation): Promise<string | undefined> {
+  const { attempt, owner } = record;
+  if (machine.deleting || record.search || attempt?.stage !== 'booting') return undefined;
+  const changedSince = session.wire.cloudTime(attempt.bootAt ?? 0) - 5 * MINUTE;
+  const changed = await compute.servers({ name: owner.name, changedSince });
+  const gone = changed.find(
+    (server) => /DELETED$/.test(server.status) && ownsServer(server, record) && server.stamp?.attempt === attempt.id,
+  );
+  // One that never ran may be a bad build that machineq itself was clearing away when the record was lost.
+  return record.inherited && !gone?.everActive ? undefined : gone?.id;
+}
+
+/** Another project's server gives the same 404 as a deleted one. */
+async function hasSecondWitness({ compute }: Cloud, { record }: Situation, id: string): Promise<boolean> {
+  if (await compute.remembersDeleting(id)) return true;
+  const { cluster } = record.owner;
+  // The cluster's other servers show that this is its project.
+  return cluster !== '' && (await compute.servers({ tag: cluster })).some(({ tags }) => tags.includes(cluster));
+}
+
+function distinct<T extends Resource>(resources: T[]): T[] {
+  return [...new Map(resources.map((resource) => [resource.id, resource])).values()];
+}

@@ -1,0 +1,91 @@
+import { adviceFor, runbookEntry } from '../errors/advice.ts';
+import type { Cause } from '../errors/reason.ts';
+import { same } from '../text/json.ts';
+import { plain, quoted } from '../text/plain.ts';
+import { editedFields, hasJoined, type Machine } from './machine.ts';
+import type { Lasting, MachineRecord } from './record.ts';
+
+export const PHASES = ['Provisioning', 'Provisioned', 'Running', 'Failed', 'Deleting'] as const;
+export type Phase = (typeof PHASES)[number];
+
+export interface Condition {
+  type: string;
+  status: 'True' | 'False' | 'Unknown';
+  reason?: string;
+  message?: string;
+  severity?: 'Info' | 'Warning' | 'Error';
+}
+
+const WORRYING_WAITS = ['NodeStillReady', 'DrainBlocked', 'Frozen', 'FailureBrake', 'ResourceInUse'];
+export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'InstanceHealthy'];
+
+export function phaseOf(machine: Machine, record: MachineRecord): Phase {
+  if (machine.deleting) return 'Deleting';
+  if (record.failure) return 'Failed';
+  if (record.provisionedAt === undefined && machine.providerId === undefined) return 'Provisioning';
+  return hasJoined(machine, record) ? 'Running' : 'Provisioned';
+}
+
+/** As opposed to a wait that ends by itself. */
+export function isWorrying(hold: Lasting | undefined): hold is Lasting {
+  return hold !== undefined && (hold.tries > 0 || WORRYING_WAITS.includes(hold.cause.code));
+}
+
+export function condition(type: string, against: Cause | undefined, severity: Condition['severity']): Condition {
+  return against
+    ? { type, status: 'False', reason: against.code, message: against.message, severity }
+    : { type, status: 'True' };
+}
+
+/** What the Machine is waiting for or has failed of. */
+export function obstacleOf(machine: Machine, { failure, hold, setback }: MachineRecord): Cause | undefined {
+  if (failure && !machine.deleting) return failure.cause;
+  if (!hold || !setback || same(hold.cause, setback.cause)) return hold?.cause ?? setback?.cause;
+  return { ...hold.cause, message: `${hold.cause.message} The last try ended with: ${setback.cause.message}` };
+}
+
+/** The conditions that machineq adds under every Machine API. Status is only ever a view of the record. */
+export function ownConditions(machine: Machine, record: MachineRecord): Condition[] {
+  const failed = phaseOf(machine, record) === 'Failed';
+  const severity = failed ? 'Error' : isWorrying(record.hold) || record.setback ? 'Warning' : 'Info';
+  const obstacle = obstacleOf(machine, record);
+  const conditions = [
+    condition('Reconciled', obstacle && severity !== 'Info' ? withAdvice(obstacle) : obstacle, severity),
+  ];
+  const { server, attempt } = record;
+  if (machine.warnings.length > 0) {
+    const message = plain(machine.warnings.join(' '), 2000);
+    conditions.push(condition('SpecRecognized', { code: 'IgnoredFields', message }, 'Warning'));
+  }
+  if (attempt?.stage === 'booted')
+    conditions.push(condition('SpecApplied', unappliedEdits(machine, record), 'Warning'));
+  if (server && server.status !== 'BUILD') {
+    const gone = /DELETED$/.test(server.status) ? { code: 'ServerLost', message: 'The server is gone.' } : undefined;
+    conditions.push(condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning'));
+  }
+  return conditions;
+}
+
+function withAdvice({ code, message }: Cause): Cause {
+  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See ${runbookEntry(code)}` };
+}
+
+function unappliedEdits(machine: Machine, record: MachineRecord): Cause | undefined {
+  const edits = editedFields(machine, record).map(
+    (name) => `${plain(name, 60)} is now ${quoted(machine.fields[name])}`,
+  );
+  if (machine.providerId && machine.providerServerId !== record.attempt?.serverId) {
+    edits.push(`providerID is now ${quoted(machine.providerId)}`);
+  }
+  const sentences =
+    edits.length > 0 ? [`${edits.join('; ')}. A booted server is never changed: replace the Machine.`] : [];
+  const used = record.cloud?.credentials;
+  if (used && machine.credentials && !same(used, machine.credentials)) {
+    const { secret, cloudName } = machine.credentials;
+    sentences.push(
+      `${machine.credentialsField} is now ${quoted(secret)} and cloudName ${quoted(cloudName)}, which have not reached the server. ` +
+        `Secret ${quoted(used.secret)} with cloud ${quoted(used.cloudName)} stays in use.`,
+    );
+  }
+  return sentences.length > 0 ? { code: 'SpecEdited', message: plain(sentences.join(' '), 4000) } : undefined;
+}

@@ -1,0 +1,213 @@
+import * as capi from './cluster-api/kinds.ts';
+import { CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRETS } from '../kubernetes/objects.ts';
+import type { MachineApi } from './machine-api.ts';
+import { CA_CONFIG_MAP, INFRASTRUCTURES } from './openshift/cluster-config.ts';
+import { GROUP } from './openshift/object.ts';
+
+/** `controller` is `machineq run`, or the Lambda functions together. `forwarder` is `machineq forward`. */
+export type Mode = 'controller' | 'forwarder';
+
+/** Parts of an installation that not every one has. */
+export type Feature =
+  | 'openshift-machines'
+  | 'capo-machines'
+  | 'machineq-machines'
+  | 'openshift-config'
+  | 'link-nodes'
+  | 'protect-secrets'
+  | 'take-over';
+
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
+
+interface Need {
+  kind: Kind;
+  subresource?: string;
+  /** Absent: objects of any name. */
+  name?: string;
+  verbs: readonly Verb[];
+  /** `machines`: where the Machines are. `secrets`: there, and in the allowed Secret namespaces. */
+  where: 'machines' | 'secrets' | 'cluster' | { namespace: string };
+  /** The forwarder needs it too. The controller needs everything. */
+  forwarder?: true;
+  /** Absent: always needed. Several: needed with any of them. */
+  feature?: Feature | readonly Feature[];
+  /** Completes "needed to ...". */
+  why: string;
+}
+
+const MACHINES: Kind = { apiVersion: `${GROUP}/v1beta1`, plural: 'machines' };
+
+const MACHINE_SETS: Kind = { ...MACHINES, plural: 'machinesets' };
+
+const MACHINE_FEATURES: readonly { kind: Kind; feature: Feature }[] = [
+  { kind: MACHINES, feature: 'openshift-machines' },
+  { kind: capi.OPENSTACK_MACHINES, feature: 'capo-machines' },
+  { kind: capi.MACHINEQ_MACHINES, feature: 'machineq-machines' },
+];
+
+function machineNeeds(kind: Kind, feature: Feature): Need[] {
+  const common = { kind, feature, where: 'machines' } as const;
+  return [
+    { ...common, verbs: ['list', 'watch'], forwarder: true, why: 'notice Machines' },
+    { ...common, verbs: ['get', 'patch'], why: 'keep the record, finalizer and provider id' },
+    { ...common, subresource: 'status', verbs: ['patch'], why: 'report phases and conditions' },
+  ];
+}
+
+function readingNeeds(kind: Kind, feature: Need['feature'], why: string): Need[] {
+  const common = { kind, feature, why, where: 'machines' } as const;
+  return [
+    { ...common, verbs: ['list', 'watch'], forwarder: true },
+    { ...common, verbs: ['get'] },
+  ];
+}
+
+const CLUSTER_API: readonly Feature[] = ['capo-machines', 'machineq-machines'];
+
+/** Every call that machineq makes to a cluster. The lab's controllers run with these rights and no others. */
+const NEEDS: readonly Need[] = [
+  ...MACHINE_FEATURES.flatMap(({ kind, feature }) => machineNeeds(kind, feature)),
+  { kind: SECRETS, verbs: ['get'], where: 'secrets', why: 'read cloud credentials and user data' },
+  {
+    kind: SECRETS,
+    verbs: ['patch'],
+    where: 'machines',
+    feature: 'protect-secrets',
+    why: 'keep credentials until their Machines are gone',
+  },
+  { kind: EVENTS, verbs: ['create'], where: 'machines', why: 'record events' },
+  { kind: LEASES, verbs: ['get'], where: 'machines', forwarder: true, why: 'see a freeze or a rival controller' },
+  { kind: LEASES, verbs: ['create', 'patch'], where: 'machines', why: 'take turns at what Machines share' },
+  {
+    kind: LEASES,
+    verbs: ['create', 'patch'],
+    where: 'machines',
+    forwarder: true,
+    feature: 'take-over',
+    why: "hold the stock controller's Lease",
+  },
+  {
+    kind: NODES,
+    verbs: ['get', 'list', 'patch', 'delete'],
+    where: 'cluster',
+    feature: 'openshift-machines',
+    why: "find, cordon and remove a Machine's Node",
+  },
+  {
+    kind: NODES,
+    verbs: ['list', 'watch'],
+    where: 'cluster',
+    forwarder: true,
+    feature: 'link-nodes',
+    why: 'notice new Nodes',
+  },
+  { kind: PODS, verbs: ['list'], where: 'cluster', feature: 'openshift-machines', why: 'drain a Node' },
+  {
+    kind: PODS,
+    subresource: 'eviction',
+    verbs: ['create'],
+    where: 'cluster',
+    feature: 'openshift-machines',
+    why: 'drain a Node',
+  },
+  {
+    kind: DAEMON_SETS,
+    verbs: ['get'],
+    where: 'cluster',
+    feature: 'openshift-machines',
+    why: "leave a DaemonSet's pods alone in a drain",
+  },
+  {
+    kind: MACHINE_SETS,
+    verbs: ['list', 'watch'],
+    where: 'machines',
+    forwarder: true,
+    feature: 'openshift-machines',
+    why: 'notice MachineSets',
+  },
+  {
+    kind: MACHINE_SETS,
+    verbs: ['get', 'patch'],
+    where: 'machines',
+    feature: 'openshift-machines',
+    why: 'report capacity for scaling from zero',
+  },
+  {
+    // On plain Kubernetes too: only a caller with this right is told that there is no such kind.
+    kind: INFRASTRUCTURES,
+    name: 'cluster',
+    verbs: ['get'],
+    where: 'cluster',
+    feature: 'openshift-machines',
+    why: "read the cluster's virtual IPs",
+  },
+  {
+    kind: CONFIG_MAPS,
+    name: CA_CONFIG_MAP.name,
+    verbs: ['get'],
+    where: { namespace: CA_CONFIG_MAP.namespace },
+    feature: 'openshift-config',
+    why: "read the cloud's CA, where the Secret has none",
+  },
+  ...readingNeeds(capi.CORE_MACHINES, CLUSTER_API, "follow each owner Machine's bootstrap data and Node"),
+  ...readingNeeds(capi.CLUSTERS, CLUSTER_API, 'see that a Cluster is paused'),
+  ...readingNeeds(capi.OPENSTACK_CLUSTERS, CLUSTER_API, "take the cluster's network and other defaults"),
+  ...readingNeeds(capi.OPENSTACK_SERVERS, 'capo-machines', "leave CAPO's own servers alone"),
+  ...readingNeeds(capi.MACHINEQ_TEMPLATES, 'machineq-machines', 'notice templates'),
+  {
+    kind: capi.MACHINEQ_TEMPLATES,
+    subresource: 'status',
+    verbs: ['patch'],
+    where: 'machines',
+    feature: 'machineq-machines',
+    why: 'report capacity for scaling from zero',
+  },
+];
+
+/** The features that serving these Machine APIs takes. */
+export function featuresOfApis(apis: readonly MachineApi[]): Feature[] {
+  const isServed = ({ apiVersion, plural }: Kind): boolean =>
+    apis.some(({ resource }) => resource.apiVersion === apiVersion && resource.plural === plural);
+  return MACHINE_FEATURES.filter(({ kind }) => isServed(kind)).map(({ feature }) => feature);
+}
+
+export interface Installation {
+  mode: Mode;
+  features: readonly Feature[];
+  /** Absent: Machines in every namespace. */
+  namespace?: string;
+  allowedSecretNamespaces?: readonly string[];
+}
+
+/** In the terms of an RBAC rule and of a SelfSubjectAccessReview. */
+export interface Permission {
+  /** Absent: in the whole cluster. */
+  namespace?: string;
+  group: string;
+  resource: string;
+  subresource?: string;
+  name?: string;
+  verbs: readonly Verb[];
+  why: string;
+}
+
+export function permissionsOf(installation: Installation): Permission[] {
+  const { mode, features } = installation;
+  return NEEDS.filter(
+    ({ forwarder, feature }) =>
+      (mode === 'controller' || forwarder) && (!feature || [feature].flat().some((one) => features.includes(one))),
+  ).flatMap(({ kind: { apiVersion, plural }, subresource, name, verbs, where, why }) => {
+    const group = apiVersion.includes('/') ? apiVersion.split('/')[0]! : '';
+    const permission = { group, resource: plural, subresource, name, verbs, why };
+    return namespacesOf(where, installation).map((namespace) => ({ namespace, ...permission }));
+  });
+}
+
+function namespacesOf(
+  where: Need['where'],
+  { namespace, allowedSecretNamespaces = [] }: Installation,
+): (string | undefined)[] {
+  if (typeof where === 'object') return [where.namespace];
+  if (where === 'cluster' || namespace === undefined) return [undefined];
+  return where === 'secrets' ? [...new Set([namespace, ...allowedSecretNamespaces])] : [namespace];
+}

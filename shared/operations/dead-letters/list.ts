@@ -1,0 +1,214 @@
+import { adviceFor } from '../../errors/advice.ts';
+import { isWorrying, phaseOf } from '../../lifecycle/conditions.ts';
+import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts';
+import { type Letter, LETTER_VERSION, letterId, type MachineRef, refText } from '../../lifecycle/dead-letter.ts';
+import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
+import { route } from '../../lifecycle/route.ts';
+import { timestamp } from '../../platform/clock.ts';
+import { letterAbout } from '../../reconcile/requeue.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+import { readControls } from '../../reconcile/safety/controls.ts';
+import { CLOUD_WIDE } from '../../reconcile/safety/outage.ts';
+import { unique } from '../../text/json.ts';
+import { byName, type Member, type Progress, readFleet } from '../fleet.ts';
+import { readDeadLetters, removeDeadLetters } from './queue.ts';
+import { type DeadLetter, distinctLetters, type Received } from './read.ts';
+import { problemId } from './summary.ts';
+
+export interface Entry {
+  letter: DeadLetter;
+  messageIds: string[];
+  /** The Machines that it is about, as far as they still exist. */
+  members: Member[];
+}
+
+export interface Mailbox {
+  /** Newest first. */
+  entries: Entry[];
+  fleet: Member[];
+  /** Letters about other namespaces. */
+  elsewhere: number;
+  unseen: number;
+}
+
+type Standing = Pick<DeadLetter, 'applies' | 'now'>;
+
+/** Every dead letter of the runtime's namespace, checked against the cluster as it is now. */
+export async function openMailbox(runtime: Runtime, progress?: Progress): Promise<Mailbox> {
+  // The queue comes first, so that no letter is newer than the Machine that it is checked against.
+  const { messages, unseen } = await readDeadLetters(runtime, progress);
+  const all = distinctLetters(messages);
+  const here = all.filter(({ letter }) =>
+    [undefined, runtime.namespace ?? namespaceOf(letter)].includes(namespaceOf(letter)),
+  );
+  progress?.('Reading the Machines');
+  const fleet = await readFleet(runtime);
+  const byRef = new Map(fleet.map((member) => [keyOf(member.machine.ref), member]));
+  const controls = new Map<string | undefined, Controls>();
+  for (const namespace of unique(here.flatMap(({ letter, moved }) => (moved ? [] : (letter.namespace ?? []))))) {
+    controls.set(namespace, await readControls(runtime, namespace));
+  }
+
+  const received = withLostLetters(here, fleet);
+  const lettered = new Set(received.map(({ letter }) => letter.machine && keyOf(letter.machine) + letter.cause.code));
+  const entries = received.map((one): Entry => {
+    const { letter } = one;
+    const namesake = letter.machine && byRef.get(keyOf(letter.machine));
+    const member = namesake && isAbout(letter, namesake.machine) ? namesake : undefined;
+    const others = sharersOf(letter, fleet).filter(
+      ({ machine }) => !lettered.has(keyOf(machine.ref) + letter.cause.code),
+    );
+    const own = letter.machine
+      ? standingOfMachine(runtime, one, member?.machine, namesake !== undefined)
+      : standingOfNamespace(one, controls.get(letter.namespace), runtime.clock.now());
+    const standing: Standing =
+      own.applies === 'no' && others.length > 0
+        ? { applies: 'yes', now: 'Other Machines still meet this trouble.' }
+        : own;
+    return { letter: shown(one, standing, others), messageIds: one.messageIds, members: [member ?? [], others].flat() };
+  });
+  entries.sort(
+    (a, b) => Date.parse(b.letter.at) - Date.parse(a.letter.at) || byName(a.letter.machine, b.letter.machine),
+  );
+  return { entries, fleet, elsewhere: all.length - here.length, unseen };
+}
+
+/** Removes every copy of each letter. Returns the letters of which one may be left. */
+export async function removeLetters(
+  runtime: Runtime,
+  entries: readonly Entry[],
+  progress?: Progress,
+): Promise<Entry[]> {
+  const left = await removeDeadLetters(
+    runtime,
+    entries.flatMap(({ messageIds }) => messageIds),
+    progress,
+  );
+  return entries.filter(({ messageIds }) => messageIds.some((id) => left.has(id)));
+}
+
+function namespaceOf({ machine, namespace }: Received['letter']): string | undefined {
+  return machine?.namespace ?? namespace;
+}
+
+function keyOf(ref: MachineRef): string {
+  return `${ref.api}/${refText(ref)}/`;
+}
+
+/** A Machine that was made anew under the same name is not the one in the letter. */
+function isAbout(letter: Received['letter'], machine: Machine): boolean {
+  const first = machine.stored.kind === 'read' ? machine.stored.record.owner.uid : machine.uid;
+  return [undefined, machine.uid, first].includes(letter.machine?.uid);
+}
+
+/** The record knows every failure, so it stands in for a letter that is missing or tells of an earlier one. */
+function withLostLetters(received: readonly Received[], fleet: readonly Member[]): Received[] {
+  const byId = new Map(received.map((one) => [one.letter.id, one]));
+  for (const { machine } of fleet) {
+    const letter = failureLetter(machine);
+    const known = letter && byId.get(letter.id);
+    if (letter && !(known && known.letter.since >= letter.since)) {
+      byId.set(letter.id, { letter, moved: false, messageIds: known?.messageIds ?? [] });
+    }
+  }
+  return [...byId.values()];
+}
+
+function failureLetter(machine: Machine): Letter | undefined {
+  if (machine.deleting || machine.released) return undefined;
+  const record = currentRecord(machine);
+  if (record) {
+    const { failure } = record;
+    return failure && letterAbout({ machine, record, now: failure.since }, 'failed', 'unknown', failure);
+  }
+  const { shownFailure: cause, createdAt: at } = machine;
+  if (!cause) return undefined;
+  const subject = { ...machine.ref, uid: machine.uid };
+  const id = letterId(subject, 'failed', cause.code);
+  return { v: LETTER_VERSION, id, kind: 'failed', machine: subject, step: 'unknown', cause, since: at, at, tries: 0 };
+}
+
+function sharersOf(letter: Received['letter'], fleet: readonly Member[]): Member[] {
+  const { code } = letter.cause;
+  if (letter.kind !== 'stuck' || !(CLOUD_WIDE.includes(code) || code === 'FailureBrake')) return [];
+  const key = letter.cloud && cloudKey(letter.cloud);
+  return fleet.filter(({ machine }) => {
+    const record = currentRecord(machine);
+    if (record?.hold?.cause.code !== code || machine.ref.namespace !== namespaceOf(letter)) return false;
+    // A Machine that never got through to its cloud has none on record.
+    return !record.cloud || !key || cloudKey(record.cloud) === key;
+  });
+}
+
+function standingOfMachine(
+  { apis, policy, clock }: Runtime,
+  { letter, moved }: Received,
+  machine: Machine | undefined,
+  hasNamesake: boolean,
+): Standing {
+  if (!machine) {
+    if (hasNamesake) return { applies: 'no', now: 'The Machine was replaced by another of the same name.' };
+    const served = apis.some(({ name }) => name === letter.machine?.api);
+    return served && !policy.selector
+      ? { applies: 'no', now: 'The Machine is gone.' }
+      : { applies: 'unknown', now: 'The Machine is not among those that this command looks at.' };
+  }
+  if (machine.released) return { applies: 'no', now: 'The Machine was released to another controller.' };
+  const record = currentRecord(machine);
+  if (letter.kind === 'failed' && failureLetter(machine)?.cause.code === letter.cause.code) {
+    return { applies: 'yes', now: 'The Machine is Failed.' };
+  }
+  if (!record) return { applies: 'unknown', now: 'The Machine has no record that this release can use.' };
+  if (moved && (route(machine, policy)?.at ?? Infinity) <= clock.now()) {
+    return { applies: 'yes', now: 'A step of the Machine is still due.' };
+  }
+  const { hold, setback, noticed } = record;
+  const same = [setback, hold].find((trouble) => trouble?.cause.code === letter.cause.code);
+  // An outage that changes its symptoms is still the trouble that was noticed.
+  const lasting = same ?? (noticed?.includes(letter.id) && isWorrying(hold) ? hold : undefined);
+  if (letter.kind !== 'failed' && lasting) {
+    const tries = lasting.tries > 0 ? ` after ${lasting.tries} tries` : '';
+    return { applies: 'yes', now: `The Machine is still held up by ${lasting.cause.code}${tries}.` };
+  }
+  const other = record.failure && !machine.deleting ? ` because of ${record.failure.cause.code}` : '';
+  return { applies: 'no', now: `The Machine is now ${phaseOf(machine, record)}${other}.` };
+}
+
+function standingOfNamespace({ letter, moved }: Received, controls: Controls | undefined, now: number): Standing {
+  const { code } = letter.cause;
+  if (code === 'FailureBrake' && controls && letter.cloud) {
+    return isEngaged(controls.brakes[cloudKey(letter.cloud)], now)
+      ? { applies: 'yes', now: 'The brake is engaged.' }
+      : { applies: 'no', now: 'The brake has let go.' };
+  }
+  if (code === 'LeaseLost' && controls) {
+    return controls.lease === 'lost'
+      ? { applies: 'yes', now: 'machineq still stands by there.' }
+      : { applies: 'no', now: 'The Lease no longer counts as lost.' };
+  }
+  if (moved && code === 'InternalError')
+    return { applies: 'no', now: 'The forwarder repeats such requests by itself.' };
+  return { applies: 'unknown', now: 'Nothing in the cluster tells whether this is over.' };
+}
+
+function shown({ letter, messageIds }: Received, standing: Standing, others: readonly Member[]): DeadLetter {
+  const { id, kind, machine, step, cause, since, at, tries, serverId, cloud } = letter;
+  return {
+    id,
+    problem: problemId(kind, cause, machine?.name),
+    kind,
+    machine: machine && refText(machine),
+    namespace: namespaceOf(letter),
+    step,
+    cause,
+    advice: adviceFor(cause.code),
+    since: timestamp(since),
+    at: timestamp(at),
+    tries,
+    serverId,
+    cloud,
+    ...standing,
+    alsoHeld: others.map((other) => refText(other.machine.ref)),
+    copies: messageIds.length,
+  };
+}

@@ -1,0 +1,158 @@
+import { freezeOn } from '../../lifecycle/controls.ts';
+import { refText } from '../../lifecycle/dead-letter.ts';
+import { currentRecord, editedFields, type Machine } from '../../lifecycle/machine.ts';
+import { type Redrive, redrive } from '../../lifecycle/redrive.ts';
+import { route, untouchable } from '../../lifecycle/route.ts';
+import type { MachineApi } from '../../machines/machine-api.ts';
+import { continueChain } from '../../reconcile/requeue.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+import { readControls } from '../../reconcile/safety/controls.ts';
+import { authorityIn } from '../../reconcile/safety/take-over.ts';
+import { unique } from '../../text/json.ts';
+import { byName, changeMachine, forEachOf, type Member, names, type Progress } from '../fleet.ts';
+import { type Entry, type Mailbox, removeLetters } from './list.ts';
+import { type LetterFilter, selectLetters } from './select.ts';
+
+export interface RedriveResult {
+  /** Absent for a letter that is about no Machine. */
+  machine?: string;
+  outcome: Redrive['kind'];
+  why: string;
+  /** The ids of its letters. They are removed if it was reopened or hurried. */
+  letters: string[];
+}
+
+export interface RedriveItem {
+  member?: Member;
+  entries: Entry[];
+  expected: RedriveResult;
+}
+
+export function goesAhead({ outcome }: Pick<RedriveResult, 'outcome'>): boolean {
+  return outcome === 'reopened' || outcome === 'hurried';
+}
+
+/** What a redrive would do to this Machine now. */
+export async function judgeRedrive(runtime: Runtime, api: MachineApi, machine: Machine): Promise<Redrive> {
+  const authority = await authorityIn(runtime, api, machine.ref.namespace);
+  const aside = untouchable(machine) ?? (authority.acts ? undefined : authority.why.message);
+  if (aside) return { kind: 'refused', why: aside };
+  const record = currentRecord(machine);
+  if (!record) return { kind: 'refused', why: 'machineq has not taken it on yet. Is the controller running?' };
+  const now = runtime.clock.now();
+  const verdict = redrive(machine, record, now);
+  // Nothing holds it up, but its wake-up was lost or given up on.
+  const overdue = verdict.kind === 'unneeded' && (route(machine, runtime.policy)?.at ?? Infinity) <= now;
+  return overdue ? { kind: 'hurried', record } : verdict;
+}
+
+/** It only reads. A Machine that is named needs no letter, and a letter that no longer applies moves no Machine. */
+export async function planRedrive(
+  runtime: Runtime,
+  mailbox: Mailbox,
+  typed: readonly string[],
+  filter: LetterFilter = {},
+): Promise<RedriveItem[]> {
+  const selected = selectLetters(runtime, mailbox, typed, filter);
+  const isNamed = (machine = ''): boolean => typed.some((word) => names(word, machine));
+  const lettered = new Set(mailbox.entries.flatMap(({ members }) => members));
+  const bare = mailbox.fleet.filter((member) => isNamed(refText(member.machine.ref)) && !lettered.has(member));
+  const byMember = new Map<Member, Entry[]>(bare.map((member) => [member, []]));
+  const items: RedriveItem[] = [];
+  for (const entry of selected) {
+    const { id, problem, machine, applies, now, advice, cause } = entry.letter;
+    const whole = typed.length === 0 || typed.includes(id) || typed.includes(problem);
+    // Hurrying what a brake holds would only run into it again.
+    const members = (cause.code === 'FailureBrake' ? [] : entry.members).filter(
+      (member) => isNamed(refText(member.machine.ref)) || (whole && applies !== 'no'),
+    );
+    for (const member of members) byMember.set(member, [...(byMember.get(member) ?? []), entry]);
+    if (members.length > 0 || (applies === 'no' && !typed.includes(id) && !isNamed(machine))) continue;
+    const verdict =
+      applies === 'no'
+        ? ({ outcome: 'unneeded', why: now } as const)
+        : ({
+            outcome: 'refused',
+            why: machine ? now : `A redrive cannot mend ${cause.code}. ${advice}`.trim(),
+          } as const);
+    items.push({ entries: [entry], expected: { machine, ...verdict, letters: [id] } });
+  }
+  for (const [member, entries] of byMember) {
+    const verdict = await judgeRedrive(runtime, member.api, member.machine);
+    items.push({ member, entries, expected: resultOf(member.machine, verdict, entries) });
+  }
+  return items.sort((a, b) => byName(a.expected.machine, b.expected.machine));
+}
+
+/** Why redriven Machines would not get far. */
+export async function freezesOver(runtime: Runtime, items: readonly RedriveItem[]): Promise<string[]> {
+  const machines = items.flatMap(({ member, expected }) => (member && goesAhead(expected) ? [member.machine] : []));
+  const messages: string[] = [];
+  for (const namespace of unique(machines.map(({ ref }) => ref.namespace))) {
+    const controls = await readControls(runtime, namespace);
+    for (const machine of machines.filter(({ ref }) => ref.namespace === namespace)) {
+      const frozen = freezeOn(controls, [machine.credentials, currentRecord(machine)?.cloud?.credentials]);
+      if (frozen) messages.push(`${frozen.message} Nothing is created until "machineq unfreeze".`);
+    }
+  }
+  return unique(messages);
+}
+
+/** The letters go last, so a crash at any point leaves each Machine either redriven or with its letter. */
+export async function carryOutRedrive(
+  runtime: Runtime,
+  items: readonly RedriveItem[],
+  progress?: Progress,
+): Promise<RedriveResult[]> {
+  const results = await forEachOf(
+    items,
+    (item) => redriveOne(runtime, item),
+    (count) => progress?.(`Redriving: ${count} of ${items.length}`),
+  );
+  const moved = new Set(results.filter(goesAhead).map(({ machine }) => machine));
+  const isDone = ({ machine }: Member): boolean => moved.has(refText(machine.ref)) || !isHeldUp(machine);
+  const answered = items.flatMap(({ member, entries }) =>
+    member && moved.has(refText(member.machine.ref)) ? entries : [],
+  );
+  // A letter that stands for several Machines stays until all of them were redriven.
+  await removeLetters(
+    runtime,
+    unique(answered).filter(({ members }) => members.every(isDone)),
+    progress,
+  );
+  return results;
+}
+
+function isHeldUp(machine: Machine): boolean {
+  return currentRecord(machine)?.hold !== undefined;
+}
+
+async function redriveOne(runtime: Runtime, { member, entries, expected }: RedriveItem): Promise<RedriveResult> {
+  if (!member || !goesAhead(expected)) return expected;
+  const saved = await changeMachine(runtime, member, async (handle) => {
+    const { machine } = handle;
+    const verdict = await judgeRedrive(runtime, handle.api, machine);
+    if ('record' in verdict) await handle.save(verdict.record);
+    return { handle, result: resultOf(machine, verdict, entries) };
+  });
+  if (!saved) return { ...expected, outcome: 'unneeded', why: 'The Machine is gone.' };
+  const { handle, result } = saved;
+  if (!goesAhead(result)) return result;
+  await handle.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
+  await handle.publish();
+  await continueChain(runtime, handle.machine);
+  return result;
+}
+
+function resultOf(machine: Machine, verdict: Redrive, entries: readonly Entry[]): RedriveResult {
+  const letters = entries.filter(({ letter }) => letter.copies > 0).map(({ letter }) => letter.id);
+  return { machine: refText(machine.ref), outcome: verdict.kind, why: reasonOf(machine, verdict), letters };
+}
+
+function reasonOf(machine: Machine, verdict: Redrive): string {
+  if ('why' in verdict) return verdict.why;
+  if (verdict.kind === 'hurried') return 'Its wait is cut short.';
+  const edited = editedFields(machine, verdict.record);
+  const cleared = verdict.record.attempt ? ', once its earlier attempt is cleared away' : '';
+  return `It is tried again with its present spec${edited.length > 0 ? ` (new ${edited.join(', ')})` : ''}${cleared}.`;
+}

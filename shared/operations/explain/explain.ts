@@ -1,0 +1,196 @@
+import { adviceFor } from '../../errors/advice.ts';
+import { Trouble } from '../../errors/errors.ts';
+import type { Cause } from '../../errors/reason.ts';
+import { EMPTY_INVENTORY, type Inventory, mayOwnResources, resourcesIn } from '../../inventory/inventory.ts';
+import { takeInventory } from '../../inventory/take-inventory.ts';
+import { admit } from '../../lifecycle/admit.ts';
+import { isWorrying } from '../../lifecycle/conditions.ts';
+import { brakeCause, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
+import { refText } from '../../lifecycle/dead-letter.ts';
+import type { Effect, Outcome } from '../../lifecycle/decision.ts';
+import { currentRecord, editedFields, hasJoined, type Machine, serverIdOf } from '../../lifecycle/machine.ts';
+import type { MachineRecord } from '../../lifecycle/record.ts';
+import { type Step, untouchable } from '../../lifecycle/route.ts';
+import { cloudOf } from '../../openstack/cloud.ts';
+import type { Resource } from '../../openstack/resources.ts';
+import { MINUTE, timestamp } from '../../platform/clock.ts';
+import { connect } from '../../reconcile/credentials.ts';
+import { rehearse } from '../../reconcile/dry-run.ts';
+import { MachineHandle } from '../../reconcile/machine-store.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+import { readControls } from '../../reconcile/safety/controls.ts';
+import { authorityIn } from '../../reconcile/safety/take-over.ts';
+import { judgeRedrive } from '../dead-letters/redrive.ts';
+import { shownPhase, type Unsettled, unsettledOf } from '../fleet-status.ts';
+import { findMember, type Member, readFleet } from '../fleet.ts';
+import { type Moment, timelineOf } from './timeline.ts';
+
+/** These hold up a deletion, but the cloud is not to blame. */
+const NOT_THE_CLOUD = ['HookPresent', 'Draining', 'DrainBlocked', 'ControlPlaneBusy', 'Frozen', 'BootUnconfirmed'];
+const SLOW_DELETION_MS = MINUTE;
+
+export interface CloudResource {
+  kind: Resource['kind'];
+  id: string;
+  name: string;
+  state: string;
+  addresses?: string[];
+}
+
+export interface Explanation {
+  at: string;
+  machine: string;
+  api: string;
+  phase: string;
+  node?: string;
+  providerId?: string;
+  credentials?: string;
+  /** What the Machine and its record say. */
+  recorded: { serverId?: string; serverStatus?: string; addresses: string[]; portIds: string[]; volumeIds: string[] };
+  /** What the cloud says. Absent if it could not be read. */
+  cloud?: { server?: NonNullable<Inventory['pointer']>['kind']; resources: CloudResource[] };
+  cloudError?: Cause;
+  waiting?: Unsettled & { advice: string; requestId?: string };
+  /** Why the controller would do nothing, or not take the last step. */
+  heldBack?: string;
+  steps: { step: Step; summary: string; outcome: Outcome['kind']; effect?: Effect['kind'] }[];
+  /** For a Failed Machine. */
+  redrive?: { possible: boolean; why?: string };
+  /** For a deletion that the cloud does not finish. `leaks` is absent if the cloud could not be read. */
+  stuckDeletion?: { administrator: string; leaks?: CloudResource[] };
+  warnings: string[];
+  timeline: Moment[];
+  eventsError?: string;
+}
+
+/** It only reads, and the steps come from the controller's own decisions. */
+export async function explain(runtime: Runtime, typed: string): Promise<Explanation> {
+  const member = await locate(runtime, typed);
+  const { api, machine, reading } = member;
+  const now = runtime.clock.now();
+  const record = currentRecord(machine) ?? admit(machine, now, undefined).record;
+  const [next, inCloud, history] = await Promise.all([
+    nextSteps(runtime, member),
+    lookAtCloud(runtime, member, record),
+    timelineOf(runtime, reading),
+  ]);
+  const unsettled = unsettledOf(machine, runtime.policy, now);
+  const trouble = [record.failure, record.hold, record.setback].find(
+    (one) => one && one.cause.code === unsettled?.code,
+  );
+  const verdict = record.failure && !machine.deleting ? await judgeRedrive(runtime, api, machine) : undefined;
+  const credentials = record.cloud?.credentials ?? machine.credentials;
+  const edited = record.attempt?.stage === 'booted' && !record.failure ? editedFields(machine, record) : [];
+  return {
+    at: timestamp(now),
+    machine: refText(machine.ref),
+    api: api.name,
+    phase: shownPhase(machine),
+    node: machine.nodeName,
+    providerId: machine.providerId,
+    credentials: credentials && cloudLabel(credentials),
+    recorded: {
+      serverId: serverIdOf(machine, record),
+      serverStatus: record.server?.status,
+      addresses: record.server?.addresses.map(({ ip }) => ip) ?? [],
+      portIds: record.attempt?.ports.map(({ id }) => id).filter(Boolean) ?? [],
+      volumeIds: record.attempt?.volumeIds ?? [],
+    },
+    ...inCloud,
+    waiting: unsettled && { ...unsettled, advice: adviceFor(unsettled.code), requestId: trouble?.cause.requestId },
+    ...next,
+    redrive: verdict && ('why' in verdict ? { possible: false, why: verdict.why } : { possible: true }),
+    stuckDeletion: stuckDeletion(machine, record, now, inCloud.cloud?.resources),
+    warnings: [
+      ...machine.warnings,
+      ...(edited.length > 0 ? [`Edited after boot, with no effect: ${edited.join(', ')}.`] : []),
+    ],
+    ...history,
+  };
+}
+
+/** Lists the fleet only when it must: to search all namespaces, or to suggest a name. */
+async function locate(runtime: Runtime, typed: string): Promise<Member> {
+  const { namespace } = runtime;
+  const name = typed.slice(typed.indexOf('/') + 1);
+  const [api, ...otherApis] = runtime.apis;
+  const direct = namespace !== undefined && otherApis.length === 0 && [name, `${namespace}/${name}`].includes(typed);
+  const handle = direct && api ? await MachineHandle.open(runtime, api, { namespace, name }) : undefined;
+  if (handle) return { api: handle.api, reading: handle.reading, machine: handle.machine };
+  return findMember(runtime, await readFleet(runtime), typed);
+}
+
+async function nextSteps(
+  runtime: Runtime,
+  { api, machine, reading }: Member,
+): Promise<Pick<Explanation, 'steps' | 'heldBack'>> {
+  const authority = await authorityIn(runtime, api, machine.ref.namespace);
+  const aside = untouchable(machine) ?? (authority.acts ? undefined : authority.why.message);
+  if (aside) return { heldBack: aside, steps: [] };
+  const rehearsed = await rehearse(runtime, api, reading);
+  // An effect holds the user data, so only its kind is passed on.
+  const steps = rehearsed.map(({ step, summary, outcome, effect }) => ({
+    step,
+    summary,
+    outcome: outcome.kind,
+    effect: effect?.kind,
+  }));
+
+  // The controller asks the brake only after planning, because asking writes to the cluster.
+  const last = rehearsed.at(-1);
+  if (last?.outcome.kind !== 'fail' || !last.record.cloud || !hasJoined(machine, last.record)) return { steps };
+  const brake = (await readControls(runtime, machine.ref.namespace)).brakes[cloudKey(last.record.cloud)];
+  return { steps, heldBack: brake && isEngaged(brake, runtime.clock.now()) ? brakeCause(brake).message : undefined };
+}
+
+async function lookAtCloud(
+  runtime: Runtime,
+  { api, machine }: Member,
+  record: MachineRecord,
+): Promise<Pick<Explanation, 'cloud' | 'cloudError'>> {
+  const situation = { machine, record, policy: runtime.policy, now: runtime.clock.now(), nonce: '' };
+  const look = async (): Promise<Inventory> => {
+    const { session, onRecord } = await connect(runtime, api, machine, record);
+    return takeInventory(cloudOf(session), situation, { onRecord, everything: true });
+  };
+  try {
+    const inventory = mayOwnResources(situation) ? await look() : EMPTY_INVENTORY;
+    return { cloud: { server: inventory.pointer?.kind, resources: resourcesIn(inventory).map(described) } };
+  } catch (error) {
+    if (error instanceof Trouble) return { cloudError: error.cause };
+    throw error;
+  }
+}
+
+function described(resource: Resource): CloudResource {
+  const { kind, id, name } = resource;
+  const about = { kind, id, name };
+  switch (resource.kind) {
+    case 'server': {
+      const state =
+        resource.status + (resource.going ? ', being deleted' : '') + (resource.fault ? `: ${resource.fault}` : '');
+      return { ...about, state, addresses: resource.addresses.map(({ ip }) => ip) };
+    }
+    case 'port':
+      return { ...about, state: resource.deviceId ? 'bound' : 'unbound' };
+    case 'volume':
+      return { ...about, state: resource.status };
+    case 'trunk':
+      return { ...about, state: `on port ${resource.portId}` };
+    case 'floating-ip':
+      return { ...about, name: resource.address, state: resource.portId ? 'attached' : 'loose' };
+  }
+}
+
+function stuckDeletion(
+  machine: Machine,
+  { hold }: MachineRecord,
+  now: number,
+  leaks: CloudResource[] | undefined,
+): Explanation['stuckDeletion'] {
+  if (!machine.deleting || !hold || untouchable(machine) || NOT_THE_CLOUD.includes(hold.cause.code)) return undefined;
+  const { cause, since } = hold;
+  return now - since >= SLOW_DELETION_MS || isWorrying(hold)
+    ? { administrator: adviceFor(cause.code), leaks }
+    : undefined;
+}

@@ -1,0 +1,66 @@
+import * as z from 'zod';
+import { Trouble } from '../../errors/errors.ts';
+import { EVENTS, type KubeObject } from '../../kubernetes/objects.ts';
+import { currentRecord } from '../../lifecycle/machine.ts';
+import { StoredCondition } from '../../machines/conditions.ts';
+import type { Reading } from '../../machines/machine-api.ts';
+import { timestamp } from '../../platform/clock.ts';
+import type { Runtime } from '../../reconcile/runtime.ts';
+
+export interface Moment {
+  at: string;
+  source: 'object' | 'record' | 'condition' | 'event';
+  what: string;
+}
+
+const Text = z.string().nullish();
+const Event = z.object({
+  reason: Text,
+  message: Text,
+  lastTimestamp: Text,
+  eventTime: Text,
+  metadata: z.object({ creationTimestamp: Text }),
+});
+const WithConditions = z.object({ status: z.object({ conditions: z.array(StoredCondition) }) });
+
+export function conditionsOf(object: KubeObject): StoredCondition[] {
+  return WithConditions.safeParse(object).data?.status.conditions ?? [];
+}
+
+/** Oldest first. The controller's own role may not list events, so they are left out when that is refused. */
+export async function timelineOf(
+  { kube }: Runtime,
+  { object, machine }: Reading,
+): Promise<{ timeline: Moment[]; eventsError?: string }> {
+  const moments: (Omit<Moment, 'at'> & { ms: number })[] = [];
+  const add = (source: Moment['source'], at: number | string | null | undefined, what: string): void => {
+    const ms = typeof at === 'number' ? at : Date.parse(at ?? '');
+    if (!Number.isNaN(ms)) moments.push({ ms: Date.parse(timestamp(ms)), source, what });
+  };
+  const { attempt, provisionedAt, drain, hold, setback, failure } = currentRecord(machine) ?? {};
+  add('object', machine.createdAt, 'The Machine was created');
+  add('record', attempt?.bootAt, 'The boot was sent');
+  add('record', provisionedAt, 'The server came up');
+  add('object', object.metadata.deletionTimestamp, 'Its deletion was asked for');
+  add('record', drain?.since, 'The drain began');
+  add('record', setback?.since, `An attempt was given up: ${setback?.cause.code}`);
+  add('record', hold?.since, `It began to wait: ${hold?.cause.code}`);
+  add('record', failure?.since, `It failed: ${failure?.cause.code}`);
+  for (const { type, status, reason, lastTransitionTime } of conditionsOf(object)) {
+    add('condition', lastTransitionTime, `${type}=${status}${typeof reason === 'string' ? ` (${reason})` : ''}`);
+  }
+
+  let eventsError: string | undefined;
+  try {
+    const query = { fieldSelector: `involvedObject.uid=${object.metadata.uid}` };
+    for (const event of await kube.list({ ...EVENTS, namespace: machine.ref.namespace }, Event, query)) {
+      const at = event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp;
+      add('event', at, [event.reason, event.message].filter(Boolean).join(': '));
+    }
+  } catch (error) {
+    if (!(error instanceof Trouble)) throw error;
+    eventsError = error.message;
+  }
+  const timeline = moments.sort((a, b) => a.ms - b.ms).map(({ ms, ...moment }) => ({ at: timestamp(ms), ...moment }));
+  return { timeline, eventsError };
+}

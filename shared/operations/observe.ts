@@ -1,0 +1,63 @@
+import { Trouble } from '../errors/errors.ts';
+import { follow } from '../kubernetes/follow.ts';
+import type { KubeObject } from '../kubernetes/objects.ts';
+import { refText } from '../lifecycle/dead-letter.ts';
+import { untouchable } from '../lifecycle/route.ts';
+import { readWithRelated } from '../machines/list.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import { SECOND } from '../platform/clock.ts';
+import { chunks } from '../platform/concurrency.ts';
+import { rehearse } from '../reconcile/dry-run.ts';
+import type { Runtime } from '../reconcile/runtime.ts';
+
+const AT_ONCE = 4;
+
+/** Logs what the controller would do to each Machine, whenever that changes. Each relist looks at all of them again. */
+export async function observe(runtime: Runtime, signal: AbortSignal): Promise<void> {
+  const { apis, namespace, policy, clock, log, meter } = runtime;
+  const pending = new Map<string, { api: MachineApi; object: KubeObject }>();
+  const said = new Map<string, string>();
+
+  const look = async ([key, { api, object }]: [string, { api: MachineApi; object: KubeObject }]): Promise<void> => {
+    const reading = await readWithRelated(runtime, api, object);
+    const aside = untouchable(reading.machine);
+    const steps = aside ? [] : await rehearse(runtime, api, reading);
+    const last = steps.at(-1);
+    const summary = last?.summary ?? `Nothing: ${aside}`;
+    if (said.get(key) === summary) return;
+    said.set(key, summary);
+    const would = last?.effect?.kind ?? (last && last.outcome.kind !== 'done' ? last.outcome.kind : 'nothing');
+    const fields = {
+      machine: refText(reading.machine.ref),
+      would,
+      serverId: last?.record.attempt?.serverId,
+      warnings: reading.machine.warnings,
+    };
+    log[would === 'fail' || would === 'retry' ? 'warn' : 'info'](fields, `Would do: ${summary}`);
+  };
+  const lookOrPutOff = (entry: Parameters<typeof look>[0]): Promise<void> =>
+    look(entry).catch(async (error: unknown) => {
+      if (!(error instanceof Trouble)) throw error;
+      log.warn({ code: error.code }, error.message);
+      if (!pending.has(entry[0])) pending.set(...entry);
+      await clock.sleep(5 * SECOND, signal);
+    });
+  const work = async (): Promise<void> => {
+    while (!signal.aborted) {
+      const due = [...pending];
+      pending.clear();
+      for (const batch of chunks(due, AT_ONCE)) if (!signal.aborted) await Promise.all(batch.map(lookOrPutOff));
+      await clock.sleep(SECOND, signal);
+    }
+  };
+  const watches = apis.map((api) => {
+    const follower = {
+      changed: (key: string, object: KubeObject) => void pending.set(key, { api, object }),
+      removed: (key: string) => void [pending.delete(key), said.delete(key)],
+      current: () => meter.heartbeat(),
+      absent: api.optional ? () => undefined : undefined,
+    };
+    return follow(runtime, { ...api.resource, namespace }, { labelSelector: policy.selector }, follower, signal);
+  });
+  await Promise.all([...watches, work()]);
+}

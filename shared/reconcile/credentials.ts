@@ -1,0 +1,100 @@
+import { Trouble } from '../errors/errors.ts';
+import { secretReader } from '../kubernetes/secrets.ts';
+import type { Machine } from '../lifecycle/machine.ts';
+import type { CloudRecord, CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import type { Session } from '../openstack/session.ts';
+import { UserError } from '../platform/user-error.ts';
+import { canonical, same } from '../text/json.ts';
+import { decodeText } from '../text/yaml.ts';
+import type { Runtime } from './runtime.ts';
+
+export interface Connection {
+  session: Session;
+  /** Where it leads. */
+  cloud: CloudRecord;
+  /** That is the very cloud and project on record, so its "not found" can be believed. */
+  onRecord: boolean;
+}
+
+/**
+ * Reads the Secret afresh, so that a rotation takes effect at the next step. With `evenIfDeleted`, what this process
+ * last read stands in for a missing one: deleting a namespace takes the Secret away before the Machines.
+ */
+export async function openSession(
+  runtime: Runtime,
+  api: MachineApi,
+  machineNamespace: string,
+  ref: CredentialsRef,
+  { evenIfDeleted = false } = {},
+): Promise<Session> {
+  const { lastBySecret } = runtime.sessions;
+  const key = canonical(ref);
+  try {
+    const session = await sessionFromSecret(runtime, api, machineNamespace, ref);
+    lastBySecret.set(key, session);
+    return session;
+  } catch (error) {
+    const last = evenIfDeleted && error instanceof Trouble && error.code === 'SecretMissing' && lastBySecret.get(key);
+    if (!last) throw error;
+    return last;
+  }
+}
+
+async function sessionFromSecret(
+  runtime: Runtime,
+  api: MachineApi,
+  machineNamespace: string,
+  ref: CredentialsRef,
+): Promise<Session> {
+  const readSecret = secretReader(runtime.kube, machineNamespace, runtime.policy.allowedSecretNamespaces);
+  const secret = await readSecret(ref.namespace, ref.secret);
+  const cloudsYaml = decodeText(secret.required('clouds.yaml'));
+  const own = secret.optional('cacert')?.toString().trim();
+  // The cluster's bundle is for its own cloud. Another cloud may well have a public certificate.
+  const fallback = own ? undefined : await api.defaultCa(runtime);
+  const trust = fallback ? { ca: fallback, alsoSystemRoots: true } : { ca: own || undefined };
+  try {
+    return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, trust });
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    throw new Trouble('CredentialsInvalid', `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`);
+  }
+}
+
+/** Uses the spec's credentials if they reach the Machine's project, and otherwise the last ones that did. */
+export async function connect(
+  runtime: Runtime,
+  api: MachineApi,
+  machine: Machine,
+  record: MachineRecord,
+): Promise<Connection> {
+  const recorded = record.cloud;
+  const reach = async (credentials: CredentialsRef): Promise<Connection> => {
+    const session = await openSession(runtime, api, machine.ref.namespace, credentials, {
+      evenIfDeleted: machine.deleting,
+    });
+    const { authUrl, region } = session.credentials;
+    const cloud = { authUrl, region, projectId: await session.projectId(), credentials };
+    const otherRegion = recorded?.region !== undefined && region !== undefined && recorded.region !== region;
+    if (recorded && (recorded.projectId !== cloud.projectId || otherRegion)) {
+      const message = `Secret ${credentials.secret} now leads to ${place(cloud)}, but this Machine's resources are in ${place(recorded)}.`;
+      throw new Trouble('ProjectChanged', message);
+    }
+    return { session, cloud, onRecord: recorded?.authUrl === authUrl && recorded.region === region };
+  };
+
+  const wanted = machine.credentials ?? recorded?.credentials;
+  if (!wanted)
+    throw new Trouble('CredentialsInvalid', 'The spec does not name a credentials Secret and a cloud in it.');
+  try {
+    return await reach(wanted);
+  } catch (error) {
+    if (!(error instanceof Trouble) || !recorded || same(recorded.credentials, wanted)) throw error;
+    return reach(recorded.credentials);
+  }
+}
+
+function place({ projectId, region }: CloudRecord): string {
+  return region ? `project ${projectId} in ${region}` : `project ${projectId}`;
+}

@@ -1,0 +1,14 @@
+import { type Letter, refText } from '../lifecycle/dead-letter.ts';
+import { outgoingLetter } from './messages.ts';
+import type { Runtime } from './runtime.ts';
+
+export async function sendLetters({ queues, meter, log }: Runtime, letters: readonly Letter[]): Promise<void> {
+  if (letters.length > 0) await queues.send(letters.map(outgoingLetter));
+  for (const { id, kind, cause, machine, step } of letters) {
+    meter.letterSent(kind, cause.code);
+    log.warn(
+      { machine: machine && refText(machine), step, letter: id, kind, code: cause.code },
+      `Dead letter: ${cause.message}`,
+    );
+  }
+}

@@ -1,0 +1,144 @@
+import { Trouble } from '../errors/errors.ts';
+import { Conflict } from '../kubernetes/client.ts';
+import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
+import { phaseOf } from '../lifecycle/conditions.ts';
+import { type MachineRef, refText } from '../lifecycle/dead-letter.ts';
+import { eventsBetween, type MachineEvent } from '../lifecycle/events.ts';
+import { currentRecord, hasJoined, type Machine } from '../lifecycle/machine.ts';
+import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
+import { isOursToTouch } from '../lifecycle/route.ts';
+import { readWithRelated } from '../machines/list.ts';
+import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import type { Json } from '../text/json.ts';
+import { announce } from './announce.ts';
+import { sendLetters } from './dead-letters.ts';
+import type { Runtime } from './runtime.ts';
+import { oncePerOutage } from './safety/outage.ts';
+import { identityPatch, isBehind } from './status-sync.ts';
+
+const MAX_CONFLICTS = 5;
+
+/** One Machine during one delivery. Every write is conditional on the version that was last read. */
+export class MachineHandle {
+  readonly api: MachineApi;
+  reading: Reading;
+  private readonly runtime: Runtime;
+  private readonly pendingEvents: MachineEvent[] = [];
+  private readonly sentLetters = new Set<string>();
+
+  constructor(runtime: Runtime, api: MachineApi, reading: Reading) {
+    this.runtime = runtime;
+    this.api = api;
+    this.reading = reading;
+  }
+
+  static async open(
+    runtime: Runtime,
+    api: MachineApi,
+    { namespace, name }: Omit<MachineRef, 'api'>,
+  ): Promise<MachineHandle | undefined> {
+    const { kube, policy } = runtime;
+    // With a selector, the API server is the judge of it.
+    const query = { labelSelector: policy.selector, fieldSelector: `metadata.name=${name}` };
+    const [object] =
+      policy.selector && isObjectName(name)
+        ? await kube.list({ ...api.resource, namespace }, KubeObject, query)
+        : [await kube.get({ ...api.resource, namespace, name }, KubeObject)];
+    return object && new MachineHandle(runtime, api, await readWithRelated(runtime, api, object));
+  }
+
+  get machine(): Machine {
+    return this.reading.machine;
+  }
+
+  get record(): MachineRecord | undefined {
+    return currentRecord(this.machine);
+  }
+
+  /** False if the Machine is gone, or is no longer the same one, or no longer ours to write to. */
+  async reload(): Promise<boolean> {
+    const latest = await MachineHandle.open(this.runtime, this.api, this.machine.ref);
+    if (latest?.machine.uid !== this.machine.uid) return false;
+    this.reading = latest.reading;
+    return isOursToTouch(this.machine);
+  }
+
+  /** Saves the record, with the finalizer, labels and provider id that go with it. Throws Conflict if it lost a race. */
+  async save(record: MachineRecord): Promise<void> {
+    const before = this.record;
+    const { metadata, spec } = identityPatch(this.api, this.reading, record) ?? { metadata: {} };
+    const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: JSON.stringify(record) };
+    await this.patch({ metadata: { ...metadata, annotations }, spec });
+    this.pendingEvents.push(...eventsBetween(before, record));
+  }
+
+  /** Brings the status, events and dead letters level with the record. */
+  async publish(): Promise<void> {
+    for (let conflicts = 0; isBehind(this.api, this.reading, this.runtime.clock.now()); conflicts++) {
+      try {
+        await this.catchUp();
+        break;
+      } catch (error) {
+        if (!(error instanceof Conflict) || conflicts === MAX_CONFLICTS) throw error;
+        if (!(await this.reload())) break;
+      }
+    }
+    await Promise.all(this.pendingEvents.splice(0).map((event) => this.announce(event)));
+  }
+
+  /** Lets the Machine go. */
+  async removeFinalizer(): Promise<void> {
+    const finalizers = this.reading.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
+    await this.patch({ metadata: { finalizers } });
+  }
+
+  announce(event: MachineEvent): Promise<void> {
+    return announce(this.runtime, this.api.resource, this.reading.object, event);
+  }
+
+  async patch({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
+    const { ref, resourceVersion } = this.machine;
+    const target: Target = { ...this.api.resource, namespace: ref.namespace, name: ref.name, subresource };
+    const object = await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } });
+    this.reading = this.api.read(object, this.reading.related);
+  }
+
+  private async catchUp(): Promise<void> {
+    const { record } = this;
+    if (this.machine.paused)
+      return this.patch({ status: this.reading.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
+    if (!record) return;
+    await this.writeStatus(record);
+    const owed = record.owed ?? [];
+    // Clearing the debt may lose a race and bring us back here.
+    const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
+    const letters = await Promise.all(unsent.map((letter) => oncePerOutage(this.runtime, this.machine, letter)));
+    await sendLetters(
+      this.runtime,
+      letters.filter((letter) => letter !== undefined),
+    );
+    for (const { id } of unsent) this.sentLetters.add(id);
+    const joined = hasJoined(this.machine, record) || undefined;
+    if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.reading, record)) {
+      await this.save({ ...record, joined, owed: undefined });
+    }
+  }
+
+  private async writeStatus(record: MachineRecord): Promise<void> {
+    const { clock, meter, log } = this.runtime;
+    const status = this.reading.statusChanges(record, clock.now());
+    if (!status) return;
+    const { machine } = this;
+    const phase = phaseOf(machine, record);
+    try {
+      await this.patch({ status }, 'status');
+    } catch (error) {
+      // A status that the cluster will never take must not hold up the work itself.
+      if (!(error instanceof Trouble) || error.code !== 'ClusterRejected') throw error;
+      return log.error({ machine: refText(machine.ref), error: error.message }, 'status not written');
+    }
+    if (this.machine.shownPhase === machine.shownPhase) return;
+    meter.phaseReached(phase, clock.now() - machine.createdAt);
+    log.info({ machine: refText(machine.ref), phase }, `Machine is ${phase}`);
+  }
+}

@@ -1,0 +1,74 @@
+import * as z from 'zod';
+import { type Letter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
+import { CredentialsRef } from '../lifecycle/record.ts';
+import { SECOND } from '../platform/clock.ts';
+import { MAX_DELAY_SECONDS, type Outgoing, type WorkQueue } from '../queue/queues.ts';
+import { isObject, parseJson } from '../text/json.ts';
+import { firstIssue } from '../text/schema-errors.ts';
+
+export const MESSAGE_VERSION = 1;
+const MAX_MESSAGE_BYTES = 16 * 1024;
+
+/** Only a wake-up: it holds no spec and no secret, and may be lost, repeated, late or out of order. */
+const Wake = z.object({
+  v: z.literal(MESSAGE_VERSION),
+  kind: z.literal('wake'),
+  machine: MachineRef,
+  why: z.enum(['change', 'continue', 'overdue', 'report', 'survey']),
+  /** On a continuation: the record's chain number when it was sent. */
+  chain: z.int().min(0).optional(),
+  /** A Node that seems to be the Machine's, and is not linked to it yet. */
+  node: z.string().optional(),
+  /** Deliveries in a row that could not write to the Machine. */
+  try: z.int().min(0),
+});
+export type Wake = z.infer<typeof Wake>;
+
+/** Asks what has changed in one cloud, for the Machines of one namespace. */
+const Survey = z.object({
+  v: z.literal(MESSAGE_VERSION),
+  kind: z.literal('survey'),
+  api: z.string(),
+  namespace: z.string(),
+  credentials: CredentialsRef,
+  full: z.boolean(),
+  at: Time,
+});
+export type Survey = z.infer<typeof Survey>;
+
+/** A MachineSet or template lacks the size of its Machines. */
+const Capacity = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
+export type Capacity = z.infer<typeof Capacity>;
+
+/** A forwarder that runs elsewhere has just heard from the cluster. */
+const Heartbeat = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
+
+const Message = z.discriminatedUnion('kind', [Wake, Survey, Capacity, Heartbeat]);
+export type Message = z.infer<typeof Message>;
+
+export type MessageReading = Message | { kind: 'newer'; version: number } | { kind: 'unreadable'; why: string };
+
+export function readMessage(body: string): MessageReading {
+  const json = parseJson(body);
+  if (isObject(json) && typeof json.v === 'number' && json.v > MESSAGE_VERSION)
+    return { kind: 'newer', version: json.v };
+  if (body.length > MAX_MESSAGE_BYTES)
+    return { kind: 'unreadable', why: `it is larger than ${MAX_MESSAGE_BYTES / 1024} KiB` };
+  if (json === undefined) return { kind: 'unreadable', why: 'it is not JSON' };
+  const parsed = Message.safeParse(json);
+  return parsed.success ? parsed.data : { kind: 'unreadable', why: firstIssue(parsed.error) };
+}
+
+export function wakeUp(machine: MachineRef, why: Wake['why'], chain?: number): Wake {
+  return { v: MESSAGE_VERSION, kind: 'wake', machine, why, chain, try: 0 };
+}
+
+/** A longer delay than the queue allows makes the message early, and an early one is sent on again. */
+export function outgoing(queue: WorkQueue, message: Message, delayMs = 0): Outgoing {
+  const delaySeconds = Math.min(MAX_DELAY_SECONDS, Math.max(0, Math.ceil(delayMs / SECOND)));
+  return { queue, body: JSON.stringify(message), delaySeconds };
+}
+
+export function outgoingLetter(letter: Letter): Outgoing {
+  return { queue: 'dead-letter', body: JSON.stringify(letter) };
+}

@@ -1,0 +1,59 @@
+import { type ClusterAccess, KubeClient } from '../kubernetes/client.ts';
+import { Leases } from '../kubernetes/lease.ts';
+import { DEFAULT_POLICY, type Policy } from '../lifecycle/policy.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import { openShiftApi } from '../machines/openshift/api.ts';
+import { Sessions } from '../openstack/cloud.ts';
+import type { Clock } from '../platform/clock.ts';
+import type { Log } from '../platform/log.ts';
+import { type Meter, noMeter } from '../platform/meter.ts';
+import type { Random } from '../platform/random.ts';
+import { SharedLookups } from '../platform/shared-lookups.ts';
+import type { Transport } from '../platform/transport.ts';
+import type { Queues } from '../queue/queues.ts';
+import { Lanes } from './limiter.ts';
+
+export interface RuntimeOptions {
+  clock: Clock;
+  random: Random;
+  transport: Transport;
+  cluster: ClusterAccess;
+  queues: Queues;
+  log: Log;
+  meter?: Meter;
+  policy?: Partial<Policy>;
+  /** Absent: every namespace. */
+  namespace?: string;
+  apis?: readonly MachineApi[];
+}
+
+/** Everything that the functions of one process share. Nothing in it is needed after a restart. */
+export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
+  meter: Meter;
+  policy: Policy;
+  apis: readonly MachineApi[];
+  kube: KubeClient;
+  leases: Leases;
+  sessions: Sessions;
+  lanes: Lanes;
+  /** Of the cluster. Each cloud session has its own. */
+  lookups: SharedLookups;
+}
+
+export function createRuntime({ transport, cluster, policy, ...options }: RuntimeOptions): Runtime {
+  const { clock, meter = noMeter, apis = [openShiftApi] } = options;
+  const kube = new KubeClient(transport, cluster);
+  const set = Object.entries(policy ?? {}).filter(([, value]) => value !== undefined);
+  const chosen: Policy = { ...DEFAULT_POLICY, ...Object.fromEntries(set) };
+  return {
+    ...options,
+    meter,
+    apis,
+    policy: chosen,
+    kube,
+    leases: new Leases(kube, clock),
+    sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
+    lanes: new Lanes(clock, Math.ceil(chosen.maxCloudCalls / 2)),
+    lookups: new SharedLookups(clock),
+  };
+}

@@ -1,0 +1,69 @@
+import { type Cause, cause } from '../../errors/reason.ts';
+import { holderOf, type Lease } from '../../kubernetes/lease.ts';
+import type { MachineApi } from '../../machines/machine-api.ts';
+import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
+import { quoted } from '../../text/plain.ts';
+import type { Runtime } from '../runtime.ts';
+import { readControls } from './controls.ts';
+
+/** Shared by every copy of machineq: they do not exclude one another. */
+export const OUR_HOLDER = 'machineq';
+export const ACT_AFTER_ANNOTATION = 'machineq.io/act-after';
+export const MARGIN_MS = 30 * SECOND;
+/** We stop this long before an unrenewed hold runs out, so that steps under way have ended by then. */
+const STOP_EARLY_MS = 10 * MINUTE;
+export const REMEMBER_MS = 5 * SECOND;
+
+export type Authority =
+  /** `epoch` changes whenever a rival may have acted. It is absent where there has never been one. */
+  { acts: true; epoch?: number } | { acts: false; why: Cause; lapsed?: true };
+
+/** Whether machineq may touch the Machines of this namespace now. */
+export function authorityIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<Authority> {
+  return runtime.lookups.share(
+    ['authority', api.name, namespace],
+    () => readAuthority(runtime, api, namespace),
+    REMEMBER_MS,
+  );
+}
+
+async function readAuthority(runtime: Runtime, api: MachineApi, namespace: string): Promise<Authority> {
+  const [controls, lease] = await Promise.all([
+    readControls(runtime, namespace),
+    api.rivalLease ? runtime.leases.read({ namespace, name: api.rivalLease }) : undefined,
+  ]);
+  const now = runtime.clock.now();
+  const standBy = (message: string): Authority => ({ acts: false, why: cause('RivalController', message) });
+  if (controls.released)
+    return { acts: false, why: cause('Released', `Namespace ${namespace} was released to another controller.`) };
+  if (!api.rivalLease) return { acts: true };
+  const holder = lease?.spec.holderIdentity;
+  if (controls.lease && holder !== OUR_HOLDER) return { acts: false, why: leaseLost(namespace, api.rivalLease, lease) };
+
+  if (holder === OUR_HOLDER) {
+    const epoch = Date.parse(lease?.metadata.annotations?.[ACT_AFTER_ANNOTATION] ?? '') || 0;
+    if (now < epoch)
+      return standBy(`The stock controller was displaced, and must have stopped by ${timestamp(epoch)}.`);
+    return holderOf(lease, now + STOP_EARLY_MS)
+      ? { acts: true, epoch }
+      : {
+          acts: false,
+          why: cause(
+            'LeaseLost',
+            `Our hold on Lease ${namespace}/${api.rivalLease} is running out, so machineq has stopped there. Is --take-over still set, and may it patch Leases?`,
+          ),
+          lapsed: true,
+        };
+  }
+  if (holderOf(lease, now - MARGIN_MS)) return standBy(`${quoted(holder)} holds Lease ${namespace}/${api.rivalLease}.`);
+  if (runtime.policy.takeOver) return standBy(`Lease ${namespace}/${api.rivalLease} has not been taken yet.`);
+  return { acts: true, epoch: Date.parse(lease?.spec.renewTime ?? '') || undefined };
+}
+
+export function leaseLost(namespace: string, name: string, lease: Lease | undefined): Cause {
+  const holder = lease?.spec.holderIdentity;
+  return cause(
+    'LeaseLost',
+    `Lease ${namespace}/${name} ${holder ? `was taken by ${quoted(holder)}` : 'was cleared'}, so machineq has stopped there.`,
+  );
+}
