@@ -13,7 +13,7 @@ import {
   type Queues,
   type ReceiveOptions,
 } from '../shared/queue/queues.ts';
-import { AWS_DEADLINE_MS, awsTrouble, withDeadline } from '../shared/queue/sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from '../shared/queue/sqs-call.ts';
 import type { QueueUrls } from '../shared/queue/sqs.ts';
 import { messageOf } from '../shared/text/plain.ts';
 import type { QueueOptions, SqsOptions } from './options.ts';
@@ -119,7 +119,7 @@ async function openSqs(place: SqsPlace): Promise<Queues> {
   await requireRegion(client);
   // A forwarder may do nothing but send, so this is the one check that it can make at its start.
   await withDeadline(AWS_DEADLINE_MS, () => client.config.credentials()).catch((error: unknown) => {
-    throw awsTrouble('sign in to AWS', error);
+    throw awsError('sign in to AWS', error);
   });
   return new SqsQueues({ client, urls });
 }

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { Trouble } from '../shared/errors/errors.ts';
+import { TransientError } from '../shared/errors/errors.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { plain } from '../shared/text/plain.ts';
@@ -34,8 +34,8 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     return Number(process.exitCode ?? EXIT.ok);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
-    if (!(error instanceof UserError || error instanceof Trouble)) throw error;
+    if (!(error instanceof UserError || error instanceof TransientError)) throw error;
     process.stderr.write(`machineq: ${plain(error.message, 2000)}\n`);
-    return error instanceof Trouble ? EXIT.unreachable : EXIT.usage;
+    return error instanceof TransientError ? EXIT.unreachable : EXIT.usage;
   }
 }

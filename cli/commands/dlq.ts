@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type Entry, type Mailbox, openMailbox, removeLetters } from '../../shared/operations/dead-letters/list.ts';
-import { type DeadLetter, LETTER_KINDS } from '../../shared/operations/dead-letters/read.ts';
+import { type ListedLetter, LETTER_KINDS } from '../../shared/operations/dead-letters/read.ts';
 import { carryOutRedrive, freezesOver, goesAhead, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
 import {
   discardable,
@@ -131,7 +131,7 @@ function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
   ];
 }
 
-function anyOpen(letters: readonly DeadLetter[]): boolean {
+function anyOpen(letters: readonly ListedLetter[]): boolean {
   return letters.some(({ applies }) => applies !== 'no');
 }
 
@@ -228,7 +228,7 @@ function prune(visit: Visit): Promise<void> {
 
 async function remove(visit: Visit, entries: readonly Entry[], notes: string[]): Promise<void> {
   const { runtime, dialogue, mailbox } = visit;
-  const lettersOf = (some: readonly Entry[]): DeadLetter[] => some.map(({ letter }) => letter);
+  const lettersOf = (some: readonly Entry[]): ListedLetter[] => some.map(({ letter }) => letter);
   const report = { removed: lettersOf(entries), missed: [] as string[], warnings: [...notes, ...blindSpots(mailbox)] };
   const carryOut = async (): Promise<typeof report> => {
     const left = new Set(await removeLetters(runtime, entries, dialogue.progress));

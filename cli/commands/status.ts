@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Trouble } from '../../shared/errors/errors.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
 import { fleetStatus, type FleetStatus, needsAttention } from '../../shared/operations/fleet-status.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
@@ -59,7 +59,7 @@ async function watch(runtime: Runtime, dialogue: Dialogue, options: Options, fir
 
     await clock.sleep(options.interval ?? INTERVAL_MS);
     look = await fleetStatus(runtime).catch((error: unknown) => {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       return { at: timestamp(clock.now()), error: error.message };
     });
   }

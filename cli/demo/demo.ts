@@ -25,7 +25,7 @@ export async function runDemo({ keep = false }): Promise<number> {
   for (const name of STOP_SIGNALS) process.on(name, () => stop.abort(name));
 
   const terminal = new Terminal();
-  const conclude = (text: string, tone: Tone): void =>
+  const requeue = (text: string, tone: Tone): void =>
     terminal.print(['', ...paragraph(terminal, { text: `${text} The cloud and the cluster were simulated.`, tone })]);
   const folder = temporaryFolder();
   const logFile = join(folder, 'controller.log');
@@ -36,20 +36,20 @@ export async function runDemo({ keep = false }): Promise<number> {
   try {
     await new Show(terminal, stage, new Checks(stop.signal)).play({ keep });
     if (keep) terminal.print(handOver(terminal, stage, logFile));
-    conclude(`All ${INCIDENTS.length} promises were kept.`, 'good');
+    requeue(`All ${INCIDENTS.length} promises were kept.`, 'good');
     if (keep && !stop.signal.aborted) await once(stop.signal, 'abort');
     if (stop.signal.reason instanceof Error) throw stop.signal.reason;
     return EXIT.ok;
   } catch (error) {
     const signal = STOP_SIGNALS.find((name) => name === error);
     if (signal) {
-      conclude('Stopped before the end.', 'warning');
+      requeue('Stopped before the end.', 'warning');
       return 128 + constants.signals[signal];
     }
     if (!(error instanceof CheckFailed)) throw error;
     const lines = readFileSync(logFile, 'utf8').trimEnd().split('\n').slice(-LOG_LINES_ON_FAILURE);
     terminal.print(['', "The end of the controller's log:", ...lines.map((line) => plain(line))]);
-    conclude('A check failed.', 'bad');
+    requeue('A check failed.', 'bad');
     return EXIT.problems;
   } finally {
     await stage.close();

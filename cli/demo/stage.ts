@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { runAll } from '../../functions/all.ts';
-import { Letter } from '../../shared/lifecycle/dead-letter.ts';
+import { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom } from '../../shared/platform/random.ts';
@@ -33,7 +33,7 @@ export interface Stage {
   stateDir: string;
   /** Settles when the controller has stopped. */
   running: Promise<void>;
-  letters(): Promise<Letter[]>;
+  letters(): Promise<DeadLetter[]>;
   close(): Promise<void>;
 }
 
@@ -92,11 +92,11 @@ function kubeconfigFor(server: string): string {
 }
 
 /** Oldest first, each letter once. They are left on the queue. */
-async function peekLetters(queues: Queues): Promise<Letter[]> {
+async function peekLetters(queues: Queues): Promise<DeadLetter[]> {
   const options = { max: MAX_BATCH, waitSeconds: 0, visibilitySeconds: MINUTE / SECOND };
   const held: Delivery[] = [];
   for (let batch; (batch = await queues.receive('dead-letter', options)).length > 0;) held.push(...batch);
   for (const { receipt } of held) await queues.putBack('dead-letter', receipt, 0);
-  const letters = held.map(({ body }) => Letter.parse(parseJson(body)));
+  const letters = held.map(({ body }) => DeadLetter.parse(parseJson(body)));
   return [...new Map(letters.map((letter) => [letter.id, letter])).values()].sort((a, b) => a.at - b.at);
 }

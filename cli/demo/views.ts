@@ -1,5 +1,5 @@
 import { OWN_CONDITION_TYPES } from '../../shared/lifecycle/conditions.ts';
-import type { Letter } from '../../shared/lifecycle/dead-letter.ts';
+import type { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
 import type { Inventory } from '../../shared/simulator/cloud/cloud.ts';
 import { type Column, table } from '../terminal/table.ts';
 import type { Canvas, Text, Tone } from '../terminal/text.ts';
@@ -51,7 +51,7 @@ function noteOn({ status }: ShownMachine): Text {
   return { text: `${found.reason}: ${found.message}`, tone };
 }
 
-export function lettersTable(canvas: Canvas, letters: readonly Letter[]): string[] {
+export function lettersTable(canvas: Canvas, letters: readonly DeadLetter[]): string[] {
   const columns: Column[] = [
     { title: 'KIND' },
     { title: 'MACHINE' },

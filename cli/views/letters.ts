@@ -1,4 +1,4 @@
-import type { DeadLetter } from '../../shared/operations/dead-letters/read.ts';
+import type { ListedLetter } from '../../shared/operations/dead-letters/read.ts';
 import { goesAhead, type RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
 import type { Problem } from '../../shared/operations/dead-letters/summary.ts';
 import { table } from '../terminal/table.ts';
@@ -6,7 +6,7 @@ import { paragraph, type Text, type Tone } from '../terminal/text.ts';
 import { counted } from './counted.ts';
 import { ageOf, field, heading, type Page, runbook, shortName, someOf, suggest } from './words.ts';
 
-const APPLIES: Record<DeadLetter['applies'], Tone> = { yes: 'bad', unknown: 'warning', no: 'faint' };
+const APPLIES: Record<ListedLetter['applies'], Tone> = { yes: 'bad', unknown: 'warning', no: 'faint' };
 const OUTCOMES: Record<RedriveResult['outcome'], Tone> = {
   reopened: 'good',
   hurried: 'good',
@@ -14,7 +14,7 @@ const OUTCOMES: Record<RedriveResult['outcome'], Tone> = {
   unneeded: 'faint',
 };
 
-export interface ShownLetter extends DeadLetter {
+export interface ShownLetter extends ListedLetter {
   /** Absent when it is about no Machine that exists, or no longer applies. */
   redrive?: Pick<RedriveResult, 'outcome' | 'why'>;
 }
@@ -22,7 +22,7 @@ export interface ShownLetter extends DeadLetter {
 export function letterList(
   page: Page,
   problems: readonly Problem[],
-  letters: readonly DeadLetter[],
+  letters: readonly ListedLetter[],
   limit: number,
 ): string[] {
   const [worst] = problems;
@@ -62,7 +62,7 @@ function problemLines(
 }
 
 /** Those that still apply come first, so that the limit never hides them behind old ones. */
-export function letterTable(page: Page, letters: readonly DeadLetter[], limit: number): string[] {
+export function letterTable(page: Page, letters: readonly ListedLetter[], limit: number): string[] {
   const ordered = letters.toSorted((a, b) => Number(a.applies === 'no') - Number(b.applies === 'no'));
   const rows = ordered
     .slice(0, limit)

@@ -1,33 +1,37 @@
 import { commonTags, stampedDescription, stampText } from '../../shared/lifecycle/marks.ts';
 import type { Attempt, Owner } from '../../shared/lifecycle/record.ts';
-import type { Plan } from '../../shared/openstack/server-spec.ts';
+import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import type { Json } from '../../shared/text/json.ts';
 
-export function bootRequest(plan: Plan, owner: Owner, attempt: Attempt, userData: string | undefined): Json {
-  const { blueprint, flavorId, imageId, serverGroup } = plan;
+export function bootRequest(plan: ResolvedSpec, owner: Owner, attempt: Attempt, userData: string | undefined): Json {
+  const { serverSpec, flavorId, imageId, serverGroup } = plan;
   const fromVolume = plan.volumes.some(({ disk }) => disk === 'root');
-  const hints = { ...blueprint.schedulerHints, ...(serverGroup && { group: serverGroup.id }) };
+  const hints = { ...serverSpec.schedulerHints, ...(serverGroup && { group: serverGroup.id }) };
   return {
     server: {
       name: owner.name,
       description: stampedDescription(owner, attempt.id),
-      tags: [...commonTags(owner, blueprint), stampText(owner, attempt.id)],
+      tags: [...commonTags(owner, serverSpec), stampText(owner, attempt.id)],
       flavorRef: flavorId,
       imageRef: fromVolume ? '' : imageId,
       networks: attempt.ports.map(({ id }) => ({ port: id })),
-      key_name: blueprint.keyPair?.name,
-      availability_zone: blueprint.zone?.name,
-      metadata: blueprint.metadata,
-      config_drive: blueprint.configDrive || undefined,
+      key_name: serverSpec.keyPair?.name,
+      availability_zone: serverSpec.zone?.name,
+      metadata: serverSpec.metadata,
+      config_drive: serverSpec.configDrive || undefined,
       user_data: userData,
-      block_device_mapping_v2: blueprint.disks.length > 0 ? blockDevices(plan, attempt, fromVolume) : undefined,
+      block_device_mapping_v2: serverSpec.disks.length > 0 ? blockDevices(plan, attempt, fromVolume) : undefined,
     },
     'os:scheduler_hints': Object.keys(hints).length > 0 ? hints : undefined,
   };
 }
 
-function blockDevices({ blueprint, volumes, imageId }: Plan, { volumeIds }: Attempt, fromVolume: boolean): Json[] {
-  const disks = blueprint.disks.map(({ name, sizeGiB, volume }) => ({
+function blockDevices(
+  { serverSpec, volumes, imageId }: ResolvedSpec,
+  { volumeIds }: Attempt,
+  fromVolume: boolean,
+): Json[] {
+  const disks = serverSpec.disks.map(({ name, sizeGiB, volume }) => ({
     ...(name === 'root' ? { boot_index: 0 } : { boot_index: -1, tag: name }),
     ...(volume
       ? {

@@ -1,15 +1,15 @@
-import { cause } from '../../shared/errors/reason.ts';
+import { reason } from '../../shared/errors/reason.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import { again, type Decision, type Situation, wait } from '../../shared/lifecycle/decision.ts';
 import { editedFields } from '../../shared/lifecycle/machine.ts';
 import { type MachineRecord, withAttempt } from '../../shared/lifecycle/record.ts';
 import { abandon, newAttempt, portPointers, widened } from '../../shared/lifecycle/transitions.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
-import type { Plan } from '../../shared/openstack/server-spec.ts';
+import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 export interface CreateObservation {
-  plan: Plan;
+  plan: ResolvedSpec;
   userData: string | undefined;
   inventory: Inventory;
 }
@@ -46,17 +46,17 @@ export function decideCreate(situation: Situation, { plan, userData, inventory }
   const strays = inventory.otherServers.filter((server) => !server.going);
   if (strays.length > 0) {
     const summary = `Delete ${describe(strays)}, left by an earlier attempt.`;
-    return { ...wait(record, cause('ServerDeleting', summary), SECOND), summary, effect: remove(strays) };
+    return { ...wait(record, reason('ServerDeleting', summary), SECOND), summary, effect: remove(strays) };
   }
   const taken = ports.find((port) => port.deviceId !== '');
   if (taken)
-    return wait(record, cause('ResourceInUse', `Port ${taken.id} is bound to ${taken.deviceId}.`), 60 * SECOND);
+    return wait(record, reason('ResourceInUse', `Port ${taken.id} is bound to ${taken.deviceId}.`), 60 * SECOND);
 
   if (!isPrepared(plan, existing)) {
     const footprint = widened(record.footprint, {
       ports: plan.ports.map(({ name }) => name),
       volumes: plan.volumes.map(({ name }) => name),
-      floatingIps: plan.blueprint.floatingIp ? [plan.blueprint.floatingIp.address] : [],
+      floatingIps: plan.serverSpec.floatingIp ? [plan.serverSpec.floatingIp.address] : [],
       trunks: plan.ports.some(({ trunk }) => trunk),
     });
     const summary = 'Create the ports and whatever else the server needs.';
@@ -65,12 +65,12 @@ export function decideCreate(situation: Situation, { plan, userData, inventory }
 
   const broken = volumes.find(({ status }) => status.startsWith('error'));
   if (broken)
-    return abandon(record, cause('VolumeError', `Cinder could not make volume ${broken.name} (${broken.id}).`));
+    return abandon(record, reason('VolumeError', `Cinder could not make volume ${broken.name} (${broken.id}).`));
   const pending = volumes.find(({ status }) => status !== 'available');
   if (pending) {
     const since = record.hold?.cause.code === 'VolumePending' ? record.hold.since : now;
     const ms = Math.min(30 * SECOND, 2 * SECOND + (now - since) / 4);
-    return wait(record, cause('VolumePending', `Volume ${pending.name} (${pending.id}) is ${pending.status}.`), ms);
+    return wait(record, reason('VolumePending', `Volume ${pending.name} (${pending.id}) is ${pending.status}.`), ms);
   }
 
   return {
@@ -78,7 +78,7 @@ export function decideCreate(situation: Situation, { plan, userData, inventory }
     record: { ...booting, ...open },
     effect: { kind: 'boot', plan, userData },
     // A survey notices the end of the build long before this.
-    outcome: { kind: 'wait', cause: cause('ServerBuilding', 'Nova is building the server.'), ms: 60 * SECOND },
+    outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: 60 * SECOND },
   };
 }
 
@@ -91,12 +91,12 @@ export function hasTags(resource: Resource, tags: readonly string[]): boolean {
   return tags.every((tag) => resource.tags.includes(tag));
 }
 
-function isPrepared(plan: Plan, { ports, trunks, volumes, floatingIps }: Inventory): boolean {
+function isPrepared(plan: ResolvedSpec, { ports, trunks, volumes, floatingIps }: Inventory): boolean {
   const portsReady = plan.ports.every(({ name, tags, trunk }, index) => {
     const port = firstNamed(ports, name);
     if (!port || !hasTags(port, tags)) return false;
     if (trunk && !trunks.some((found) => found.portId === port.id && hasTags(found, tags))) return false;
-    return index > 0 || !plan.blueprint.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
+    return index > 0 || !plan.serverSpec.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
   });
   const groupReady = !plan.serverGroup || plan.serverGroup.id !== undefined;
   return portsReady && groupReady && plan.volumes.every(({ name }) => firstNamed(volumes, name));

@@ -1,13 +1,13 @@
 import { BlockList, isIPv6 } from 'node:net';
-import { InvalidSpec, Trouble } from '../../shared/errors/errors.ts';
+import { TerminalError, TransientError } from '../../shared/errors/errors.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import type { Leases } from '../../shared/kubernetes/lease.ts';
 import { stampedDescription, stampText } from '../../shared/lifecycle/marks.ts';
 import type { Owner } from '../../shared/lifecycle/record.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
-import { Refusal } from '../../shared/openstack/faults.ts';
+import { OpenStackError } from '../../shared/openstack/faults.ts';
 import type { Port, Trunk } from '../../shared/openstack/resources.ts';
-import type { Plan, PortPlan, VolumePlan } from '../../shared/openstack/server-spec.ts';
+import type { ResolvedSpec, ResolvedPort, ResolvedVolume } from '../../shared/openstack/server-spec.ts';
 import { STAMP_METADATA_KEY } from '../../shared/openstack/storage.ts';
 import { digest } from '../../shared/text/json.ts';
 import { firstNamed, hasTags } from './decide.ts';
@@ -23,7 +23,7 @@ export interface Preparation {
   owner: Owner;
   attemptId: string;
   nonce: string;
-  plan: Plan;
+  plan: ResolvedSpec;
   existing: Inventory;
 }
 
@@ -55,7 +55,7 @@ export async function ensureServerGroup({ cloud, leases, owner, nonce, plan }: P
     creating = !(await cloud.compute.serverGroups()).some((group) => group.name === name);
     if (creating) await cloud.compute.createServerGroup(name);
   } catch (error) {
-    if (!creating || (error instanceof Trouble && !error.mayTakeEffect)) await leases.release(lease, nonce);
+    if (!creating || (error instanceof TransientError && !error.mayTakeEffect)) await leases.release(lease, nonce);
     throw error;
   }
   await leases.release(lease, nonce);
@@ -64,7 +64,7 @@ export async function ensureServerGroup({ cloud, leases, owner, nonce, plan }: P
 
 async function preparePort(
   { cloud: { network }, owner, attemptId, existing }: Preparation,
-  wanted: PortPlan,
+  wanted: ResolvedPort,
 ): Promise<[Port] | [Port, Trunk]> {
   const { name, tags, attributes } = wanted;
   const tagged = async <T extends Port | Trunk>(resource: T): Promise<T> => {
@@ -82,7 +82,7 @@ async function preparePort(
   return [port, await tagged(trunk)];
 }
 
-function createVolume({ cloud, owner, attemptId }: Preparation, wanted: VolumePlan): Promise<void> {
+function createVolume({ cloud, owner, attemptId }: Preparation, wanted: ResolvedVolume): Promise<void> {
   return cloud.storage.createVolume({
     name: wanted.name,
     description: wanted.description,
@@ -96,14 +96,14 @@ function createVolume({ cloud, owner, attemptId }: Preparation, wanted: VolumePl
 
 /** An address that the project has is borrowed. Any other is allocated, with our mark, and released on deletion. */
 async function attachFloatingIp({ cloud, owner, attemptId, plan, existing }: Preparation, port: Port): Promise<void> {
-  if (!plan.blueprint.floatingIp) return;
-  const { field, address } = plan.blueprint.floatingIp;
+  if (!plan.serverSpec.floatingIp) return;
+  const { field, address } = plan.serverSpec.floatingIp;
   const [known] = await cloud.network.floatingIps({ floating_ip_address: address });
   if (known?.portId === port.id) return;
   // A create that took effect late can put a twin ahead of the port that was given the address.
   const onTwin = existing.ports.some(({ id, deviceId }) => id === known?.portId && deviceId === '');
   if (known?.portId && !onTwin)
-    throw new Trouble('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
+    throw new TransientError('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
   if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id, known.revision));
   await blaming(
     field,
@@ -127,7 +127,7 @@ async function externalNetworkOf({ network }: Cloud, field: string, address: str
     return range.check(address, family(address));
   });
   if (subnet) return subnet.network_id;
-  throw new InvalidSpec(
+  throw new TerminalError(
     `${field}: the project has no floating IP ${address}, and no external network is known to hold it.`,
   );
 }
@@ -138,13 +138,13 @@ async function blaming<T>(field: string, call: Promise<T>): Promise<T> {
     return await call;
   } catch (error) {
     const invalid =
-      error instanceof Refusal &&
+      error instanceof OpenStackError &&
       error.status === 400 &&
       error.type !== undefined &&
       KNOWN_VALIDATION.test(error.words);
     // What was found a moment ago may be gone. That takes a fresh look-up, which the retry makes.
     if (!invalid || /could not be found|not found|invalid image/i.test(error.words)) throw error;
-    throw new InvalidSpec(`${field}: ${error.message}`, error.cause.requestId);
+    throw new TerminalError(`${field}: ${error.message}`, error.cause.requestId);
   }
 }
 
@@ -153,8 +153,8 @@ async function repeatable(call: Promise<void>): Promise<void> {
   try {
     await call;
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
-    throw new Trouble(error.code, error.message, {
+    if (!(error instanceof TransientError)) throw error;
+    throw new TransientError(error.code, error.message, {
       requestId: error.cause.requestId,
       retryAfterMs: error.retryAfterMs,
     });

@@ -1,4 +1,4 @@
-import { cause } from '../../shared/errors/reason.ts';
+import { reason } from '../../shared/errors/reason.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import type { PodFacts } from '../../shared/kubernetes/pods.ts';
 import { again, type Decision, type Situation, wait } from '../../shared/lifecycle/decision.ts';
@@ -25,7 +25,7 @@ export function decideHooks(situation: Situation): Decision | undefined {
   const kind = needsDrain(situation) ? 'preDrain' : 'preTerminate';
   const hooks = machine.hooks[kind];
   if (!machine.deleting || hooks.length === 0) return undefined;
-  return wait(record, cause('HookPresent', `Waiting for the ${kind} hooks: ${hooks.join(', ')}.`), 5 * MINUTE);
+  return wait(record, reason('HookPresent', `Waiting for the ${kind} hooks: ${hooks.join(', ')}.`), 5 * MINUTE);
 }
 
 export function decideDrain(
@@ -38,7 +38,7 @@ export function decideDrain(
   if (!node) return end('skipped', 'There is no Node of this Machine to drain.');
   if (!node.cordoned && cordonedPeer !== undefined) {
     const message = `Control-plane Node ${cordonedPeer} is cordoned, and they are drained one at a time.`;
-    return wait({ ...record, drain: undefined }, cause('ControlPlaneBusy', message), 20 * SECOND);
+    return wait({ ...record, drain: undefined }, reason('ControlPlaneBusy', message), 20 * SECOND);
   }
 
   // No kubelet is left to confirm that a pod has stopped.
@@ -54,7 +54,7 @@ export function decideDrain(
   const ms = Math.min(30 * SECOND, 2 * SECOND + (now - drain.since) / 10);
   const waiting = wait(
     { ...record, drain },
-    cause('Draining', `Waiting for ${podList(remaining)} to leave Node ${node.name}.`),
+    reason('Draining', `Waiting for ${podList(remaining)} to leave Node ${node.name}.`),
     ms,
   );
   if (node.cordoned && evict.length === 0) return waiting;

@@ -1,4 +1,4 @@
-import { cause } from '../../shared/errors/reason.ts';
+import { reason } from '../../shared/errors/reason.ts';
 import { type Inventory, serversIn } from '../../shared/inventory/inventory.ts';
 import { isDeletable } from '../../shared/inventory/teardown.ts';
 import { again, type Decision, retry, wait } from '../../shared/lifecycle/decision.ts';
@@ -17,13 +17,13 @@ export function decideTeardown(record: MachineRecord, inventory: Inventory): Dec
   if (servers.length > 0) {
     const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
     const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
-    return { ...remove(servers), outcome: { kind: 'wait', cause: cause('ServerDeleting', message), ms: MINUTE } };
+    return { ...remove(servers), outcome: { kind: 'wait', cause: reason('ServerDeleting', message), ms: MINUTE } };
   }
 
   const taken = ports.find(({ deviceId }) => strangerIds.includes(deviceId));
   if (taken) {
     const message = `Port ${taken.id} is in use by server ${taken.deviceId}, which is not this Machine's.`;
-    return retry(record, cause('ResourceInUse', message));
+    return retry(record, reason('ResourceInUse', message));
   }
   if (floatingIps.length + trunks.length > 0) return remove([...floatingIps, ...trunks]);
   const free = [...ports, ...volumes.filter(isDeletable)];
@@ -34,7 +34,7 @@ export function decideTeardown(record: MachineRecord, inventory: Inventory): Dec
   const state = `Volume ${volume.name} (${volume.id}) is ${volume.status}`;
   if (/^(deleting|creating|downloading|detaching)$/.test(volume.status)) {
     const waited = record.hold?.cause.code === 'VolumePending';
-    return wait(record, cause('VolumePending', `${state}.`), (waited ? 10 : 2) * SECOND);
+    return wait(record, reason('VolumePending', `${state}.`), (waited ? 10 : 2) * SECOND);
   }
-  return retry(record, cause('ResourceInUse', `${state}.`));
+  return retry(record, reason('ResourceInUse', `${state}.`));
 }

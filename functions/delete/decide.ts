@@ -1,4 +1,4 @@
-import { cause } from '../../shared/errors/reason.ts';
+import { reason } from '../../shared/errors/reason.ts';
 import { absenceUnproven, EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../shared/inventory/inventory.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import { refText } from '../../shared/lifecycle/dead-letter.ts';
@@ -35,7 +35,7 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
     (record.server || (pointer.server.name === machine.ref.name && !pointer.server.stamp));
   if (doubtful) {
     const message = `Server ${pointer.id} seems to be this Machine's, but does not carry its mark.`;
-    return retry(record, cause('ServerNotOwned', message));
+    return retry(record, reason('ServerNotOwned', message));
   }
   if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);
   if (pointer?.kind === 'gone') record = withServerGone(record);
@@ -56,7 +56,7 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
   const open = (record.openUntil ?? 0) - now;
   if (open > 0) {
     const message = 'A create got no clear answer and could still take effect. Looking once more before letting go.';
-    return wait(record, cause('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
+    return wait(record, reason('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
   }
   const ours = node && ownsNode({ ...situation, record }, pointer, node) ? node : undefined;
   const summary = `Nothing is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;

@@ -1,5 +1,5 @@
-import { Trouble } from '../../shared/errors/errors.ts';
-import { type Cause, cause } from '../../shared/errors/reason.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
+import { type Reason, reason } from '../../shared/errors/reason.ts';
 import { absenceUnproven, type Inventory } from '../../shared/inventory/inventory.ts';
 import { cordonedControlPlaneNodes } from '../../shared/kubernetes/nodes.ts';
 import { NODES } from '../../shared/kubernetes/objects.ts';
@@ -22,7 +22,7 @@ export async function observeDrain(
   situation: Situation,
   pointer: Inventory['pointer'],
 ): Promise<DrainObservation> {
-  if (pointer?.kind === 'unproven') throw new Trouble('AbsenceUnproven', absenceUnproven(pointer.id).message);
+  if (pointer?.kind === 'unproven') throw new TransientError('AbsenceUnproven', absenceUnproven(pointer.id).message);
   const serverGone = pointer?.kind === 'gone';
   const nodes = pointer ? await findNodes(kube, situation.machine, [pointer.id]) : [];
   const node = nodes.findLast((candidate) => ownsNode(situation, pointer, candidate));
@@ -40,7 +40,7 @@ export async function observeDrain(
 export async function performDrain(
   { kube }: Runtime,
   { node, evict: pods, graceSeconds }: Extract<Effect, { kind: 'drain' }>,
-): Promise<Cause | undefined> {
+): Promise<Reason | undefined> {
   if (!node.cordoned)
     await kube.patch({ ...NODES, name: node.name }, { metadata: { uid: node.uid }, spec: { unschedulable: true } });
   const blocked: string[] = [];
@@ -54,7 +54,7 @@ export async function performDrain(
   }
   if (blocked.length === 0) return undefined;
   const more = blocked.length > 3 ? ` ${blocked.length - 3} more pods are blocked too.` : '';
-  return cause(
+  return reason(
     'DrainBlocked',
     `${blocked
       .slice(0, 3)
@@ -64,10 +64,10 @@ export async function performDrain(
 }
 
 /** Control-plane Machines go one at a time, from the cordon until the Node is deleted. Returns why this one must wait. */
-export async function takeControlPlaneTurn({ leases }: Runtime, { ref }: Machine): Promise<Cause | undefined> {
+export async function takeControlPlaneTurn({ leases }: Runtime, { ref }: Machine): Promise<Reason | undefined> {
   const holder = await leases.acquire({ namespace: ref.namespace, name: TURN_LEASE }, ref.name, TURN_SECONDS);
   if (holder === ref.name) return undefined;
-  return cause('ControlPlaneBusy', `Control-plane Machine ${holder} is being deleted, and they go one at a time.`);
+  return reason('ControlPlaneBusy', `Control-plane Machine ${holder} is being deleted, and they go one at a time.`);
 }
 
 export function endControlPlaneTurn({ leases }: Runtime, { ref }: Machine): Promise<void> {

@@ -2,9 +2,9 @@ import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import { NODES } from '../../shared/kubernetes/objects.ts';
 import type { Machine } from '../../shared/lifecycle/machine.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
-import { eachReading } from '../../shared/machines/list.ts';
+import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
-import type { MachineHandle } from '../../shared/reconcile/machine-store.ts';
+import type { MachineStore } from '../../shared/reconcile/machine-store.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
@@ -12,31 +12,31 @@ import { same } from '../../shared/text/json.ts';
 import { endControlPlaneTurn } from './drain.ts';
 
 /** The end of a deletion. The finalizer goes last, so that a crash at any point leaves the rest to be done again. */
-export async function letGo(
+export async function finalize(
   runtime: Runtime,
-  handle: MachineHandle,
+  store: MachineStore,
   record: MachineRecord,
   node: NodeFacts | undefined,
 ): Promise<void> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
-  if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, handle.machine);
+  if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
   if (runtime.policy.protectSecrets && record.cloud) {
     // The Secret may vanish the moment it is let go, so the record must first say that it is no longer needed.
-    await handle.save({ ...record, cleared: true });
+    await store.save({ ...record, cleared: true });
     await unprotectSecret(runtime, record.cloud.credentials);
   }
-  await wakeIngressPeers(runtime, handle.machine);
-  await handle.removeFinalizer();
-  await handle.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
+  await wakeApiEndpointPeers(runtime, store.machine);
+  await store.removeFinalizer();
+  await store.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
 }
 
 /** The API's floating IP comes free with the port that had it, and nothing else would tell the others to take it. */
-export async function wakeIngressPeers(runtime: Runtime, { ingress, ref, uid }: Machine): Promise<void> {
-  if (ingress?.kind !== 'floating-ip') return;
+export async function wakeApiEndpointPeers(runtime: Runtime, { apiEndpoint, ref, uid }: Machine): Promise<void> {
+  if (apiEndpoint?.kind !== 'floating-ip') return;
   const peers: Machine[] = [];
   const collect = (api: MachineApi): Promise<void> =>
-    eachReading(runtime, api, { namespace: ref.namespace }, ({ machine }) => {
-      if (machine.uid !== uid && !machine.deleting && same(machine.ingress, ingress)) peers.push(machine);
+    eachMachine(runtime, api, { namespace: ref.namespace }, ({ machine }) => {
+      if (machine.uid !== uid && !machine.deleting && same(machine.apiEndpoint, apiEndpoint)) peers.push(machine);
     });
   await Promise.all(runtime.apis.map(collect));
   await runtime.queues.send(peers.map((peer) => outgoing('poll', wakeUp(peer.ref, 'survey'))));

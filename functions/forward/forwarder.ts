@@ -3,17 +3,17 @@ import { follow, type Follower } from '../../shared/kubernetes/follow.ts';
 import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objects.ts';
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
-import type { MachineApi, Reading } from '../../shared/machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
 import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
-import { MESSAGE_VERSION, outgoing, type Wake, wakeUp } from '../../shared/reconcile/messages.ts';
+import { MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { isBehind } from '../../shared/reconcile/status-sync.ts';
 import { messageOf } from '../../shared/text/plain.ts';
-import { AuthorityKeeper } from './lease-keeper.ts';
-import { LinkTracker } from './node-index.ts';
-import { RelatedObjects } from './related-cache.ts';
-import { SurveySchedule } from './scan-schedule.ts';
-import { type Alarm, Alarms } from './timers.ts';
+import { LeaseKeeper } from './lease-keeper.ts';
+import { NodeIndex } from './node-index.ts';
+import { RelatedCache } from './related-cache.ts';
+import { ScanSchedule } from './scan-schedule.ts';
+import { type Timer, Timers } from './timers.ts';
 
 /** A step's own continuation should have come by then. If it has not, it was lost. */
 const OVERDUE_MS = 20 * SECOND;
@@ -33,19 +33,19 @@ export interface ForwarderOptions {
 /** Turns watch events into wake-ups and survey requests. It writes to no Machine and never calls a cloud. */
 export class Forwarder {
   private readonly runtime: Runtime;
-  private readonly alarms: Alarms;
-  private readonly surveys = new SurveySchedule();
-  private readonly links = new LinkTracker((key, alarm) => this.setAlarm(key, alarm));
-  private readonly related = new RelatedObjects();
-  private readonly authority: AuthorityKeeper;
+  private readonly timers: Timers;
+  private readonly scans = new ScanSchedule();
+  private readonly links = new NodeIndex((key, timer) => this.setTimer(key, timer));
+  private readonly related = new RelatedCache();
+  private readonly leaseKeeper: LeaseKeeper;
   private owesHeartbeat = false;
   private sleepsUntil = 0;
   private nap = new AbortController();
 
   constructor(runtime: Runtime) {
     this.runtime = runtime;
-    this.alarms = new Alarms(runtime.clock);
-    this.authority = new AuthorityKeeper(runtime, () => this.catchUp());
+    this.timers = new Timers(runtime.clock);
+    this.leaseKeeper = new LeaseKeeper(runtime, () => this.catchUp());
   }
 
   async run(signal: AbortSignal, { continuing = false, remote = false }: ForwarderOptions = {}): Promise<void> {
@@ -68,7 +68,7 @@ export class Forwarder {
       return follow(this.runtime, target, query, { changed: guarded, removed: guarded, ...more }, signal);
     };
 
-    const work = [this.dispatch(signal), this.authority.run(signal)];
+    const work = [this.dispatch(signal), this.leaseKeeper.run(signal)];
     // Until these are known, every Machine would look changed.
     const listed = [...new Set(apis.flatMap((api) => api.relatedKinds ?? []))].map(
       (kind) =>
@@ -106,20 +106,20 @@ export class Forwarder {
 
   /** What was sent during the gap probably came to nothing, and what changed in the clouds was not followed up. */
   private catchUp(): void {
-    this.alarms.repeatSoon();
-    this.surveys.askForFullLists();
+    this.timers.repeatSoon();
+    this.scans.askForFullLists();
     this.wakeFor(0);
   }
 
   private noteMachine(key: string, api: MachineApi, object: KubeObject | undefined): void {
     const now = this.runtime.clock.now();
-    const reading = this.related.read(key, api, object);
-    const machine = reading && isOursToTouch(reading.machine) ? reading.machine : undefined;
-    if (reading) this.authority.include(api, reading.machine.ref.namespace);
-    this.setAlarm(key, reading && this.alarmFor(api, reading, now));
-    this.surveys.note(key, machine, now);
-    this.wakeFor(this.surveys.nextAt());
-    if (this.runtime.policy.linkNodes) this.links.noteMachine(key, reading?.nodeSettings && machine);
+    const view = this.related.read(key, api, object);
+    const machine = view && isOursToTouch(view.machine) ? view.machine : undefined;
+    if (view) this.leaseKeeper.include(api, view.machine.ref.namespace);
+    this.setTimer(key, view && this.timerFor(api, view, now));
+    this.scans.note(key, machine, now);
+    this.wakeFor(this.scans.nextAt());
+    if (this.runtime.policy.linkNodes) this.links.noteMachine(key, view?.nodeSettings && machine);
   }
 
   private noteRelated(key: string, kind: Kind, object: KubeObject | undefined): void {
@@ -128,34 +128,34 @@ export class Forwarder {
   }
 
   private noteTemplate(key: string, api: MachineApi, object: KubeObject | undefined): void {
-    if (!object || !api.templates?.lacksCapacity(object)) return this.setAlarm(key, undefined);
+    if (!object || !api.templates?.lacksCapacity(object)) return this.setTimer(key, undefined);
     const { namespace = '', name, uid, generation } = object.metadata;
     const template = { api: api.name, namespace, name };
     const message = outgoing('poll', { v: MESSAGE_VERSION, kind: 'capacity', template });
-    this.authority.include(api, namespace);
-    this.setAlarm(key, { ...template, message, state: `${uid}/${generation}`, at: 0 });
+    this.leaseKeeper.include(api, namespace);
+    this.setTimer(key, { ...template, message, state: `${uid}/${generation}`, at: 0 });
   }
 
-  private alarmFor(api: MachineApi, reading: Reading, now: number): Alarm | undefined {
-    const { machine } = reading;
-    const alarm = (why: Wake['why'], detail: unknown, at: number, repeatMs?: number): Alarm => ({
+  private timerFor(api: MachineApi, view: MachineView, now: number): Timer | undefined {
+    const { machine } = view;
+    const timer = (why: WakeUp['why'], detail: unknown, at: number, repeatMs?: number): Timer => ({
       ...machine.ref,
       message: outgoing(why === 'report' ? 'poll' : stepOf(machine), wakeUp(machine.ref, why)),
       state: JSON.stringify([machine.uid, why, detail]),
       at,
       repeatMs,
     });
-    if (machine.stored.kind === 'newer') return alarm('report', 'newer', now, HOUR);
+    if (machine.stored.kind === 'newer') return timer('report', 'newer', now, HOUR);
     const next = route(machine, this.runtime.policy);
     const chain = currentRecord(machine)?.chain;
-    if (next?.why === 'change') return alarm('change', [chain, inputsOf(machine)], now);
-    if (isBehind(api, reading, now))
-      return alarm('report', [machine.resourceVersion, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
-    return next && alarm('overdue', [chain, next.at], next.at + OVERDUE_MS);
+    if (next?.why === 'change') return timer('change', [chain, inputsOf(machine)], now);
+    if (isBehind(api, view, now))
+      return timer('report', [machine.resourceVersion, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
+    return next && timer('overdue', [chain, next.at], next.at + OVERDUE_MS);
   }
 
-  private setAlarm(key: string, alarm: Alarm | undefined): void {
-    this.wakeFor(this.alarms.set(key, alarm));
+  private setTimer(key: string, timer: Timer | undefined): void {
+    this.wakeFor(this.timers.set(key, timer));
   }
 
   private wakeFor(at: number): void {
@@ -167,7 +167,7 @@ export class Forwarder {
     signal.addEventListener('abort', () => this.nap.abort(), { once: true });
     while (!signal.aborted) {
       const sent = await this.sendWhatIsDue();
-      const next = Math.min(this.surveys.nextAt(), this.alarms.nextAt(), clock.now() + MINUTE);
+      const next = Math.min(this.scans.nextAt(), this.timers.nextAt(), clock.now() + MINUTE);
       if (!sent) await clock.sleep(SEND_RETRY_MS, signal);
       else if (next > clock.now() && !signal.aborted && !this.owesHeartbeat) {
         [this.sleepsUntil, this.nap] = [next, new AbortController()];
@@ -179,13 +179,13 @@ export class Forwarder {
 
   private async sendWhatIsDue(): Promise<boolean> {
     const { clock, queues, log } = this.runtime;
-    const due = this.alarms.due();
-    const surveys = this.surveys.take(clock.now());
+    const due = this.timers.due();
+    const scans = this.scans.take(clock.now());
     const wanted = ({ api, namespace }: { api: string; namespace: string }): boolean =>
-      !this.authority.standsBy(api, namespace);
+      !this.leaseKeeper.standsBy(api, namespace);
     const messages = [
       ...(this.owesHeartbeat ? [outgoing('poll', { v: MESSAGE_VERSION, kind: 'heartbeat' })] : []),
-      ...surveys.filter(wanted).map((survey) => outgoing('poll', survey)),
+      ...scans.filter(wanted).map((scan) => outgoing('poll', scan)),
       ...due.filter(wanted).map(({ message }) => message),
     ];
     this.owesHeartbeat = false;
@@ -193,10 +193,10 @@ export class Forwarder {
       if (messages.length > 0) await queues.send(messages);
     } catch (error) {
       log.error({ error: messageOf(error) }, 'cannot send to the queues');
-      if (surveys.some(({ full }) => full)) this.surveys.askForFullLists();
+      if (scans.some(({ full }) => full)) this.scans.askForFullLists();
       return false;
     }
-    this.alarms.snooze(due);
+    this.timers.snooze(due);
     return true;
   }
 }

@@ -1,15 +1,15 @@
-import { Trouble } from '../../shared/errors/errors.ts';
-import type { Cause } from '../../shared/errors/reason.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
+import type { Reason } from '../../shared/errors/reason.ts';
 import { holderOf } from '../../shared/kubernetes/lease.ts';
-import { LETTER_VERSION, letterId } from '../../shared/lifecycle/dead-letter.ts';
+import { DEAD_LETTER_VERSION, deadLetterId } from '../../shared/lifecycle/dead-letter.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
-import { sendLetters } from '../../shared/reconcile/dead-letters.ts';
+import { sendDeadLetters } from '../../shared/reconcile/dead-letters.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
 import {
   ACT_AFTER_ANNOTATION,
-  authorityIn,
+  takeOverStateIn,
   leaseLost,
   MARGIN_MS,
   OUR_HOLDER,
@@ -27,7 +27,7 @@ interface Place {
 }
 
 /** The forwarder's side of sharing a cluster: it holds the rival's Lease if asked to, and knows where not to send work. */
-export class AuthorityKeeper {
+export class LeaseKeeper {
   private readonly runtime: Runtime;
   private readonly resumed: () => void;
   private readonly places = new Map<string, Place>();
@@ -66,20 +66,21 @@ export class AuthorityKeeper {
     const { api, namespace, standingBy } = place;
     // The watch reports an unreachable cluster already.
     const complain = (doing: string) => (error: unknown) => {
-      const level = error instanceof Trouble && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
+      const level = error instanceof TransientError && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
       runtime.log[level]({ namespace }, `Cannot ${doing}: ${messageOf(error)}`);
     };
     if (runtime.policy.takeOver)
-      await holdRivalLease(runtime, api, namespace).catch(complain("hold the stock controller's Lease"));
+      await holdStockLease(runtime, api, namespace).catch(complain("hold the stock controller's Lease"));
     try {
-      const authority = await authorityIn(runtime, api, namespace);
+      const takeOver = await takeOverStateIn(runtime, api, namespace);
       // Only the forwarder that sees it happen, or each scheduled one would say it again.
-      if (!authority.acts && authority.lapsed && place.acted) await raiseAlarm(runtime, namespace, authority.why);
-      place.acted = authority.acts;
-      place.standingBy = authority.acts ? undefined : authority.why.message;
+      if (!takeOver.acts && takeOver.lapsed && place.acted)
+        await reportNamespaceStuck(runtime, namespace, takeOver.why);
+      place.acted = takeOver.acts;
+      place.standingBy = takeOver.acts ? undefined : takeOver.why.message;
       if (place.standingBy === standingBy) return;
-      if (!authority.acts)
-        return runtime.log.warn({ namespace, code: authority.why.code }, `Standing by: ${authority.why.message}`);
+      if (!takeOver.acts)
+        return runtime.log.warn({ namespace, code: takeOver.why.code }, `Standing by: ${takeOver.why.message}`);
       runtime.log.info({ namespace }, 'no longer standing by');
       this.resumed();
     } catch (error) {
@@ -95,10 +96,10 @@ const RENEW_MS = MINUTE;
 const LEAST_DISPLACEMENT_MS = 120 * SECOND;
 
 /** Takes the stock controller's Lease, or renews our hold on it. Once lost or released, it is never taken again unasked. */
-export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespace: string): Promise<void> {
+export async function holdStockLease(runtime: Runtime, api: MachineApi, namespace: string): Promise<void> {
   const { leases, clock, log } = runtime;
-  if (!api.rivalLease) return;
-  const ref = { namespace, name: api.rivalLease };
+  if (!api.stockLease) return;
+  const ref = { namespace, name: api.stockLease };
   // In this order: `release` and a take-over each write the Lease on the far side of the controls.
   const lease = await leases.read(ref);
   const controls = await readControls(runtime, namespace);
@@ -115,7 +116,7 @@ export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespac
     // Another copy may have taken it between our two reads.
     const latest = await leases.read(ref);
     if (latest?.spec.holderIdentity === OUR_HOLDER) return;
-    await raiseAlarm(runtime, namespace, leaseLost(namespace, ref.name, latest));
+    await reportNamespaceStuck(runtime, namespace, leaseLost(namespace, ref.name, latest));
     await noteLease('lost');
   } else {
     const leadMs = Math.max((lease?.spec.leaseDurationSeconds ?? 0) * SECOND, LEAST_DISPLACEMENT_MS) + MARGIN_MS;
@@ -126,9 +127,19 @@ export async function holdRivalLease(runtime: Runtime, api: MachineApi, namespac
   }
 }
 
-export function raiseAlarm(runtime: Runtime, namespace: string, why: Cause): Promise<void> {
-  const [id, now] = [letterId(namespace, 'stuck', why.code), runtime.clock.now()];
-  return sendLetters(runtime, [
-    { v: LETTER_VERSION, id, kind: 'stuck', step: 'forward', namespace, cause: why, since: now, at: now, tries: 0 },
+export function reportNamespaceStuck(runtime: Runtime, namespace: string, why: Reason): Promise<void> {
+  const [id, now] = [deadLetterId(namespace, 'stuck', why.code), runtime.clock.now()];
+  return sendDeadLetters(runtime, [
+    {
+      v: DEAD_LETTER_VERSION,
+      id,
+      kind: 'stuck',
+      step: 'forward',
+      namespace,
+      cause: why,
+      since: now,
+      at: now,
+      tries: 0,
+    },
   ]);
 }

@@ -3,16 +3,16 @@ import type { KubeObject } from '../../shared/kubernetes/objects.ts';
 import type { Machine } from '../../shared/lifecycle/machine.ts';
 import { awaitedServerId } from '../../shared/reconcile/link-node.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
-import type { Alarm } from './timers.ts';
+import type { Timer } from './timers.ts';
 
 /** Pairs the Nodes and the unlinked Machines that the forwarder sees, whichever comes first. */
-export class LinkTracker {
-  private readonly setAlarm: (key: string, alarm: Alarm | undefined) => void;
+export class NodeIndex {
+  private readonly setTimer: (key: string, timer: Timer | undefined) => void;
   private readonly nodes = new ByServer<string>();
   private readonly machines = new ByServer<Machine['ref']>();
 
-  constructor(setAlarm: (key: string, alarm: Alarm | undefined) => void) {
-    this.setAlarm = setAlarm;
+  constructor(setTimer: (key: string, timer: Timer | undefined) => void) {
+    this.setTimer = setTimer;
   }
 
   noteNode(key: string, object: KubeObject | undefined): void {
@@ -28,7 +28,7 @@ export class LinkTracker {
     for (const serverId of serverIds) {
       const [node, ref] = [this.nodes.get(serverId), this.machines.get(serverId)];
       const message = node !== undefined && ref && outgoing('poll', { ...wakeUp(ref, 'report'), node });
-      this.setAlarm(`link/${serverId}`, ref && message ? { ...ref, message, state: message.body, at: 0 } : undefined);
+      this.setTimer(`link/${serverId}`, ref && message ? { ...ref, message, state: message.body, at: 0 } : undefined);
     }
   }
 }

@@ -1,5 +1,5 @@
 import type { Kind, KubeObject } from '../../shared/kubernetes/objects.ts';
-import type { MachineApi, Reading } from '../../shared/machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
 import { relatedKey } from '../../shared/machines/related.ts';
 
 interface Dependent {
@@ -9,7 +9,7 @@ interface Dependent {
 }
 
 /** What the forwarder has seen of the objects that Machines refer to, and which Machines a change to one concerns. */
-export class RelatedObjects {
+export class RelatedCache {
   private readonly objects = new Map<string, KubeObject>();
   /** From a watch's own key, which is all that a removal gives. */
   private readonly keys = new Map<string, string>();
@@ -17,7 +17,7 @@ export class RelatedObjects {
   private readonly usedBy = new Map<string, Set<string>>();
 
   /** Without an object, forgets that Machine. */
-  read(key: string, api: MachineApi, object: KubeObject | undefined): Reading | undefined {
+  read(key: string, api: MachineApi, object: KubeObject | undefined): MachineView | undefined {
     for (const used of this.dependents.get(key)?.uses ?? []) {
       this.usedBy.get(used)?.delete(key);
       if (this.usedBy.get(used)?.size === 0) this.usedBy.delete(used);

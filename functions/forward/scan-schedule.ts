@@ -1,7 +1,7 @@
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
 import { stepOf } from '../../shared/lifecycle/route.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
-import { MESSAGE_VERSION, type Survey } from '../../shared/reconcile/messages.ts';
+import { MESSAGE_VERSION, type CloudScan } from '../../shared/reconcile/messages.ts';
 
 const BUSY_MS = 2 * SECOND;
 /** With many under way, a list costs the cloud more, and the last of them is not about to finish. */
@@ -13,7 +13,7 @@ const FULL_MS = 10 * MINUTE;
 const BUSY_FOR_MS = 10 * MINUTE;
 
 interface Watched {
-  target: Pick<Survey, 'api' | 'namespace' | 'credentials'>;
+  target: Pick<CloudScan, 'api' | 'namespace' | 'credentials'>;
   members: Set<string>;
   busy: Set<string>;
   /** About to boot. They have nothing to show yet, but make a crowd. */
@@ -23,7 +23,7 @@ interface Watched {
 }
 
 /** When to ask for a survey of each cloud. Times at rest are fixed on the clock, so a new forwarder keeps the rhythm. */
-export class SurveySchedule {
+export class ScanSchedule {
   private readonly clouds = new Map<string, Watched>();
   private readonly cloudOf = new Map<string, string>();
 
@@ -61,7 +61,7 @@ export class SurveySchedule {
     return Math.min(...[...this.clouds.values()].map(dueAt));
   }
 
-  take(now: number): Survey[] {
+  take(now: number): CloudScan[] {
     const due = [...this.clouds.values()].filter((cloud) => dueAt(cloud) <= now);
     return due.map((cloud) => {
       const full = cloud.owesFull || nextMultiple(cloud.lastAt, FULL_MS) <= now;

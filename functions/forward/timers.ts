@@ -4,7 +4,7 @@ import type { Outgoing } from '../../shared/queue/queues.ts';
 const FIRST_REPEAT_MS = 30 * SECOND;
 const MAX_REPEAT_MS = 5 * MINUTE;
 
-export interface Alarm {
+export interface Timer {
   api: string;
   namespace: string;
   message: Outgoing;
@@ -15,42 +15,42 @@ export interface Alarm {
 }
 
 /** Messages that are due later. Each is repeated until its object moves on, because any message may be lost. */
-export class Alarms {
+export class Timers {
   private readonly clock: Clock;
-  private readonly alarms = new Map<string, Alarm & { sent?: boolean }>();
+  private readonly timers = new Map<string, Timer & { sent?: boolean }>();
 
   constructor(clock: Clock) {
     this.clock = clock;
   }
 
   /** Returns when it is due. */
-  set(key: string, alarm: Alarm | undefined): number {
-    if (!alarm) this.alarms.delete(key);
-    else if (alarm.state !== this.alarms.get(key)?.state) this.alarms.set(key, alarm);
-    return this.alarms.get(key)?.at ?? Infinity;
+  set(key: string, timer: Timer | undefined): number {
+    if (!timer) this.timers.delete(key);
+    else if (timer.state !== this.timers.get(key)?.state) this.timers.set(key, timer);
+    return this.timers.get(key)?.at ?? Infinity;
   }
 
   nextAt(): number {
     let next = Infinity;
-    for (const { at } of this.alarms.values()) next = Math.min(next, at);
+    for (const { at } of this.timers.values()) next = Math.min(next, at);
     return next;
   }
 
-  due(): Alarm[] {
+  due(): Timer[] {
     const now = this.clock.now();
-    return [...this.alarms.values()].filter(({ at }) => at <= now);
+    return [...this.timers.values()].filter(({ at }) => at <= now);
   }
 
-  snooze(alarms: readonly Alarm[]): void {
-    for (const alarm of alarms) {
-      const { repeatMs = FIRST_REPEAT_MS } = alarm;
+  snooze(timers: readonly Timer[]): void {
+    for (const timer of timers) {
+      const { repeatMs = FIRST_REPEAT_MS } = timer;
       const slower = Math.max(repeatMs, Math.min(repeatMs * 2, MAX_REPEAT_MS));
-      Object.assign(alarm, { sent: true, at: this.clock.now() + repeatMs, repeatMs: slower });
+      Object.assign(timer, { sent: true, at: this.clock.now() + repeatMs, repeatMs: slower });
     }
   }
 
   repeatSoon(): void {
     const soon = this.clock.now() + SECOND;
-    for (const alarm of this.alarms.values()) if (alarm.sent) alarm.at = Math.min(alarm.at, soon);
+    for (const timer of this.timers.values()) if (timer.sent) timer.at = Math.min(timer.at, soon);
   }
 }

@@ -1,34 +1,35 @@
-import { Trouble } from '../../shared/errors/errors.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
 import type { Balancer } from '../../shared/inventory/api-endpoint.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import { type Decision, retry, type Situation } from '../../shared/lifecycle/decision.ts';
 import { stampText } from '../../shared/lifecycle/marks.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
-import { Refusal } from '../../shared/openstack/faults.ts';
-import { decideIngress, type IngressChange, inPlace } from './decide-api-endpoint.ts';
+import { OpenStackError } from '../../shared/openstack/faults.ts';
+import { decideApiEndpoint, type ApiEndpointChange, inPlace } from './decide-api-endpoint.ts';
 
 /** Adds the API's ingress to a poll's verdict. Trouble with it is reported, and never costs the verdict itself. */
-export async function withIngress(
+export async function withApiEndpoint(
   cloud: Cloud,
   { pointer }: Inventory,
   given: Situation,
   verdict: Decision,
 ): Promise<Decision> {
-  const { ingress } = given.machine;
+  const { apiEndpoint } = given.machine;
   const { record, outcome } = verdict;
   const inService = pointer?.kind === 'found' && pointer.server.status === 'ACTIVE' && !record.failure;
-  if (!ingress || !inService || outcome.kind !== 'done') return verdict;
+  if (!apiEndpoint || !inService || outcome.kind !== 'done') return verdict;
   try {
     const seen =
-      ingress.kind === 'balancer'
-        ? { balancer: await cloud.balancers.find(ingress.balancer, record.owner) }
-        : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: ingress.address }))[0] };
+      apiEndpoint.kind === 'balancer'
+        ? { balancer: await cloud.balancers.find(apiEndpoint.balancer, record.owner) }
+        : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: apiEndpoint.address }))[0] };
     return (
-      decideIngress({ ...given, record }, ingress, pointer.server, seen) ?? inPlace(given, verdict, outcome.recheckAt)
+      decideApiEndpoint({ ...given, record }, apiEndpoint, pointer.server, seen) ??
+      inPlace(given, verdict, outcome.recheckAt)
     );
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof TransientError)) throw error;
     return retry(record, error.cause, error.retryAfterMs);
   }
 }
@@ -38,10 +39,10 @@ export async function joinedBalancers({ balancers }: Cloud, { footprint, owner }
   return found.filter((balancer) => balancer !== undefined);
 }
 
-export function changeIngress(
+export function changeApiEndpoint(
   { balancers, network }: Cloud,
   { owner, attempt }: MachineRecord,
-  change: IngressChange,
+  change: ApiEndpointChange,
 ): Promise<void> {
   switch (change.kind) {
     case 'leave':
@@ -67,5 +68,5 @@ export function changeIngress(
 
 /** Another machine's change got there first. That is no trouble: the next look finds the balancer busy, and waits. */
 function unlessBusy(error: unknown): void {
-  if (!(error instanceof Refusal && error.status === 409 && /immutable/i.test(error.words))) throw error;
+  if (!(error instanceof OpenStackError && error.status === 409 && /immutable/i.test(error.words))) throw error;
 }

@@ -1,4 +1,4 @@
-import { InvalidSpec, Trouble } from '../../shared/errors/errors.ts';
+import { TerminalError, TransientError } from '../../shared/errors/errors.ts';
 import { Conflict } from '../../shared/kubernetes/client.ts';
 import { KubeObject } from '../../shared/kubernetes/objects.ts';
 import { refText } from '../../shared/lifecycle/dead-letter.ts';
@@ -8,7 +8,7 @@ import { announce } from '../../shared/reconcile/announce.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
 import type { Capacity } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { authorityIn } from '../../shared/reconcile/safety/take-over.ts';
+import { takeOverStateIn } from '../../shared/reconcile/safety/take-over.ts';
 
 /** Tells the autoscaler how large a template's Machines would be, so that it can scale up from zero. The forwarder repeats it. */
 export async function reportCapacity(runtime: Runtime, { template: ref }: Capacity): Promise<void> {
@@ -19,7 +19,7 @@ export async function reportCapacity(runtime: Runtime, { template: ref }: Capaci
   const target = { ...resource, namespace: ref.namespace, name: ref.name };
   let object: KubeObject | undefined;
   try {
-    if (!(await authorityIn(runtime, api, ref.namespace)).acts) return;
+    if (!(await takeOverStateIn(runtime, api, ref.namespace)).acts) return;
     object = await kube.get(target, KubeObject);
     const wanted = object && api.templates.lacksCapacity(object);
     if (!object || !wanted) return;
@@ -29,7 +29,7 @@ export async function reportCapacity(runtime: Runtime, { template: ref }: Capaci
     await kube.patch({ ...target, subresource }, { ...patch, metadata });
   } catch (error) {
     if (error instanceof Conflict) return;
-    if (!(error instanceof Trouble || error instanceof InvalidSpec)) throw error;
+    if (!(error instanceof TransientError || error instanceof TerminalError)) throw error;
     const message = `Cannot report capacity: ${error.message}`;
     log.warn({ template: refText(ref), code: error.cause.code }, message);
     if (object) await announce(runtime, resource, object, { type: 'Warning', reason: 'ReconcileError', message });

@@ -1,9 +1,9 @@
-import { Trouble } from '../../shared/errors/errors.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
 import { carriesMark, markOf } from '../../shared/lifecycle/marks.ts';
 import { expectsServer, type MachineRecord } from '../../shared/lifecycle/record.ts';
 import { isOursToTouch, stepOf } from '../../shared/lifecycle/route.ts';
-import { eachReading } from '../../shared/machines/list.ts';
+import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
 import { orderedAddresses, type Server } from '../../shared/openstack/resources.ts';
@@ -12,8 +12,8 @@ import { BoundedMap } from '../../shared/platform/bounded-map.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { chunks } from '../../shared/platform/concurrency.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
-import { MachineHandle } from '../../shared/reconcile/machine-store.ts';
-import { outgoing, type Survey, wakeUp } from '../../shared/reconcile/messages.ts';
+import { MachineStore } from '../../shared/reconcile/machine-store.ts';
+import { outgoing, type CloudScan, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { same } from '../../shared/text/json.ts';
 
@@ -40,7 +40,7 @@ interface Memory {
 }
 
 /** One list for a whole cloud, which wakes only the Machines whose servers differ from their records. */
-export class Surveyor {
+export class CloudScanner {
   private readonly runtime: Runtime;
   // Only ever narrows the window. Forgetting it costs a longer list, and nothing else.
   private readonly memories = new BoundedMap<string, Memory>(MAX_CLOUDS);
@@ -49,7 +49,7 @@ export class Surveyor {
     this.runtime = runtime;
   }
 
-  async handle(request: Survey): Promise<void> {
+  async handle(request: CloudScan): Promise<void> {
     const { clock, log, meter, random, apis } = this.runtime;
     const key = JSON.stringify([request.api, request.namespace, request.credentials]);
     const memory = this.memories.obtain(key, () => ({
@@ -73,7 +73,7 @@ export class Surveyor {
       meter.step('survey', 'done', clock.now() - now);
     } catch (error) {
       memory.owesFull = true;
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       // The forwarder asks again soon, so a retry would only pile up behind the outage.
       const pause = Math.min(backoffMs(++memory.failures, random.fraction()), MAX_PAUSE_MS);
       memory.notBefore = clock.now() + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
@@ -87,7 +87,7 @@ export class Surveyor {
     }
   }
 
-  private async survey(api: MachineApi, request: Survey, memory: Memory, full: boolean): Promise<void> {
+  private async survey(api: MachineApi, request: CloudScan, memory: Memory, full: boolean): Promise<void> {
     const { clock, queues } = this.runtime;
     const session = await openSession(this.runtime, api, request.namespace, request.credentials, {
       evenIfDeleted: true,
@@ -137,14 +137,14 @@ export class Surveyor {
     const names = new Set(servers?.map(({ name }) => name));
     if (servers && names.size <= MAX_SINGLE_READS) {
       for (const batch of chunks([...names], READS_AT_ONCE)) {
-        const handles = await Promise.all(
-          batch.map((name) => MachineHandle.open(this.runtime, api, { namespace, name })),
+        const stores = await Promise.all(
+          batch.map((name) => MachineStore.open(this.runtime, api, { namespace, name })),
         );
-        for (const handle of handles) if (handle) take(handle.machine);
+        for (const handle of stores) if (handle) take(handle.machine);
       }
       return;
     }
-    await eachReading(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {
+    await eachMachine(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {
       if (!servers || names.has(machine.ref.name)) take(machine);
     });
   }

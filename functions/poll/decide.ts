@@ -1,4 +1,4 @@
-import { cause, type Cause } from '../../shared/errors/reason.ts';
+import { reason, type Reason } from '../../shared/errors/reason.ts';
 import { absenceUnproven, type Inventory } from '../../shared/inventory/inventory.ts';
 import { straysIn } from '../../shared/inventory/teardown.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
@@ -40,7 +40,7 @@ export function decidePoll(given: Situation, { inventory, nodes }: PollObservati
     }
     const sign = given.machine.providerId ? `provider id ${given.machine.providerId}` : 'addresses or a Node';
     const message = `The Machine has ${sign}, but no server of its own was found. None will be booted.`;
-    const why = cause('ServerNotOwned', message);
+    const why = reason('ServerNotOwned', message);
     return { ...retry({ ...record, search: true }, why), outcome: { kind: 'retry', cause: why, setback: true } };
   }
 
@@ -66,7 +66,7 @@ function judge(
   const record = noted(situation, inventory);
   if (pointer.kind === 'foreign') {
     const message = `Server ${pointer.id} does not carry this Machine's mark, so it is left alone.`;
-    return retry(record, cause('ServerNotOwned', message));
+    return retry(record, reason('ServerNotOwned', message));
   }
   if (pointer.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
   if (pointer.kind === 'found' && pointer.server.status !== 'SOFT_DELETED') {
@@ -74,9 +74,9 @@ function judge(
   }
   if (node?.ready) {
     const message = `Nova says that server ${pointer.id} is gone, but Node ${node.name} is still Ready.`;
-    return wait(record, cause('NodeStillReady', message), 20 * SECOND);
+    return wait(record, reason('NodeStillReady', message), 20 * SECOND);
   }
-  return fail(record, cause('ServerLost', `Server ${pointer.id} was deleted outside machineq.`));
+  return fail(record, reason('ServerLost', `Server ${pointer.id} was deleted outside machineq.`));
 }
 
 function judgeServer(situation: Situation, inventory: Inventory, server: Server): Decision {
@@ -87,7 +87,7 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
   const replaceable = !bootForbidden(machine, record);
 
   if (replaceable && server.status !== 'BUILD' && !server.going) {
-    const cutOff = portTrouble(record, inventory, server);
+    const cutOff = portProblem(record, inventory, server);
     if (cutOff && carriesMark(server, record.owner)) return abandon(record, cutOff);
   }
   if (server.status === 'ERROR' && !joined && unhealthy) {
@@ -98,14 +98,14 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
     return fail(record, unhealthy);
   }
   if (replaceable && server.status !== 'ACTIVE') {
-    return wait(record, unhealthy ?? cause('ServerBuilding', `Nova is building server ${server.id}.`), 60 * SECOND);
+    return wait(record, unhealthy ?? reason('ServerBuilding', `Nova is building server ${server.id}.`), 60 * SECOND);
   }
 
   const provisioned = { ...record, provisionedAt: record.provisionedAt ?? now };
   const deadline = joinDeadline(machine, provisioned, policy);
   if (deadline !== undefined && now >= deadline) {
     const message = `No Node joined from server ${server.id} by ${timestamp(deadline)}.`;
-    return fail(provisioned, cause('JoinDeadlineExceeded', message));
+    return fail(provisioned, reason('JoinDeadlineExceeded', message));
   }
   const recheckAt = record.openUntil !== undefined && record.openUntil > now ? record.openUntil : undefined;
   return {
@@ -115,20 +115,20 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
   };
 }
 
-function healthOf(record: MachineRecord, inventory: Inventory, server: Server): Cause | undefined {
+function healthOf(record: MachineRecord, inventory: Inventory, server: Server): Reason | undefined {
   const { id, status, fault = 'Nova gives no fault.', requestId } = server;
-  if (status === 'ERROR') return cause('ServerError', `Server ${id} is in ERROR: ${fault}`, requestId);
-  if (status === 'ACTIVE') return server.going ? undefined : portTrouble(record, inventory, server);
-  return status === 'BUILD' ? undefined : cause('ServerNotActive', `Server ${id} is ${status}.`);
+  if (status === 'ERROR') return reason('ServerError', `Server ${id} is in ERROR: ${fault}`, requestId);
+  if (status === 'ACTIVE') return server.going ? undefined : portProblem(record, inventory, server);
+  return status === 'BUILD' ? undefined : reason('ServerNotActive', `Server ${id} is ${status}.`);
 }
 
 /** Nova shows ACTIVE, with an address, even when the port is gone or was unbound behind its back. */
-function portTrouble(record: MachineRecord, { ports }: Inventory, server: Server): Cause | undefined {
+function portProblem(record: MachineRecord, { ports }: Inventory, server: Server): Reason | undefined {
   for (const { id } of record.attempt?.ports ?? []) {
     const port = ports.find((candidate) => candidate.id === id);
-    if (!port) return cause('PortDetached', `Server ${server.id} has lost its port ${id}`.trim() + '.');
+    if (!port) return reason('PortDetached', `Server ${server.id} has lost its port ${id}`.trim() + '.');
     if (server.status === 'ACTIVE' && port.deviceId !== server.id) {
-      return cause('PortDetached', `Port ${id} is not bound to server ${server.id}.`);
+      return reason('PortDetached', `Port ${id} is not bound to server ${server.id}.`);
     }
   }
   return undefined;
@@ -143,11 +143,11 @@ function sweep(situation: Situation, inventory: Inventory, nodes: NodeFacts[], v
   );
   if (inUse) {
     const message = `Server ${inUse.id} also carries this Machine's mark, and is in use.`;
-    return retry(verdict.record, cause('DuplicateServers', message));
+    return retry(verdict.record, reason('DuplicateServers', message));
   }
   const summary = `Delete ${describe(strays)}, left by a create that took effect late.`;
   return {
-    ...wait(verdict.record, cause('ServerDeleting', summary), 10 * SECOND),
+    ...wait(verdict.record, reason('ServerDeleting', summary), 10 * SECOND),
     summary,
     effect: { kind: 'remove', resources: strays },
   };

@@ -1,4 +1,4 @@
-import { cause } from '../../shared/errors/reason.ts';
+import { reason } from '../../shared/errors/reason.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import { again, type Decision, type Situation, wait } from '../../shared/lifecycle/decision.ts';
 import { type Attempt, withAttempt } from '../../shared/lifecycle/record.ts';
@@ -38,17 +38,17 @@ export function decideOpenBoot(situation: Situation, attempt: Attempt, inventory
   }
 
   const unseen = { ...record, unseenBoot: true } as const;
-  const reason = record.setback?.cause ?? cause('BootUnconfirmed', 'A boot got no answer, and no server showed up.');
-  if (!intact) return abandon(unseen, reason);
+  const why = record.setback?.cause ?? reason('BootUnconfirmed', 'A boot got no answer, and no server showed up.');
+  if (!intact) return abandon(unseen, why);
 
   const left = (attempt.bootAt ?? 0) + policy.bootGraceMs - now;
   if (attempt.stage === 'booting' && left > 0) {
     const message = 'It is not known whether Nova took the boot. Watching for the server before trying again.';
-    return wait(record, cause('BootUnconfirmed', message), Math.min(left, 15 * SECOND));
+    return wait(record, reason('BootUnconfirmed', message), Math.min(left, 15 * SECOND));
   }
   if (inventory.strangerIds.includes(firstPort.deviceId)) {
     const message = `Port ${firstPort.id} is in use by server ${firstPort.deviceId}, which is not this Machine's.`;
-    return wait(record, cause('ResourceInUse', message), 60 * SECOND);
+    return wait(record, reason('ResourceInUse', message), 60 * SECOND);
   }
   // Neutron keeps a trunk's parent, so the trunk goes first. It is refused if a server has bound the port.
   const target = trunk ?? firstPort;

@@ -59,11 +59,11 @@ export const ADVICE = {
   WaitingForClusterInfrastructure: 'If this lasts, look at the conditions of the OpenStackCluster.',
 } as const;
 
-export type CauseCode = keyof typeof ADVICE;
+export type ReasonCode = keyof typeof ADVICE;
 
 /** Empty for a code that only a later release knows. */
 export function adviceFor(code: string): string {
-  return Object.hasOwn(ADVICE, code) ? ADVICE[code as CauseCode] : '';
+  return Object.hasOwn(ADVICE, code) ? ADVICE[code as ReasonCode] : '';
 }
 
 export function runbookEntry(code: string): string {

@@ -1,8 +1,8 @@
 import { plain } from '../text/plain.ts';
-import type { CauseCode } from './advice.ts';
-import { type Cause, cause } from './reason.ts';
+import type { ReasonCode } from './advice.ts';
+import { type Reason, reason } from './reason.ts';
 
-export interface TroubleDetails {
+export interface TransientDetails {
   requestId?: string;
   retryAfterMs?: number;
   /** The request that failed may have taken effect, or still may. */
@@ -10,27 +10,27 @@ export interface TroubleDetails {
 }
 
 /** Could succeed with the same spec: the caller must try again later. */
-export class Trouble extends Error {
-  readonly code: CauseCode;
-  override readonly cause: Cause;
+export class TransientError extends Error {
+  readonly code: ReasonCode;
+  override readonly cause: Reason;
   readonly retryAfterMs: number | undefined;
   readonly mayTakeEffect: boolean;
 
-  constructor(code: CauseCode, message: string, details: TroubleDetails = {}) {
+  constructor(code: ReasonCode, message: string, details: TransientDetails = {}) {
     super(plain(message));
     this.code = code;
-    this.cause = cause(code, message, details.requestId);
+    this.cause = reason(code, message, details.requestId);
     this.retryAfterMs = details.retryAfterMs;
     this.mayTakeEffect = details.mayTakeEffect ?? false;
   }
 }
 
 /** Cannot succeed with this spec: the caller must fail the Machine. */
-export class InvalidSpec extends Error {
-  override readonly cause: Cause;
+export class TerminalError extends Error {
+  override readonly cause: Reason;
 
   constructor(message: string, requestId?: string) {
     super(plain(message));
-    this.cause = cause('InvalidConfiguration', message, requestId);
+    this.cause = reason('InvalidConfiguration', message, requestId);
   }
 }

@@ -1,11 +1,11 @@
 import * as z from 'zod';
 import { plain } from '../text/plain.ts';
-import type { CauseCode } from './advice.ts';
+import type { ReasonCode } from './advice.ts';
 
 /** The code is any string here, so that what a later release stored still opens. */
-export const Cause = z.object({ code: z.string(), message: z.string(), requestId: z.string().optional() });
-export type Cause = z.infer<typeof Cause>;
+export const Reason = z.object({ code: z.string(), message: z.string(), requestId: z.string().optional() });
+export type Reason = z.infer<typeof Reason>;
 
-export function cause(code: CauseCode, message: string, requestId?: string): Cause {
+export function reason(code: ReasonCode, message: string, requestId?: string): Reason {
   return { code, message: plain(message), ...(requestId && { requestId: plain(requestId, 80) }) };
 }

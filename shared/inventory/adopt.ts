@@ -1,4 +1,4 @@
-import { cause } from '../errors/reason.ts';
+import { reason } from '../errors/reason.ts';
 import { again, type Decision, retry, type Situation } from '../lifecycle/decision.ts';
 import { bootForbidden } from '../lifecycle/machine.ts';
 import { carriesMark } from '../lifecycle/marks.ts';
@@ -64,7 +64,7 @@ function rebuild(situation: Situation, inventory: Inventory): Decision {
   if (chosen && !(machine.deleting && candidates.every((server) => carriesMark(server, record.owner)))) {
     const ids = [chosen, ...rivals].map(({ id }) => id).join(', ');
     const message = `Servers ${ids} could each be this Machine's.`;
-    return retry(situation.record, cause('DuplicateServers', message));
+    return retry(situation.record, reason('DuplicateServers', message));
   }
   if (pointer) return again(record, `Server ${pointer.id} was not found.`);
   if (ports.length === 0) {

@@ -1,4 +1,4 @@
-import { type Cause, cause } from '../errors/reason.ts';
+import { type Reason, reason } from '../errors/reason.ts';
 import type { Situation } from '../lifecycle/decision.ts';
 import type { FloatingIp, Port, Resource, Server, Trunk, Volume } from '../openstack/resources.ts';
 
@@ -48,8 +48,8 @@ export function mayOwnResources({ machine, record }: Situation): boolean {
   return record.footprint !== undefined || record.search === true || machine.providerServerId !== undefined;
 }
 
-export function absenceUnproven(serverId: string): Cause {
-  return cause(
+export function absenceUnproven(serverId: string): Reason {
+  return reason(
     'AbsenceUnproven',
     `Nova does not show server ${serverId}, but nothing proves that these credentials lead to the project it was in.`,
   );

@@ -1,5 +1,5 @@
 import { carriesMark, clusterLabelOf, clusterMarkOf, madeForCluster } from '../lifecycle/marks.ts';
-import type { Footprint, MachineRecord, Owner } from '../lifecycle/record.ts';
+import type { CreatedNames, MachineRecord, Owner } from '../lifecycle/record.ts';
 import type { FloatingIp, Port, Server, Trunk, Volume } from '../openstack/resources.ts';
 import { volumeDescription } from '../openstack/server-spec.ts';
 
@@ -14,7 +14,7 @@ export function ownsServer(server: Server, { owner, inherited }: MachineRecord):
 export function ownsPort(
   port: Port,
   record: MachineRecord,
-  footprint: Footprint,
+  footprint: CreatedNames,
   serverIds: readonly string[],
 ): boolean {
   const { owner, inherited } = record;

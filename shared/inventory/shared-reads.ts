@@ -1,7 +1,7 @@
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
 import type { Owner } from '../lifecycle/record.ts';
 import { Compute } from '../openstack/compute.ts';
-import { Refusal } from '../openstack/faults.ts';
+import { OpenStackError } from '../openstack/faults.ts';
 import { Networking } from '../openstack/network.ts';
 import type { Lookup, Port, Server } from '../openstack/resources.ts';
 import type { Session } from '../openstack/session.ts';
@@ -12,7 +12,7 @@ import { Batcher } from '../platform/batcher.ts';
 const GATHER_SERVERS = { lullMs: 150, atMostMs: 750 };
 /** Those that one survey woke come close together. */
 const GATHER_PORTS = { lullMs: 50, atMostMs: 200 };
-const badRequest = (error: unknown): boolean => error instanceof Refusal && [400, 414].includes(error.status);
+const badRequest = (error: unknown): boolean => error instanceof OpenStackError && [400, 414].includes(error.status);
 const bySession = new WeakMap<Session, SharedReads>();
 
 export function sharedReads(session: Session): SharedReads {

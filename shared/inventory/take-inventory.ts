@@ -1,9 +1,9 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import type { Situation } from '../lifecycle/decision.ts';
 import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
-import { expectsServer, type Footprint, type MachineRecord } from '../lifecycle/record.ts';
-import { NO_FOOTPRINT, widened } from '../lifecycle/transitions.ts';
+import { expectsServer, type CreatedNames, type MachineRecord } from '../lifecycle/record.ts';
+import { NO_NAMES, widened } from '../lifecycle/transitions.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import type { Lookup, Port, Resource, Server } from '../openstack/resources.ts';
 import { MINUTE } from '../platform/clock.ts';
@@ -32,7 +32,7 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
   );
   if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
 
-  const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_FOOTPRINT);
+  const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_NAMES);
   const building = server?.status === 'BUILD' && !scope.everything;
   const seenPorts = building ? [] : await findPorts(cloud, situation, footprint, server);
   // Deleting a server unbinds its ports. Read before that, a lost server would pass for a bad build, and be replaced.
@@ -56,7 +56,10 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
   }
   if (pointed && !server) inventory.strangerIds = [...strangerIds, pointed.id];
   if (!server && otherServers.length === 0 && restsOnAList(situation, id) && (await cloud.compute.hidesServers())) {
-    throw new Trouble('CellDown', 'A Nova cell is unreachable, so a server of this Machine could be hidden in it.');
+    throw new TransientError(
+      'CellDown',
+      'A Nova cell is unreachable, so a server of this Machine could be hidden in it.',
+    );
   }
   return inventory;
 }
@@ -89,7 +92,12 @@ function restsOnAList({ machine, record }: Situation, id: string | undefined): b
   return (record.search === true && id === undefined) || (machine.deleting && (open || record.unseenBoot === true));
 }
 
-async function findPorts(cloud: Cloud, { record }: Situation, footprint: Footprint, server?: Server): Promise<Port[]> {
+async function findPorts(
+  cloud: Cloud,
+  { record }: Situation,
+  footprint: CreatedNames,
+  server?: Server,
+): Promise<Port[]> {
   const { network } = cloud;
   const ports = await sharedReads(cloud.session).portsNamed(footprint.ports);
   // A renamed port is still ours, and must not be taken for a deleted one.
@@ -149,7 +157,7 @@ const NO_ATTACHMENTS: Attachments = { trunks: [], volumes: [], floatingIps: [], 
 async function findAttachments(
   { session, network, storage }: Cloud,
   { record }: Situation,
-  footprint: Footprint,
+  footprint: CreatedNames,
   ports: readonly Port[],
   serverIds: readonly string[],
 ): Promise<Attachments> {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { SECOND } from '../platform/clock.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../platform/transport.ts';
 import { parseJson } from '../text/json.ts';
@@ -122,7 +122,7 @@ export class KubeClient {
         const event = read({ status, headers: {}, body: line }, WatchLine, 'watch', target);
         if (event.type !== 'ERROR') yield event;
         else if (event.object.code === 410) throw new Expired();
-        else throw new Trouble('ClusterUnavailable', `The watch ended: ${event.object.message}`);
+        else throw new TransientError('ClusterUnavailable', `The watch ended: ${event.object.message}`);
       }
       if (status !== 200) throw refusal({ status, headers: {}, body: '' }, 'watch', target);
     } catch (error) {
@@ -166,7 +166,7 @@ export class KubeClient {
 
   private async request(method: HttpRequest['method'], target: Target, { query, body }: Content): Promise<HttpRequest> {
     const { server, headers, tls, proxy } = await this.access().catch((error: unknown) => {
-      throw new Trouble('ClusterUnavailable', `Cannot get credentials for the cluster: ${messageOf(error)}`);
+      throw new TransientError('ClusterUnavailable', `Cannot get credentials for the cluster: ${messageOf(error)}`);
     });
     const pairs = Object.entries(query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined);
     const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
@@ -203,15 +203,15 @@ function read<T>(response: HttpResponse, schema: z.ZodType<T>, verb: string, tar
   const parsed = schema.safeParse(parseJson(response.body));
   if (parsed.success) return parsed.data;
   const message = `The cluster's answer to ${verb} ${target.plural} cannot be read (${firstIssue(parsed.error)}).`;
-  throw new Trouble('ClusterUnavailable', message, { mayTakeEffect: true });
+  throw new TransientError('ClusterUnavailable', message, { mayTakeEffect: true });
 }
 
 /** The kind of object is not installed in this cluster. */
-export class NotServed extends Trouble {}
+export class NotServed extends TransientError {}
 /** The API server asks us to come back: it sheds load, or has not yet filled its cache of this kind. */
-export class Busy extends Trouble {}
+export class Busy extends TransientError {}
 
-export function refusal({ status, headers, body }: HttpResponse, verb: string, target: Target): Trouble {
+export function refusal({ status, headers, body }: HttpResponse, verb: string, target: Target): TransientError {
   const answer = Status.safeParse(parseJson(body)).data;
   const words = plain(answer?.message ?? '', 400);
   if (status === 404 && !isNotFound({ status, headers, body })) {
@@ -221,14 +221,14 @@ export function refusal({ status, headers, body }: HttpResponse, verb: string, t
     );
   }
   const message = `The cluster answered HTTP ${status} to ${verb} ${target.plural}${words ? `: ${words}` : '.'}`;
-  if (status === 401 || status === 403) return new Trouble('ClusterForbidden', message);
-  if (status === 400 || status === 413 || status === 422) return new Trouble('ClusterRejected', message);
+  if (status === 401 || status === 403) return new TransientError('ClusterForbidden', message);
+  if (status === 400 || status === 413 || status === 422) return new TransientError('ClusterRejected', message);
   const retryAfterMs = Number(headers['retry-after'] ?? answer?.details?.retryAfterSeconds) * SECOND || undefined;
   if (status === 429) return new Busy('ClusterUnavailable', message, { retryAfterMs });
-  return new Trouble('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: true });
+  return new TransientError('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: true });
 }
 
-function unreachable(request: HttpRequest, error: NoAnswer): Trouble {
+function unreachable(request: HttpRequest, error: NoAnswer): TransientError {
   const message = `Cannot reach the cluster at ${new URL(request.url).origin}: ${error.message}.`;
-  return new Trouble('ClusterUnavailable', message, { mayTakeEffect: error.maybeSent });
+  return new TransientError('ClusterUnavailable', message, { mayTakeEffect: error.maybeSent });
 }

@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { backoffMs } from '../platform/backoff.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import type { Log } from '../platform/log.ts';
@@ -83,8 +83,9 @@ export async function follow(
         await clock.sleep(Math.min(asked, MAX_PAUSE_MS), signal);
         continue;
       }
-      if (!(error instanceof Trouble || error instanceof Expired)) throw error;
-      if (error instanceof Trouble) log.warn({ code: error.code }, `Watching ${target.plural}: ${error.message}`);
+      if (!(error instanceof TransientError || error instanceof Expired)) throw error;
+      if (error instanceof TransientError)
+        log.warn({ code: error.code }, `Watching ${target.plural}: ${error.message}`);
       // A watch that ran for a while before it broke is no sign of an outage.
       failures = clock.now() - began > 5 * SECOND && failures < 2 ? 1 : failures + 1;
       gap ||= failures > 2;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import { Conflict, type KubeClient } from './client.ts';
 import { KubeObject, LEASES, Metadata } from './objects.ts';
@@ -82,7 +82,7 @@ export class Leases {
     } catch (error) {
       if (error instanceof Conflict) return false;
       // A namespace that is being deleted takes no new Lease, and waiting for one would keep its Machines for good.
-      if (error instanceof Trouble && error.message.includes('is being terminated')) return true;
+      if (error instanceof TransientError && error.message.includes('is being terminated')) return true;
       throw error;
     }
   }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import type { KubeClient } from './client.ts';
 import { SECRETS } from './objects.ts';
 
@@ -16,16 +16,19 @@ export type ReadSecret = (namespace: string, name: string) => Promise<SecretData
 export function secretReader(kube: KubeClient, machineNamespace: string, allowed: readonly string[]): ReadSecret {
   return async (namespace, name) => {
     if (namespace !== machineNamespace && !allowed.includes(namespace)) {
-      throw new Trouble('SecretNamespaceRefused', `Secret ${namespace}/${name} is outside the Machine's namespace.`);
+      throw new TransientError(
+        'SecretNamespaceRefused',
+        `Secret ${namespace}/${name} is outside the Machine's namespace.`,
+      );
     }
     const secret = await kube.get({ ...SECRETS, namespace, name }, Secret);
-    if (!secret) throw new Trouble('SecretMissing', `Secret ${namespace}/${name} does not exist.`);
+    if (!secret) throw new TransientError('SecretMissing', `Secret ${namespace}/${name} does not exist.`);
     const data = new Map(Object.entries(secret.data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64')]));
     return {
       optional: (key) => data.get(key),
       required: (key) => {
         const value = data.get(key);
-        if (!value) throw new Trouble('SecretMissing', `Secret ${namespace}/${name} has no key "${key}".`);
+        if (!value) throw new TransientError('SecretMissing', `Secret ${namespace}/${name} has no key "${key}".`);
         return value;
       },
     };

@@ -37,8 +37,8 @@ export function readmit(
   now: number,
   epoch: number | undefined,
 ): Decision | undefined {
-  const rivalRan = epoch !== undefined && epoch !== record.epoch;
-  if (rivalRan && machine.shownFailure && !record.failure && record.provisionedAt === undefined) {
+  const stockRan = epoch !== undefined && epoch !== record.epoch;
+  if (stockRan && machine.shownFailure && !record.failure && record.provisionedAt === undefined) {
     const failure = { cause: machine.shownFailure, since: now, tries: 0 };
     return again(
       { ...record, epoch, failure, search: true, inherited: true },
@@ -47,7 +47,7 @@ export function readmit(
   }
   if (record.provisionedAt !== undefined || record.search) return undefined;
   const unexplained = machine.providerServerId !== undefined && machine.providerServerId !== record.attempt?.serverId;
-  if (!rivalRan && !(unexplained && !record.inherited)) return undefined;
+  if (!stockRan && !(unexplained && !record.inherited)) return undefined;
   const summary = 'Another controller may have worked on the Machine: search the cloud for what it owns.';
   return again({ ...record, epoch, search: true, inherited: true }, summary);
 }

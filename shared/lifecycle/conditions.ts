@@ -1,9 +1,9 @@
 import { adviceFor, runbookEntry } from '../errors/advice.ts';
-import type { Cause } from '../errors/reason.ts';
+import type { Reason } from '../errors/reason.ts';
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
-import type { Lasting, MachineRecord } from './record.ts';
+import type { TimedReason, MachineRecord } from './record.ts';
 
 export const PHASES = ['Provisioning', 'Provisioned', 'Running', 'Failed', 'Deleting'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -27,18 +27,18 @@ export function phaseOf(machine: Machine, record: MachineRecord): Phase {
 }
 
 /** As opposed to a wait that ends by itself. */
-export function isWorrying(hold: Lasting | undefined): hold is Lasting {
+export function isWorrying(hold: TimedReason | undefined): hold is TimedReason {
   return hold !== undefined && (hold.tries > 0 || WORRYING_WAITS.includes(hold.cause.code));
 }
 
-export function condition(type: string, against: Cause | undefined, severity: Condition['severity']): Condition {
+export function condition(type: string, against: Reason | undefined, severity: Condition['severity']): Condition {
   return against
     ? { type, status: 'False', reason: against.code, message: against.message, severity }
     : { type, status: 'True' };
 }
 
 /** What the Machine is waiting for or has failed of. */
-export function obstacleOf(machine: Machine, { failure, hold, setback }: MachineRecord): Cause | undefined {
+export function obstacleOf(machine: Machine, { failure, hold, setback }: MachineRecord): Reason | undefined {
   if (failure && !machine.deleting) return failure.cause;
   if (!hold || !setback || same(hold.cause, setback.cause)) return hold?.cause ?? setback?.cause;
   return { ...hold.cause, message: `${hold.cause.message} The last try ended with: ${setback.cause.message}` };
@@ -66,11 +66,11 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
   return conditions;
 }
 
-function withAdvice({ code, message }: Cause): Cause {
+function withAdvice({ code, message }: Reason): Reason {
   return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See ${runbookEntry(code)}` };
 }
 
-function unappliedEdits(machine: Machine, record: MachineRecord): Cause | undefined {
+function unappliedEdits(machine: Machine, record: MachineRecord): Reason | undefined {
   const edits = editedFields(machine, record).map(
     (name) => `${plain(name, 60)} is now ${quoted(machine.fields[name])}`,
   );

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Cause, cause } from '../errors/reason.ts';
+import { type Reason, reason } from '../errors/reason.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { digest } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
@@ -59,13 +59,13 @@ export function namesCloud(cloud: string, label: string): boolean {
 export function freezeOn(
   { freezes }: Controls,
   credentials: readonly (CredentialsRef | undefined)[],
-): Cause | undefined {
+): Reason | undefined {
   const freeze = freezes.find(
     ({ cloud }) => cloud === undefined || credentials.some((ref) => ref && namesCloud(cloud, cloudLabel(ref))),
   );
   if (!freeze) return undefined;
   const what = freeze.cloud === undefined ? 'This namespace' : `Cloud ${quoted(freeze.cloud)}`;
-  return cause(
+  return reason(
     'Frozen',
     `${what} has been frozen since ${timestamp(freeze.since)}${freeze.reason ? `: ${quoted(freeze.reason)}` : ''}.`,
   );
@@ -75,8 +75,8 @@ export function isEngaged(brake: Brake | undefined, now: number): boolean {
   return brake?.engaged !== undefined && now - brake.engaged.lastHeldAt < BRAKE_WINDOW_MS;
 }
 
-export function brakeCause({ cloud, engaged }: Brake): Cause {
-  return cause(
+export function brakeReason({ cloud, engaged }: Brake): Reason {
+  return reason(
     'FailureBrake',
     `More than ${BRAKE_COUNT} and more than ${BRAKE_SHARE * 100}% of the ${engaged?.joined} joined Machines on cloud ${quoted(cloud)} ` +
       `lost their servers within ${BRAKE_WINDOW_MS / MINUTE} minutes. The cloud may be wrong, so no more are failed.`,

@@ -1,10 +1,10 @@
-import type { IngressChange } from '../../functions/poll/decide-api-endpoint.ts';
-import type { Cause } from '../errors/reason.ts';
+import type { ApiEndpointChange } from '../../functions/poll/decide-api-endpoint.ts';
+import type { Reason } from '../errors/reason.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import type { NodeFacts } from '../kubernetes/nodes.ts';
 import type { PodFacts } from '../kubernetes/pods.ts';
 import type { Port, Resource, Trunk } from '../openstack/resources.ts';
-import type { Plan } from '../openstack/server-spec.ts';
+import type { ResolvedSpec } from '../openstack/server-spec.ts';
 import type { Machine } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
@@ -22,16 +22,16 @@ export interface Situation {
 export type Outcome =
   | { kind: 'done'; recheckAt?: number }
   | { kind: 'again' }
-  | { kind: 'wait'; cause: Cause; ms: number }
-  | { kind: 'retry'; cause: Cause; retryAfterMs?: number; setback?: boolean }
-  | { kind: 'fail'; cause: Cause };
+  | { kind: 'wait'; cause: Reason; ms: number }
+  | { kind: 'retry'; cause: Reason; retryAfterMs?: number; setback?: boolean }
+  | { kind: 'fail'; cause: Reason };
 
 export type Effect =
-  | { kind: 'prepare'; plan: Plan; existing: Inventory }
-  | { kind: 'boot'; plan: Plan; userData: string | undefined }
+  | { kind: 'prepare'; plan: ResolvedSpec; existing: Inventory }
+  | { kind: 'boot'; plan: ResolvedSpec; userData: string | undefined }
   | { kind: 'fence'; target: Port | Trunk }
   | { kind: 'remove'; resources: Resource[]; last?: true }
-  | { kind: 'ingress'; change: IngressChange }
+  | { kind: 'ingress'; change: ApiEndpointChange }
   | { kind: 'drain'; node: NodeFacts; evict: PodFacts[]; graceSeconds: number | undefined }
   | { kind: 'release'; node: NodeFacts | undefined };
 
@@ -49,14 +49,14 @@ export function again(record: MachineRecord, summary: string, effect?: Effect): 
   return { summary, record, effect, outcome: { kind: 'again' } };
 }
 
-export function wait(record: MachineRecord, cause: Cause, ms: number): Decision {
+export function wait(record: MachineRecord, cause: Reason, ms: number): Decision {
   return { summary: `Wait: ${cause.message}`, record, outcome: { kind: 'wait', cause, ms } };
 }
 
-export function retry(record: MachineRecord, cause: Cause, retryAfterMs?: number): Decision {
+export function retry(record: MachineRecord, cause: Reason, retryAfterMs?: number): Decision {
   return { summary: `Try again later: ${cause.message}`, record, outcome: { kind: 'retry', cause, retryAfterMs } };
 }
 
-export function fail(record: MachineRecord, cause: Cause): Decision {
+export function fail(record: MachineRecord, cause: Reason): Decision {
   return { summary: `Fail the Machine: ${cause.message}`, record, outcome: { kind: 'fail', cause } };
 }

@@ -1,8 +1,8 @@
-import type { Cause } from '../errors/reason.ts';
+import type { Reason } from '../errors/reason.ts';
 import type { NodeFacts } from '../kubernetes/nodes.ts';
 import { digest } from '../text/json.ts';
 import type { MachineRef } from './dead-letter.ts';
-import type { CredentialsRef, Footprint, MachineRecord, StoredRecord } from './record.ts';
+import type { CredentialsRef, CreatedNames, MachineRecord, StoredRecord } from './record.ts';
 
 export const PAUSED_ANNOTATION = 'machineq.io/paused';
 export const RELEASED_ANNOTATION = 'machineq.io/released';
@@ -23,14 +23,14 @@ export interface Machine {
   /** It was handed to another controller. */
   released: boolean;
   /** What another controller must supply before a server can be made. */
-  awaiting?: Cause;
+  awaiting?: Reason;
   /** How old it may be and still get a Node that is let in. */
   joinWindowMs?: number;
 
   /** The phase that its status shows, if any controller has reported on it. */
   shownPhase?: string;
   /** The failure that its status shows. */
-  shownFailure?: Cause;
+  shownFailure?: Reason;
   providerId?: string;
   /** The server that the provider id names, if it is OpenStack's. */
   providerServerId?: string;
@@ -48,8 +48,8 @@ export interface Machine {
   /** Keys of the spec that have no effect. */
   warnings: string[];
   /** What the present spec would make. Used only to search for resources that no record names. */
-  footprint(): Footprint;
-  ingress?: Ingress;
+  footprint(): CreatedNames;
+  apiEndpoint?: ApiEndpoint;
   /** Hooks that hold up each part of deletion, as "name (owner)". */
   hooks: { preDrain: string[]; preTerminate: string[] };
   skipDrain: boolean;
@@ -109,13 +109,20 @@ export function editedFields(machine: Machine, record: MachineRecord): string[] 
 
 /** Covers everything whose change should be acted on at once, and nothing that machineq writes itself. */
 export function inputsOf(machine: Machine): string {
-  const { credentials, cluster, deleting, hooks, skipDrain, awaiting, ingress } = machine;
-  const inputs = [fieldDigests(machine), credentials, cluster, deleting && [hooks, skipDrain], awaiting?.code, ingress];
+  const { credentials, cluster, deleting, hooks, skipDrain, awaiting, apiEndpoint } = machine;
+  const inputs = [
+    fieldDigests(machine),
+    credentials,
+    cluster,
+    deleting && [hooks, skipDrain],
+    awaiting?.code,
+    apiEndpoint,
+  ];
   return digest(JSON.stringify(inputs), 12);
 }
 
 /** How a control-plane machine gets the cluster's API traffic. */
-export type Ingress = { networkName: string } & (
+export type ApiEndpoint = { networkName: string } & (
   | { kind: 'balancer'; balancer: string; ports: number[]; subnetId?: string; tags: string[] }
   | { kind: 'floating-ip'; address: string; externalNetworkId?: string }
 );

@@ -1,5 +1,5 @@
 import type { Port, Resource, Server, Stamp, Trunk } from '../openstack/resources.ts';
-import type { Blueprint } from '../openstack/server-spec.ts';
+import type { ServerSpec } from '../openstack/server-spec.ts';
 import { digest, unique } from '../text/json.ts';
 import type { Owner } from './record.ts';
 
@@ -78,6 +78,6 @@ export function madeForCluster(resource: Server | Port | Trunk, owner: Owner): b
     : resource.description === stockDescription(cluster);
 }
 
-export function commonTags(owner: Owner, { tags, withoutStockTags }: Blueprint): string[] {
+export function commonTags(owner: Owner, { tags, withoutStockTags }: ServerSpec): string[] {
   return unique([...tags, ...(withoutStockTags ? [] : stockTags(owner.cluster)), searchTag(owner)]);
 }

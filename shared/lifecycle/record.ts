@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { Cause } from '../errors/reason.ts';
+import { Reason } from '../errors/reason.ts';
 import { Address } from '../openstack/resources.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { isObject, parseJson } from '../text/json.ts';
-import { Letter, Time } from './dead-letter.ts';
+import { DeadLetter, Time } from './dead-letter.ts';
 
 export const RECORD_ANNOTATION = 'machineq.io/record';
 export const RECORD_VERSION = 1;
@@ -49,7 +49,7 @@ const Attempt = z.object({
 export type Attempt = z.infer<typeof Attempt>;
 
 /** What any attempt may have made. Deletion looks for these, never at the present spec. */
-const Footprint = z.object({
+const CreatedNames = z.object({
   ports: z.array(z.string()),
   volumes: z.array(z.string()),
   floatingIps: z.array(z.string()),
@@ -57,10 +57,10 @@ const Footprint = z.object({
   /** Load balancers, by name, in whose pools it may be. */
   balancers: z.array(z.string()).optional(),
 });
-export type Footprint = z.infer<typeof Footprint>;
+export type CreatedNames = z.infer<typeof CreatedNames>;
 
-const Lasting = z.object({ cause: Cause, since: Time, tries: Count });
-export type Lasting = z.infer<typeof Lasting>;
+const TimedReason = z.object({ cause: Reason, since: Time, tries: Count });
+export type TimedReason = z.infer<typeof TimedReason>;
 
 export const MachineRecord = z.object({
   v: z.literal(RECORD_VERSION),
@@ -93,7 +93,7 @@ export const MachineRecord = z.object({
   unseenBoot: Flag,
 
   cloud: CloudRecord.optional(),
-  footprint: Footprint.optional(),
+  footprint: CreatedNames.optional(),
   attempt: Attempt.optional(),
   /** The server as last read by id, and proven to be this Machine's. */
   server: z
@@ -102,7 +102,7 @@ export const MachineRecord = z.object({
       zone: z.string().optional(),
       flavor: z.string().optional(),
       addresses: z.array(Address),
-      unhealthy: Cause.optional(),
+      unhealthy: Reason.optional(),
     })
     .optional(),
   provisionedAt: Time.optional(),
@@ -116,13 +116,13 @@ export const MachineRecord = z.object({
   cleared: Flag,
 
   /** Why the next step waits. `tries` counts failures, and is 0 for an ordinary wait. */
-  hold: Lasting.optional(),
+  hold: TimedReason.optional(),
   /** What ended the last attempt. It outlasts the successful steps of the next, so back-off keeps growing. */
-  setback: Lasting.optional(),
-  failure: Lasting.optional(),
+  setback: TimedReason.optional(),
+  failure: TimedReason.optional(),
   /** Letters already written about the present trouble. */
   noticed: z.array(z.string()).optional(),
-  owed: z.array(Letter).optional(),
+  owed: z.array(DeadLetter).optional(),
 });
 export type MachineRecord = z.infer<typeof MachineRecord>;
 

@@ -2,17 +2,17 @@ import { bootForbidden, currentRecord, hasJoined, inputsOf, type Machine } from 
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
 
-export type Step = 'create' | 'poll' | 'delete';
+export type StepName = 'create' | 'poll' | 'delete';
 
 /** `change`: someone touched the Machine. `schedule`: the record itself set the time. */
 export interface Route {
-  step: Step;
+  step: StepName;
   why: 'change' | 'schedule';
   at: number;
 }
 
 /** The step that would run if the Machine were woken now. */
-export function stepOf(machine: Machine): Step {
+export function stepOf(machine: Machine): StepName {
   const record = currentRecord(machine);
   if (machine.deleting) return 'delete';
   if (!record) return 'create';

@@ -1,17 +1,17 @@
-import type { Cause } from '../errors/reason.ts';
+import type { Reason } from '../errors/reason.ts';
 import { orderedAddresses, type Port, type Server } from '../openstack/resources.ts';
 import { unique } from '../text/json.ts';
 import type { Decision, Situation } from './decision.ts';
 import { fieldDigests } from './machine.ts';
-import { type Attempt, type Footprint, type MachineRecord, withAttempt } from './record.ts';
+import { type Attempt, type CreatedNames, type MachineRecord, withAttempt } from './record.ts';
 
-export const NO_FOOTPRINT: Footprint = { ports: [], volumes: [], floatingIps: [], trunks: false };
+export const NO_NAMES: CreatedNames = { ports: [], volumes: [], floatingIps: [], trunks: false };
 
 export function newAttempt({ machine, nonce }: Situation): Attempt {
   return { id: nonce.slice(0, 8), stage: 'preparing', fields: fieldDigests(machine), ports: [], volumeIds: [] };
 }
 
-export function widened(known: Footprint = NO_FOOTPRINT, more: Partial<Footprint>): Footprint {
+export function widened(known: CreatedNames = NO_NAMES, more: Partial<CreatedNames>): CreatedNames {
   return {
     ports: unique([...known.ports, ...(more.ports ?? [])]),
     volumes: unique([...known.volumes, ...(more.volumes ?? [])]),
@@ -44,7 +44,7 @@ export function withServerGone(record: MachineRecord): MachineRecord {
 }
 
 /** Gives the attempt up for good: what it made is cleared away, and a new one starts after a back-off. */
-export function abandon(record: MachineRecord, cause: Cause): Decision {
+export function abandon(record: MachineRecord, cause: Reason): Decision {
   return {
     summary: `Clear this attempt away and start another: ${cause.message}`,
     record: withAttempt(record, { stage: 'clearing' }),

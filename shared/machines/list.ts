@@ -1,5 +1,5 @@
 import { KubeObject } from '../kubernetes/objects.ts';
-import type { ClusterReader, MachineApi, Reading } from './machine-api.ts';
+import type { ClusterReader, MachineApi, MachineView } from './machine-api.ts';
 import { noneIfNotServed, type Related, relatedKey, withRelated } from './related.ts';
 
 /** Reads an object together with those that it refers to. */
@@ -7,16 +7,16 @@ export function readWithRelated(
   { kube }: Pick<ClusterReader, 'kube'>,
   api: MachineApi,
   object: KubeObject,
-): Promise<Reading> {
+): Promise<MachineView> {
   return withRelated(kube, object.metadata.namespace, (related) => api.read(object, related));
 }
 
 /** Every Machine of one API, a page at a time. An absent namespace means all of them. */
-export async function eachReading(
+export async function eachMachine(
   { kube }: Pick<ClusterReader, 'kube'>,
   api: MachineApi,
   { namespace, selector }: { namespace?: string; selector?: string },
-  take: (reading: Reading) => void,
+  take: (view: MachineView) => void,
 ): Promise<void> {
   const others = new Map<string, KubeObject>();
   for (const kind of api.relatedKinds ?? []) {

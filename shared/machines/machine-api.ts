@@ -3,7 +3,7 @@ import type { Kind, KubeObject } from '../kubernetes/objects.ts';
 import type { ReadSecret } from '../kubernetes/secrets.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
-import type { Blueprint, Named } from '../openstack/server-spec.ts';
+import type { ServerSpec, Named } from '../openstack/server-spec.ts';
 import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
 import type { Related } from './related.ts';
@@ -14,12 +14,12 @@ export interface ClusterReader {
 }
 
 /** One object, as the cluster gave it and as the lifecycle sees it. */
-export interface Reading {
+export interface MachineView {
   object: KubeObject;
   related: Related;
   machine: Machine;
   /** Throws InvalidSpec for a spec that can never work. */
-  blueprint(cluster: ClusterReader): Promise<Blueprint>;
+  serverSpec(cluster: ClusterReader): Promise<ServerSpec>;
   /** Base64, as Nova wants it. */
   userData(readSecret: ReadSecret): Promise<string | undefined>;
   /** The labels, annotations and provider id that the record calls for. */
@@ -58,11 +58,11 @@ export interface MachineApi {
   optional?: boolean;
   finalizer: string;
   /** The Lease of the controller that we replace, in the Machines' namespace. */
-  rivalLease?: string;
+  stockLease?: string;
   templates?: Templates;
   /** What `read` may ask for. */
   relatedKinds?: readonly Kind[];
-  read(object: KubeObject, related: Related): Reading;
+  read(object: KubeObject, related: Related): MachineView;
   /** For credentials that bring no CA of their own. */
   defaultCa(cluster: ClusterReader): Promise<string | undefined>;
 }

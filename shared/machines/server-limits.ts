@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { InvalidSpec } from '../errors/errors.ts';
+import { TerminalError } from '../errors/errors.ts';
 import { looksLikeMark, MAX_TAG_LENGTH } from '../lifecycle/marks.ts';
 
 // Nova's own limits, checked before anything is created.
@@ -39,7 +39,7 @@ export function limited<T extends z.ZodType>(item: T, most = MAX_LIST): z.ZodDef
 
 export function checkedUserData(base64: string, source: string): string {
   if (base64.length <= MAX_USER_DATA) return base64;
-  throw new InvalidSpec(
+  throw new TerminalError(
     `${source}: the user data is ${base64.length} characters in base64, and Nova takes ${MAX_USER_DATA}.`,
   );
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Balancer, type Member, memberName } from '../inventory/api-endpoint.ts';
 import { clusterMarkOf, readStamp } from '../lifecycle/marks.ts';
 import type { Owner } from '../lifecycle/record.ts';
@@ -30,7 +30,10 @@ export class Balancers {
     );
     const [balancer, rival] = listed.filter((candidate) => candidate.name === name);
     if (balancer && rival)
-      throw new Trouble('CloudConflict', `Load balancers ${balancer.id} and ${rival.id} are both named ${name}.`);
+      throw new TransientError(
+        'CloudConflict',
+        `Load balancers ${balancer.id} and ${rival.id} are both named ${name}.`,
+      );
     return balancer;
   }
 

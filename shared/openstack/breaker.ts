@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, HOUR, SECOND } from '../platform/clock.ts';
 
 const FAILURES_TO_OPEN = 5;
@@ -11,7 +11,7 @@ const PROBE_WAIT_MS = 3 * SECOND;
 export class Breaker {
   private readonly clock: Clock;
   private failures = 0;
-  private last: Trouble | undefined;
+  private last: TransientError | undefined;
   private pausedUntil = 0;
   /** When the one call that tests the service was let through. */
   private probeAt: number | undefined;
@@ -37,7 +37,7 @@ export class Breaker {
   }
 
   /** Without a trouble, the service answered. */
-  report(trouble?: Trouble): void {
+  report(trouble?: TransientError): void {
     const now = this.clock.now();
     this.failures = trouble ? this.failures + 1 : 0;
     if (trouble && (trouble.code === 'CloudThrottled' || this.failures >= FAILURES_TO_OPEN)) {
@@ -64,7 +64,7 @@ export class Breaker {
       if (now < this.pausedUntil || patienceMs <= 0) {
         const { code, message, cause } = this.last;
         const retryAfterMs = code === 'CloudThrottled' ? this.pausedUntil - now : undefined;
-        throw new Trouble(code, message, { requestId: cause.requestId, retryAfterMs });
+        throw new TransientError(code, message, { requestId: cause.requestId, retryAfterMs });
       }
       if (this.probeAt === undefined) return void (this.probeAt = mayProbe ? now : undefined);
       const woken = new AbortController();

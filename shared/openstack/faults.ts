@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import type { CauseCode } from '../errors/advice.ts';
-import { Trouble, type TroubleDetails } from '../errors/errors.ts';
+import type { ReasonCode } from '../errors/advice.ts';
+import { TransientError, type TransientDetails } from '../errors/errors.ts';
 import { SECOND } from '../platform/clock.ts';
 import type { HttpResponse } from '../platform/transport.ts';
 import { isObject, parseJson } from '../text/json.ts';
@@ -9,14 +9,18 @@ import { plain } from '../text/plain.ts';
 export type Service = 'Keystone' | 'Nova' | 'Neutron' | 'Glance' | 'Cinder' | 'Octavia';
 
 /** An answer other than success. Its cause says what to tell the operator; the rest is for callers that know more. */
-export class Refusal extends Trouble {
+export class OpenStackError extends TransientError {
   readonly status: number;
   /** The service's own name for the fault. Absent when something in between answered. */
   readonly type: string | undefined;
   /** The service's own words, with secrets removed. */
   readonly words: string;
 
-  constructor(code: CauseCode, message: string, details: TroubleDetails & Pick<Refusal, 'status' | 'type' | 'words'>) {
+  constructor(
+    code: ReasonCode,
+    message: string,
+    details: TransientDetails & Pick<OpenStackError, 'status' | 'type' | 'words'>,
+  ) {
     super(code, message, details);
     this.status = details.status;
     this.type = details.type;
@@ -49,21 +53,25 @@ export function refusalOf(
   doing: string,
   response: HttpResponse,
   secrets: readonly string[],
-): Refusal {
+): OpenStackError {
   const { status } = response;
   const fault = readFault(response.body.slice(0, MAX_FAULT_BYTES));
   const words = plain(redact(fault.message, secrets), 500);
   const code = codeOf(service, status, fault.type, words);
   // Anything else may have been said by a proxy, or by a service that had already begun.
   const recognised = status === 401 || status === 429 || (status < 500 && fault.type !== undefined);
-  return new Refusal(code, `${service} answered HTTP ${status} when asked to ${doing}${words ? `: ${words}` : '.'}`, {
-    status,
-    type: fault.type,
-    words,
-    requestId: requestIdOf(response),
-    retryAfterMs: retryAfterMs(response),
-    mayTakeEffect: !recognised,
-  });
+  return new OpenStackError(
+    code,
+    `${service} answered HTTP ${status} when asked to ${doing}${words ? `: ${words}` : '.'}`,
+    {
+      status,
+      type: fault.type,
+      words,
+      requestId: requestIdOf(response),
+      retryAfterMs: retryAfterMs(response),
+      mayTakeEffect: !recognised,
+    },
+  );
 }
 
 function readFault(body: string): { type?: string; message: string } {
@@ -77,7 +85,7 @@ function readFault(body: string): { type?: string; message: string } {
   return { message: Fault.safeParse(json).data?.message.replace(/<[^<>]*>/g, ' ') ?? '' };
 }
 
-function codeOf(service: Service, status: number, type: string | undefined, words: string): CauseCode {
+function codeOf(service: Service, status: number, type: string | undefined, words: string): ReasonCode {
   if (status >= 500 || status < 400 || status === 408) return 'CloudUnavailable';
   if (status === 429) return 'CloudThrottled';
   if (status === 401 || (service === 'Keystone' && type !== undefined)) return 'LoginFailed';

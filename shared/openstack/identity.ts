@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import { quoted } from '../text/plain.ts';
 import { type CatalogService, type Credentials, SERVICE_TYPES } from './clouds-yaml.ts';
@@ -88,7 +88,7 @@ export class Identity {
     const value = response.headers['x-subject-token'];
     const now = this.clock.now();
     const lifeMs = Date.parse(token.expires_at) - this.wire.cloudTime(now);
-    if (!value || !(lifeMs > 0)) throw new Trouble('LoginFailed', 'Keystone gave no usable token.');
+    if (!value || !(lifeMs > 0)) throw new TransientError('LoginFailed', 'Keystone gave no usable token.');
     const expiresAt = now + lifeMs;
     const renewAt = expiresAt - Math.min(RENEW_BEFORE_MS, lifeMs / 2);
     this.current = { value, projectId: token.project.id, catalog: token.catalog, renewAt, expiresAt };
@@ -109,7 +109,7 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
     .find((endpoints) => endpoints.length > 0);
   const regions = new Set(listed?.map(({ region_id, region }) => region_id ?? region));
   if (!choice.override && regions.size > 1) {
-    throw new Trouble(
+    throw new TransientError(
       'CredentialsInvalid',
       `${service} is in regions ${quoted([...regions])}: set region_name in clouds.yaml.`,
     );
@@ -119,7 +119,7 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
     .replace(/\/$/, '');
   if (url === undefined) return undefined;
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new Trouble('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
+    throw new TransientError('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
   const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Octavia: '/v2', Cinder: `/v3/${token.projectId}` }[
     service
   ];

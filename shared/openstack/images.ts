@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import type { Blueprint } from './server-spec.ts';
+import type { ServerSpec } from './server-spec.ts';
 import type { Session } from './session.ts';
 
 const Image = z.object({ id: z.string(), name: z.string().nullish(), status: z.string() });
 export type Image = z.infer<typeof Image>;
 
 /** Glance. */
-export async function findImages(session: Session, { id, name, tags }: Blueprint['image']): Promise<Image[]> {
+export async function findImages(session: Session, { id, name, tags }: ServerSpec['image']): Promise<Image[]> {
   const call = { service: 'Glance', doing: 'find the image' } as const;
   if (id !== undefined) {
     const answer = await session.look({ ...call, path: ['images', id] }, Image, { words: /No image found with ID/ });

@@ -1,4 +1,4 @@
-import { InvalidSpec } from '../errors/errors.ts';
+import { TerminalError } from '../errors/errors.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
 
@@ -14,10 +14,10 @@ export function exactlyOne<T extends { id: string }>(
   if (match && matches.length === 1) return match;
   if (!match) {
     const hint = typeof sought === 'string' ? didYouMean(sought, known) : '';
-    throw new InvalidSpec(`${field}: no ${noun} matches ${quoted(sought)}.${hint}`);
+    throw new TerminalError(`${field}: no ${noun} matches ${quoted(sought)}.${hint}`);
   }
   const ids = matches.slice(0, 5).map(({ id }) => id);
-  throw new InvalidSpec(
+  throw new TerminalError(
     `${field}: ${matches.length} ${noun}s match ${quoted(sought)}, where one is needed: ${ids.join(', ')}.`,
   );
 }

@@ -1,23 +1,23 @@
-import { InvalidSpec } from '../errors/errors.ts';
+import { TerminalError } from '../errors/errors.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
 import { exactlyOne } from './matches.ts';
 import type { Network, Subnet } from './network.ts';
-import type { PortBlueprint, PortPlan, Selector } from './server-spec.ts';
+import type { PortSpec, ResolvedPort, Selector } from './server-spec.ts';
 
 /** `tags` go on every port, if Neutron has tags at all. */
-export async function resolvePorts(cloud: Cloud, ports: readonly PortBlueprint[], tags: string[]): Promise<PortPlan[]> {
+export async function resolvePorts(cloud: Cloud, ports: readonly PortSpec[], tags: string[]): Promise<ResolvedPort[]> {
   const { network } = cloud;
   const tagging = await network.hasExtension('standard-attr-tag');
   const trunking = await network.hasExtension('trunk');
-  const resolveOne = async (port: PortBlueprint): Promise<PortPlan> => {
+  const resolveOne = async (port: PortSpec): Promise<ResolvedPort> => {
     const { field, name, description, trunk } = port;
     if (trunk && !trunking)
-      throw new InvalidSpec(`${field}: a trunk needs Neutron's "trunk" extension, which this cloud lacks.`);
+      throw new TerminalError(`${field}: a trunk needs Neutron's "trunk" extension, which this cloud lacks.`);
     if (port.tags.length > 0 && !tagging) {
-      throw new InvalidSpec(`${field}: tags need Neutron's "standard-attr-tag" extension, which this cloud lacks.`);
+      throw new TerminalError(`${field}: tags need Neutron's "standard-attr-tag" extension, which this cloud lacks.`);
     }
     const allTags = tagging ? unique([...tags, ...port.tags]).sort() : [];
     return { field, name, description, trunk, tags: allTags, attributes: await attributesOf(cloud, port) };
@@ -25,7 +25,7 @@ export async function resolvePorts(cloud: Cloud, ports: readonly PortBlueprint[]
   return allFinished(ports.map(resolveOne));
 }
 
-async function attributesOf(cloud: Cloud, port: PortBlueprint): Promise<PortPlan['attributes']> {
+async function attributesOf(cloud: Cloud, port: PortSpec): Promise<ResolvedPort['attributes']> {
   const network = await networkOf(cloud, port);
   const fixedIps = await allFinished(
     port.fixedIps.map(async ({ subnet, address }) => {
@@ -57,10 +57,10 @@ async function attributesOf(cloud: Cloud, port: PortBlueprint): Promise<PortPlan
   };
 }
 
-async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortBlueprint): Promise<Network> {
+async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortSpec): Promise<Network> {
   const subnet = fixedIps.find((ip) => ip.subnet)?.subnet;
   const selector = network ?? (subnet && { field, query: { id: (await findSubnet(cloud, subnet)).network_id } });
-  if (!selector) throw new InvalidSpec(`${field}: names neither a network nor a subnet.`);
+  if (!selector) throw new TerminalError(`${field}: names neither a network nor a subnet.`);
   return cloud.session.share('Neutron', ['network', selector], async () =>
     exactlyOne(
       selector.field,
@@ -84,7 +84,7 @@ function findGroups({ session, network }: Cloud, selector: Selector): Promise<st
     const query = selector.query.id ? selector.query : { project_id: await session.projectId(), ...selector.query };
     const groups = exact(selector, await network.securityGroups(query));
     if (groups.length === 0)
-      throw new InvalidSpec(`${selector.field}: no security group matches ${quoted(selector.query)}.`);
+      throw new TerminalError(`${selector.field}: no security group matches ${quoted(selector.query)}.`);
     return groups.map(({ id }) => id);
   });
 }

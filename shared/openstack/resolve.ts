@@ -1,4 +1,4 @@
-import { InvalidSpec, Trouble } from '../errors/errors.ts';
+import { TerminalError, TransientError } from '../errors/errors.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { quoted } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
@@ -7,41 +7,46 @@ import { findImages } from './images.ts';
 import { exactlyOne } from './matches.ts';
 import { resolvePorts } from './resolve-ports.ts';
 import {
-  type Blueprint,
-  type DiskBlueprint,
+  type ServerSpec,
+  type DiskSpec,
   type Named,
-  type Plan,
+  type ResolvedSpec,
   volumeDescription,
   volumeName,
-  type VolumePlan,
+  type ResolvedVolume,
 } from './server-spec.ts';
 
 /** Finds everything that a blueprint names, before anything is created. It changes nothing. */
-export async function resolve(cloud: Cloud, machineName: string, blueprint: Blueprint, tags: string[]): Promise<Plan> {
-  const imageId = resolveImage(cloud, blueprint.image);
+export async function resolve(
+  cloud: Cloud,
+  machineName: string,
+  serverSpec: ServerSpec,
+  tags: string[],
+): Promise<ResolvedSpec> {
+  const imageId = resolveImage(cloud, serverSpec.image);
   const work = [
-    resolveFlavor(cloud, blueprint.flavor),
+    resolveFlavor(cloud, serverSpec.flavor),
     imageId,
-    resolvePorts(cloud, blueprint.ports, tags),
+    resolvePorts(cloud, serverSpec.ports, tags),
     allFinished(
-      blueprint.disks
+      serverSpec.disks
         .filter(({ volume }) => volume)
         .map(async (disk) =>
-          resolveVolume(cloud, machineName, blueprint, disk, disk.name === 'root' ? await imageId : undefined),
+          resolveVolume(cloud, machineName, serverSpec, disk, disk.name === 'root' ? await imageId : undefined),
         ),
     ),
-    resolveServerGroup(cloud, blueprint.serverGroup),
-    checkKeyPair(cloud, blueprint.keyPair),
-    checkZone(cloud, blueprint.zone),
+    resolveServerGroup(cloud, serverSpec.serverGroup),
+    checkKeyPair(cloud, serverSpec.keyPair),
+    checkZone(cloud, serverSpec.zone),
   ] as const;
   // In a fixed order, so that the same spec always gives the same message.
   const failures = (await Promise.allSettled(work)).flatMap((result) =>
     result.status === 'rejected' ? [result.reason as Error] : [],
   );
-  const [failure] = [...failures.filter((error) => error instanceof InvalidSpec), ...failures];
+  const [failure] = [...failures.filter((error) => error instanceof TerminalError), ...failures];
   if (failure) throw failure;
   const [flavor, image, ports, volumes, serverGroup] = await Promise.all(work);
-  return { blueprint, flavorId: flavor.id, imageId: image, ports, volumes, serverGroup };
+  return { serverSpec, flavorId: flavor.id, imageId: image, ports, volumes, serverGroup };
 }
 
 export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promise<Flavor> {
@@ -59,24 +64,27 @@ export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promi
   });
 }
 
-function resolveImage({ session }: Cloud, wanted: Blueprint['image']): Promise<string> {
+function resolveImage({ session }: Cloud, wanted: ServerSpec['image']): Promise<string> {
   return session.share('Glance', ['image', wanted], async () => {
     const sought = wanted.id ?? wanted.name ?? { tags: wanted.tags };
     const image = exactlyOne(wanted.field, 'image', sought, await findImages(session, wanted));
     if (image.status === 'active') return image.id;
-    throw new Trouble('DependencyNotReady', `${wanted.field}: image ${quoted(sought)} is ${image.status}, not active.`);
+    throw new TransientError(
+      'DependencyNotReady',
+      `${wanted.field}: image ${quoted(sought)} is ${image.status}, not active.`,
+    );
   });
 }
 
-async function checkKeyPair({ session, compute }: Cloud, wanted: Blueprint['keyPair']): Promise<void> {
+async function checkKeyPair({ session, compute }: Cloud, wanted: ServerSpec['keyPair']): Promise<void> {
   if (!wanted) return;
   await session.share('Nova', ['key pair', wanted], async () => {
     if (await compute.hasKeyPair(wanted.name)) return;
-    throw new InvalidSpec(`${wanted.field}: the user of these credentials has no key pair ${quoted(wanted.name)}.`);
+    throw new TerminalError(`${wanted.field}: the user of these credentials has no key pair ${quoted(wanted.name)}.`);
   });
 }
 
-async function checkZone({ session, compute }: Cloud, wanted: Blueprint['zone']): Promise<void> {
+async function checkZone({ session, compute }: Cloud, wanted: ServerSpec['zone']): Promise<void> {
   // An administrator may add ":host" to a zone, or leave the zone out before it.
   const name = wanted?.name.split(':')[0];
   if (!wanted || !name) return;
@@ -95,17 +103,17 @@ function usableZone(
   const known = zones.map(({ zoneName }) => zoneName);
   if (known.length > 0) exactlyOne(field, noun, name, known.includes(name) ? [{ id: name }] : [], known);
   if (zones.some(({ zoneName, zoneState }) => zoneName === name && zoneState.available)) return name;
-  throw new Trouble('DependencyNotReady', `${field}: ${noun} ${quoted(name)} is not available at present.`);
+  throw new TransientError('DependencyNotReady', `${field}: ${noun} ${quoted(name)} is not available at present.`);
 }
 
 async function resolveVolume(
   { session, storage }: Cloud,
   machineName: string,
-  blueprint: Blueprint,
-  { field, name, sizeGiB, volume }: DiskBlueprint,
+  serverSpec: ServerSpec,
+  { field, name, sizeGiB, volume }: DiskSpec,
   imageId: string | undefined,
-): Promise<VolumePlan> {
-  const serverZone = volume?.followServerZone ? blueprint.zone?.name : undefined;
+): Promise<ResolvedVolume> {
+  const serverZone = volume?.followServerZone ? serverSpec.zone?.name : undefined;
   const { type, zone } = await session.share('Cinder', ['volume', field, volume, serverZone], async () => {
     if (volume?.type) {
       const types = await storage.types();
@@ -130,10 +138,10 @@ class GroupMissing extends Error {}
 
 async function resolveServerGroup(
   { session, compute }: Cloud,
-  wanted: Blueprint['serverGroup'],
-): Promise<Plan['serverGroup']> {
+  wanted: ServerSpec['serverGroup'],
+): Promise<ResolvedSpec['serverGroup']> {
   if (!wanted) return undefined;
-  const find = async (): Promise<Plan['serverGroup']> => {
+  const find = async (): Promise<ResolvedSpec['serverGroup']> => {
     const groups = await compute.serverGroups();
     const matches = groups.filter(({ id, name }) =>
       wanted.id === undefined ? name === wanted.name : id === wanted.id,
@@ -142,7 +150,7 @@ async function resolveServerGroup(
     if (matches.length === 0 && wanted.id === undefined && wanted.createIfMissing) throw new GroupMissing();
     const group = exactlyOne(wanted.field, 'server group', wanted.id ?? wanted.name, matches);
     if (wanted.name === undefined || wanted.name === group.name) return group;
-    throw new InvalidSpec(
+    throw new TerminalError(
       `${wanted.field}: server group ${group.id} is named ${quoted(group.name)}, not ${quoted(wanted.name)}.`,
     );
   };

@@ -15,7 +15,7 @@ export interface AddressPair {
   macAddress?: string;
 }
 
-export interface PortBlueprint {
+export interface PortSpec {
   field: string;
   name: string;
   description?: string;
@@ -32,7 +32,7 @@ export interface PortBlueprint {
   attributes: Record<string, unknown>;
 }
 
-export interface DiskBlueprint {
+export interface DiskSpec {
   field: string;
   /** `root` is the disk that the server boots from. */
   name: string;
@@ -47,7 +47,7 @@ export interface DiskBlueprint {
 }
 
 /** A server as any Machine API asks for it, before names are resolved. */
-export interface Blueprint {
+export interface ServerSpec {
   flavor: Named;
   image: Named & { tags?: string[] };
   keyPair?: Named & { name: string };
@@ -58,13 +58,13 @@ export interface Blueprint {
   metadata: Record<string, string>;
   schedulerHints?: Record<string, unknown>;
   configDrive: boolean;
-  ports: PortBlueprint[];
-  disks: DiskBlueprint[];
+  ports: PortSpec[];
+  disks: DiskSpec[];
   serverGroup?: Named & { createIfMissing: boolean };
   floatingIp?: { field: string; address: string };
 }
 
-export interface PortPlan {
+export interface ResolvedPort {
   field: string;
   name: string;
   description?: string;
@@ -74,7 +74,7 @@ export interface PortPlan {
   attributes: Record<string, unknown>;
 }
 
-export interface VolumePlan {
+export interface ResolvedVolume {
   field: string;
   disk: string;
   name: string;
@@ -86,12 +86,12 @@ export interface VolumePlan {
 }
 
 /** A blueprint whose names were all found in the cloud. */
-export interface Plan {
-  blueprint: Blueprint;
+export interface ResolvedSpec {
+  serverSpec: ServerSpec;
   flavorId: string;
   imageId: string;
-  ports: PortPlan[];
-  volumes: VolumePlan[];
+  ports: ResolvedPort[];
+  volumes: ResolvedVolume[];
   /** Without an id, the group has yet to be created. */
   serverGroup?: { id?: string; name: string };
 }

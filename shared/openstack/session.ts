@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, HOUR, MINUTE } from '../platform/clock.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transport.ts';
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
-import { redact, Refusal, refusalOf, requestIdOf } from './faults.ts';
+import { redact, OpenStackError, refusalOf, requestIdOf } from './faults.ts';
 import { findEndpoint, Identity, type Token } from './identity.ts';
 import type { Lookup } from './resources.ts';
 import { type Platform, readAnswer, succeeded, Wire } from './wire.ts';
@@ -101,7 +101,7 @@ export class Session {
       const [min = 0, max = 0] = [version.min_version, version.version].map((text) => Number(text.split('.')[1]) || 0);
       if (max < OLDEST_MICROVERSION) {
         const message = `Tagging a server at boot needs compute microversion 2.${OLDEST_MICROVERSION}, and this Nova stops at 2.${max}.`;
-        throw new Trouble('CloudUnsupported', message);
+        throw new TransientError('CloudUnsupported', message);
       }
       return { min, max };
     };
@@ -168,7 +168,7 @@ export class Session {
       if (!following || following === marker) break;
       marker = following;
     }
-    throw new Trouble('CloudUnavailable', `${call.service}'s paging does not end when asked to ${call.doing}.`);
+    throw new TransientError('CloudUnavailable', `${call.service}'s paging does not end when asked to ${call.doing}.`);
   }
 
   private async shareIn<T>(
@@ -197,9 +197,9 @@ export class Session {
         headers: { ...headers, ...call.headers },
       };
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       const { retryAfterMs, cause } = error;
-      throw new Trouble(error.code, cause.message, { retryAfterMs, requestId: cause.requestId });
+      throw new TransientError(error.code, cause.message, { retryAfterMs, requestId: cause.requestId });
     }
   }
 
@@ -210,7 +210,7 @@ export class Session {
     // The catalog comes with the token, so a fresh one may have it.
     this.identity.discard(token);
     const where = choice.region ? ` in region ${quoted(choice.region)}` : '';
-    throw new Trouble(
+    throw new TransientError(
       'CloudUnsupported',
       `The catalog has no ${quoted(choice.interface)} endpoint for ${service}${where}.`,
     );
@@ -224,7 +224,7 @@ export interface Missing {
 }
 
 function saysMissing(error: unknown, { type, words }: Missing): boolean {
-  if (!(error instanceof Refusal) || error.status !== 404) return false;
+  if (!(error instanceof OpenStackError) || error.status !== 404) return false;
   return (type === undefined || error.type === type) && (words?.test(error.words) ?? true);
 }
 

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
 import type { Semaphore } from '../platform/semaphore.ts';
@@ -74,7 +74,10 @@ export class Wire {
       await breaker.admit();
       if (sendBefore !== undefined && clock.now() > sendBefore) {
         breaker.withdraw();
-        throw new Trouble('CloudUnavailable', `The step ran out of time before it could ask ${service} to ${doing}.`);
+        throw new TransientError(
+          'CloudUnavailable',
+          `The step ran out of time before it could ask ${service} to ${doing}.`,
+        );
       }
       return await this.send(exchange, breaker);
     } finally {
@@ -111,8 +114,8 @@ export class Wire {
       }
       meter.cloudCall(service, method, 'none', clock.now() - started);
       const place = `Cannot reach ${service} at ${new URL(url).origin}`;
-      breaker.report(new Trouble('CloudUnavailable', `${place}: ${error.message}.`));
-      throw new Trouble('CloudUnavailable', `${place} to ${doing}: ${error.message}.`, {
+      breaker.report(new TransientError('CloudUnavailable', `${place}: ${error.message}.`));
+      throw new TransientError('CloudUnavailable', `${place} to ${doing}: ${error.message}.`, {
         mayTakeEffect: writes && error.maybeSent,
       });
     }
@@ -131,7 +134,7 @@ export function readAnswer<T>(service: Service, doing: string, response: HttpRes
   const parsed = schema.safeParse(parseJson(response.body));
   if (parsed.success) return parsed.data;
   const message = `${service}'s answer cannot be read when asked to ${doing} (${firstIssue(parsed.error)}).`;
-  throw new Trouble('CloudUnavailable', message, { requestId: requestIdOf(response), mayTakeEffect: true });
+  throw new TransientError('CloudUnavailable', message, { requestId: requestIdOf(response), mayTakeEffect: true });
 }
 
 export function succeeded({ status }: HttpResponse): boolean {

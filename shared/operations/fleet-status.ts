@@ -1,7 +1,7 @@
-import { Trouble } from '../errors/errors.ts';
-import type { Cause } from '../errors/reason.ts';
+import { TransientError } from '../errors/errors.ts';
+import type { Reason } from '../errors/reason.ts';
 import { isWorrying, obstacleOf, phaseOf, PHASES } from '../lifecycle/conditions.ts';
-import { brakeCause, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
+import { brakeReason, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { Policy } from '../lifecycle/policy.ts';
@@ -11,7 +11,7 @@ import { UserError } from '../platform/user-error.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
-import { authorityIn } from '../reconcile/safety/take-over.ts';
+import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
 import { forEachOf, namespacesOf, readFleet } from './fleet.ts';
 
 /** The forwarder repairs a lost message well within this. */
@@ -41,7 +41,7 @@ export interface NamespaceStatus {
   namespace: string;
   freezes: ShownFreeze[];
   brakes: { cloud: string; since: string; message: string }[];
-  standingBy: Cause[];
+  standingBy: Reason[];
 }
 
 export interface FleetStatus {
@@ -101,7 +101,7 @@ export function unsettledOf(machine: Machine, policy: Policy, now: number): Unse
   const dueAt = !record ? machine.createdAt : next?.why === 'schedule' ? next.at : undefined;
   const overdue = dueAt !== undefined && now - dueAt > OVERDUE_MS;
   const until = next && timestamp(dueAt ?? now);
-  const waiting = ({ code, message }: Cause, worrying: boolean, since?: number, tries?: number): Unsettled => ({
+  const waiting = ({ code, message }: Reason, worrying: boolean, since?: number, tries?: number): Unsettled => ({
     ...{ ...about, code, message, since: since === undefined ? undefined : timestamp(since), tries, until, overdue },
     worrying: worrying || overdue,
   });
@@ -133,19 +133,19 @@ export function shownFreeze({ cloud, reason, since }: Freeze): ShownFreeze {
 export function engagedBrakes({ brakes }: Controls, now: number): NamespaceStatus['brakes'] {
   return Object.values(brakes).flatMap((brake) =>
     brake.engaged && isEngaged(brake, now)
-      ? [{ cloud: brake.cloud, since: timestamp(brake.engaged.since), message: brakeCause(brake).message }]
+      ? [{ cloud: brake.cloud, since: timestamp(brake.engaged.since), message: brakeReason(brake).message }]
       : [],
   );
 }
 
 async function namespaceStatus(runtime: Runtime, namespace: string): Promise<NamespaceStatus> {
   const controls = await readControls(runtime, namespace);
-  const authorities = await Promise.all(runtime.apis.map((api) => authorityIn(runtime, api, namespace)));
+  const states = await Promise.all(runtime.apis.map((api) => takeOverStateIn(runtime, api, namespace)));
   return {
     namespace,
     freezes: controls.freezes.map(shownFreeze),
     brakes: engagedBrakes(controls, runtime.clock.now()),
-    standingBy: authorities.flatMap((authority) => (authority.acts ? [] : [authority.why])),
+    standingBy: states.flatMap((takeOver) => (takeOver.acts ? [] : [takeOver.why])),
   };
 }
 
@@ -155,7 +155,7 @@ async function queueDepths({ queues }: Runtime): Promise<Pick<FleetStatus, 'queu
     const depths = QUEUE_NAMES.map(async (queue) => [queue, await queues.depth(queue)] as const);
     return { queues: Object.fromEntries(await Promise.all(depths)) };
   } catch (error) {
-    if (error instanceof Trouble || error instanceof UserError) return { queueError: error.message };
+    if (error instanceof TransientError || error instanceof UserError) return { queueError: error.message };
     throw error;
   }
 }

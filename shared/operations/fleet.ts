@@ -1,14 +1,14 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName } from '../kubernetes/objects.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { requireServed } from '../machines/apis.ts';
-import { eachReading } from '../machines/list.ts';
-import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import { eachMachine } from '../machines/list.ts';
+import type { MachineApi, MachineView } from '../machines/machine-api.ts';
 import { allFinished, chunks } from '../platform/concurrency.ts';
 import { UserError } from '../platform/user-error.ts';
-import { MachineHandle } from '../reconcile/machine-store.ts';
+import { MachineStore } from '../reconcile/machine-store.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { unique } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
@@ -27,7 +27,7 @@ export interface Proposal<Report> {
 
 export interface Member {
   api: MachineApi;
-  reading: Reading;
+  view: MachineView;
   machine: Machine;
 }
 
@@ -40,11 +40,11 @@ export function byName(a = '', b = ''): number {
 
 export async function readFleet(runtime: Runtime): Promise<Member[]> {
   const { kube, apis, namespace } = runtime;
-  const readings = await listReadings(runtime);
+  const views = await listMachines(runtime);
   // With none of the kinds installed, "no Machines" would say that all is well.
-  if (readings.length === 0 && apis.every(({ optional }) => optional)) await requireServed(kube, apis, { namespace });
-  return readings
-    .map(({ api, reading }) => ({ api, reading, machine: reading.machine }))
+  if (views.length === 0 && apis.every(({ optional }) => optional)) await requireServed(kube, apis, { namespace });
+  return views
+    .map(({ api, view }) => ({ api, view, machine: view.machine }))
     .sort((a, b) => byName(refText(a.machine.ref), refText(b.machine.ref)));
 }
 
@@ -94,18 +94,18 @@ export function findMember(runtime: Runtime, fleet: readonly Member[], typed: st
 export async function changeMachine<T>(
   runtime: Runtime,
   { api, machine }: Member,
-  change: (handle: MachineHandle) => Promise<T>,
+  change: (store: MachineStore) => Promise<T>,
 ): Promise<T | undefined> {
   for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-    const handle = await MachineHandle.open(runtime, api, machine.ref);
-    if (handle?.machine.uid !== machine.uid) return undefined;
+    const store = await MachineStore.open(runtime, api, machine.ref);
+    if (store?.machine.uid !== machine.uid) return undefined;
     try {
-      return await change(handle);
+      return await change(store);
     } catch (error) {
       if (!(error instanceof Conflict)) throw error;
     }
   }
-  throw new Trouble('ClusterUnavailable', `Machine ${refText(machine.ref)} keeps changing under us. Try again.`);
+  throw new TransientError('ClusterUnavailable', `Machine ${refText(machine.ref)} keeps changing under us. Try again.`);
 }
 
 /** A few at a time. It stops after the first batch in which one throws. */
@@ -123,9 +123,9 @@ export async function forEachOf<T, R>(
 }
 
 /** The Machines that this runtime is responsible for, under all of its APIs. */
-export async function listReadings(runtime: Runtime): Promise<{ api: MachineApi; reading: Reading }[]> {
-  const all: { api: MachineApi; reading: Reading }[] = [];
+export async function listMachines(runtime: Runtime): Promise<{ api: MachineApi; view: MachineView }[]> {
+  const all: { api: MachineApi; view: MachineView }[] = [];
   const scope = { namespace: runtime.namespace, selector: runtime.policy.selector };
-  for (const api of runtime.apis) await eachReading(runtime, api, scope, (reading) => all.push({ api, reading }));
+  for (const api of runtime.apis) await eachMachine(runtime, api, scope, (view) => all.push({ api, view }));
   return all;
 }

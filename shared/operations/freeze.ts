@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import {
   BRAKE_WINDOW_MS,
   cloudKey,
@@ -146,7 +146,7 @@ async function wake({ queues }: Runtime, machines: readonly Machine[]): Promise<
       await queues.send(machines.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))));
     return [];
   } catch (error) {
-    if (!(error instanceof Trouble || error instanceof UserError)) throw error;
+    if (!(error instanceof TransientError || error instanceof UserError)) throw error;
     return ['The queue is out of reach, so the Machines that were held back take up to a minute to go on.'];
   }
 }

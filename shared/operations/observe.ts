@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { follow } from '../kubernetes/follow.ts';
 import type { KubeObject } from '../kubernetes/objects.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
@@ -7,7 +7,7 @@ import { readWithRelated } from '../machines/list.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { SECOND } from '../platform/clock.ts';
 import { chunks } from '../platform/concurrency.ts';
-import { rehearse } from '../reconcile/dry-run.ts';
+import { dryRun } from '../reconcile/dry-run.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 
 const AT_ONCE = 4;
@@ -19,25 +19,25 @@ export async function observe(runtime: Runtime, signal: AbortSignal): Promise<vo
   const said = new Map<string, string>();
 
   const look = async ([key, { api, object }]: [string, { api: MachineApi; object: KubeObject }]): Promise<void> => {
-    const reading = await readWithRelated(runtime, api, object);
-    const aside = untouchable(reading.machine);
-    const steps = aside ? [] : await rehearse(runtime, api, reading);
+    const view = await readWithRelated(runtime, api, object);
+    const aside = untouchable(view.machine);
+    const steps = aside ? [] : await dryRun(runtime, api, view);
     const last = steps.at(-1);
     const summary = last?.summary ?? `Nothing: ${aside}`;
     if (said.get(key) === summary) return;
     said.set(key, summary);
     const would = last?.effect?.kind ?? (last && last.outcome.kind !== 'done' ? last.outcome.kind : 'nothing');
     const fields = {
-      machine: refText(reading.machine.ref),
+      machine: refText(view.machine.ref),
       would,
       serverId: last?.record.attempt?.serverId,
-      warnings: reading.machine.warnings,
+      warnings: view.machine.warnings,
     };
     log[would === 'fail' || would === 'retry' ? 'warn' : 'info'](fields, `Would do: ${summary}`);
   };
   const lookOrPutOff = (entry: Parameters<typeof look>[0]): Promise<void> =>
     look(entry).catch(async (error: unknown) => {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       log.warn({ code: error.code }, error.message);
       if (!pending.has(entry[0])) pending.set(...entry);
       await clock.sleep(5 * SECOND, signal);

@@ -1,14 +1,14 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import { Refusal } from '../openstack/faults.ts';
+import { OpenStackError } from '../openstack/faults.ts';
 import { computeQuotas, networkQuotas, type Quotas, serverGroupSize, storageQuotas } from '../openstack/quota.ts';
 import { resolveFlavor } from '../openstack/resolve.ts';
-import type { Plan } from '../openstack/server-spec.ts';
+import type { ResolvedSpec } from '../openstack/server-spec.ts';
 import { unique } from '../text/json.ts';
 
 /** So many more servers of one plan. */
 export interface Demand {
-  plan: Plan;
+  plan: ResolvedSpec;
   count: number;
 }
 
@@ -36,7 +36,7 @@ export async function compareWithQuota(cloud: Cloud, demands: readonly Demand[])
   const lines = unique(needs.map(({ service }) => service)).map(async (service) => {
     // A policy or a missing extension may hide a quota from someone who can boot all the same.
     const quotas = await READERS[service](cloud.session).catch((error: unknown) => {
-      if (error instanceof Refusal && [403, 404].includes(error.status)) return error;
+      if (error instanceof OpenStackError && [403, 404].includes(error.status)) return error;
       throw error;
     });
     return needs.filter((need) => need.service === service).map((need) => judge(need, quotas));
@@ -44,8 +44,8 @@ export async function compareWithQuota(cloud: Cloud, demands: readonly Demand[])
   return (await Promise.all(lines)).flat();
 }
 
-function judge(need: Need, quotas: Quotas | Trouble): QuotaLine {
-  if (quotas instanceof Trouble) return { ...need, verdict: 'unknown', why: quotas.message };
+function judge(need: Need, quotas: Quotas | TransientError): QuotaLine {
+  if (quotas instanceof TransientError) return { ...need, verdict: 'unknown', why: quotas.message };
   const quota = quotas[need.quota];
   if (!quota) return { ...need, verdict: 'unknown', why: `${need.service} does not report this quota.` };
   const { limit } = quota;
@@ -54,8 +54,8 @@ function judge(need: Need, quotas: Quotas | Trouble): QuotaLine {
 }
 
 async function needsOf(cloud: Cloud, demands: readonly Demand[]): Promise<Need[]> {
-  const flavors = await Promise.all(demands.map(({ plan }) => resolveFlavor(cloud, plan.blueprint.flavor)));
-  const sum = (each: (plan: Plan, at: number) => number): number =>
+  const flavors = await Promise.all(demands.map(({ plan }) => resolveFlavor(cloud, plan.serverSpec.flavor)));
+  const sum = (each: (plan: ResolvedSpec, at: number) => number): number =>
     demands.reduce((total, { plan, count }, at) => total + count * each(plan, at), 0);
 
   const groups = [
@@ -69,7 +69,7 @@ async function needsOf(cloud: Cloud, demands: readonly Demand[]): Promise<Need[]
     used: id === undefined ? 0 : await serverGroupSize(cloud.session, id),
   }));
   // An address that the project has already is only borrowed.
-  const addresses = unique(demands.flatMap(({ plan }) => plan.blueprint.floatingIp?.address ?? []));
+  const addresses = unique(demands.flatMap(({ plan }) => plan.serverSpec.floatingIp?.address ?? []));
   const held = await cloud.network.floatingIps({ floating_ip_address: addresses });
 
   return [

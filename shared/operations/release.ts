@@ -4,7 +4,7 @@ import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '..
 import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { SECOND, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
-import type { MachineHandle } from '../reconcile/machine-store.ts';
+import type { MachineStore } from '../reconcile/machine-store.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls, updateControls } from '../reconcile/safety/controls.ts';
 import { unprotectSecret } from '../reconcile/safety/secret-finalizer.ts';
@@ -69,7 +69,7 @@ export async function proposeRelease(
     await unprotectSecrets(runtime, members);
     // Only now what cannot be taken back.
     const tidy = (member: Member): Promise<void> =>
-      changeMachine(runtime, member, (handle) => withdraw(handle, uninstall));
+      changeMachine(runtime, member, (store) => withdraw(store, uninstall));
     await forEachOf(members, tidy, (count) => progress?.(`Handing over: ${count} of ${members.length}`));
     if (namespace !== undefined) await giveLeasesBack(runtime, namespace);
     return reportWith([]);
@@ -155,10 +155,10 @@ async function markAll(
   progress?: Progress,
 ): Promise<ReleaseReport['refused']> {
   const fresh = members.filter(({ machine }) => !machine.released);
-  const mark = async (handle: MachineHandle): Promise<ReturnType<typeof refusalOf>> => {
+  const mark = async (store: MachineStore): Promise<ReturnType<typeof refusalOf>> => {
     const now = runtime.clock.now();
-    const refusal = refusalOf(handle.machine, now);
-    if (!refusal) await annotate(handle, timestamp(now), {});
+    const refusal = refusalOf(store.machine, now);
+    if (!refusal) await annotate(store, timestamp(now), {});
     return refusal;
   };
   const answers = await forEachOf(
@@ -172,24 +172,24 @@ async function markAll(
 }
 
 function unmark(runtime: Runtime, member: Member): Promise<void> {
-  return changeMachine(runtime, member, async (handle) => {
-    if (handle.machine.released) await annotate(handle, null, { notBefore: runtime.clock.now() });
+  return changeMachine(runtime, member, async (store) => {
+    if (store.machine.released) await annotate(store, null, { notBefore: runtime.clock.now() });
   });
 }
 
 /** Whoever has the Machine meanwhile may change the cloud, so the record must look there before it acts again. */
-function annotate(handle: MachineHandle, released: string | null, change: Partial<MachineRecord>): Promise<void> {
-  const record = handle.record && { ...handle.record, ...change, search: true, inherited: true };
+function annotate(store: MachineStore, released: string | null, change: Partial<MachineRecord>): Promise<void> {
+  const record = store.record && { ...store.record, ...change, search: true, inherited: true };
   const annotations = { [RELEASED_ANNOTATION]: released, [RECORD_ANNOTATION]: record && JSON.stringify(record) };
-  return handle.patch({ metadata: { annotations } });
+  return store.patch({ metadata: { annotations } });
 }
 
 /** Nobody would keep our conditions up to date. */
-async function withdraw(handle: MachineHandle, uninstall: boolean): Promise<void> {
-  const conditions = conditionsOf(handle.reading.object);
+async function withdraw(store: MachineStore, uninstall: boolean): Promise<void> {
+  const conditions = conditionsOf(store.view.object);
   const others = conditions.filter(({ type }) => !OWN_CONDITION_TYPES.includes(type));
-  if (others.length < conditions.length) await handle.patch({ status: { conditions: others } }, 'status');
-  if (uninstall && handle.machine.hasFinalizer) await handle.removeFinalizer();
+  if (others.length < conditions.length) await store.patch({ status: { conditions: others } }, 'status');
+  if (uninstall && store.machine.hasFinalizer) await store.removeFinalizer();
 }
 
 async function unprotectSecrets(runtime: Runtime, members: readonly Member[]): Promise<void> {
@@ -205,8 +205,8 @@ async function unprotectSecrets(runtime: Runtime, members: readonly Member[]): P
 
 async function giveLeasesBack(runtime: Runtime, namespace: string): Promise<void> {
   await updateControls(runtime, namespace, (controls) => ({ ...controls, lease: undefined }));
-  for (const { rivalLease } of runtime.apis) {
-    if (rivalLease) await runtime.leases.release({ namespace, name: rivalLease }, OUR_HOLDER);
+  for (const { stockLease } of runtime.apis) {
+    if (stockLease) await runtime.leases.release({ namespace, name: stockLease }, OUR_HOLDER);
   }
 }
 

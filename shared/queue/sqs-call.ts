@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { SECOND, systemClock } from '../platform/clock.ts';
 import { plain } from '../text/plain.ts';
 
@@ -35,7 +35,7 @@ interface AwsError extends Error {
 }
 
 /** `action` completes "Cannot ...". */
-export function awsTrouble(action: string, error: unknown): Trouble {
+export function awsError(action: string, error: unknown): TransientError {
   const { name, message, code, $metadata: { httpStatusCode, requestId } = {} } = error as AwsError;
   let why: string;
   if (name === 'CredentialsProviderError') why = `no AWS credentials (${firstLine(message)})`;
@@ -43,7 +43,7 @@ export function awsTrouble(action: string, error: unknown): Trouble {
   else if (name === 'SyntaxError' && httpStatusCode) why = `HTTP ${httpStatusCode}, with an answer that is not AWS's`;
   else if (httpStatusCode) why = `${name} (HTTP ${httpStatusCode}): ${firstLine(message)}`;
   else why = firstLine(message || (code ?? name));
-  return new Trouble('QueueUnavailable', `Cannot ${action}: ${why}.`, { requestId });
+  return new TransientError('QueueUnavailable', `Cannot ${action}: ${why}.`, { requestId });
 }
 
 function firstLine(text: string): string {

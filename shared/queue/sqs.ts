@@ -6,7 +6,7 @@ import {
   SendMessageBatchCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
-import type { Trouble } from '../errors/errors.ts';
+import type { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND, systemClock } from '../platform/clock.ts';
 import { allFinished, chunks } from '../platform/concurrency.ts';
 import { checkOutgoing, checkReceiveOptions, checkVisibility } from './limits.ts';
@@ -21,7 +21,7 @@ import {
   type Queues,
   type ReceiveOptions,
 } from './queues.ts';
-import { AWS_DEADLINE_MS, awsTrouble, withDeadline } from './sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from './sqs-call.ts';
 
 /** Well below the SDK's 50 sockets, so that no batch spends its deadline waiting for one. */
 const BATCHES_AT_ONCE = 16;
@@ -175,8 +175,8 @@ export class SqsQueues implements Queues {
     }
   }
 
-  private trouble(action: string, queue: QueueName, error: unknown): Trouble {
-    return awsTrouble(`${action} the ${queue} queue at ${this.urls[queue]}`, error);
+  private trouble(action: string, queue: QueueName, error: unknown): TransientError {
+    return awsError(`${action} the ${queue} queue at ${this.urls[queue]}`, error);
   }
 
   private refuseIfClosed(): void {

@@ -1,7 +1,7 @@
 import { type CloudFormationClient, DescribeStacksCommand, type Output } from '@aws-sdk/client-cloudformation';
 import { UserError } from '../platform/user-error.ts';
 import { QUEUE_NAMES, type QueueName } from './queues.ts';
-import { AWS_DEADLINE_MS, awsTrouble, withDeadline } from './sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from './sqs-call.ts';
 import type { QueueUrls } from './sqs.ts';
 
 /** How the keys of a stack's outputs end. Whatever comes before tells one set of queues from another. */
@@ -17,7 +17,7 @@ export async function queueUrlsOfStack(client: CloudFormationClient, stack: stri
   const where = `${stack} in ${await client.config.region()}`;
   const command = new DescribeStacksCommand({ StackName: stack });
   const { Stacks } = await withDeadline(AWS_DEADLINE_MS, (call) => client.send(command, call)).catch((error: Error) => {
-    if (!error.message.includes('does not exist')) throw awsTrouble(`read the stack ${where}`, error);
+    if (!error.message.includes('does not exist')) throw awsError(`read the stack ${where}`, error);
     throw new UserError(`There is no stack ${where}. Check the name, AWS_REGION and the account.`);
   });
   const { Outputs = [], StackStatus = 'no status' } = Stacks?.[0] ?? {};

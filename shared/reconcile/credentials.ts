@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { secretReader } from '../kubernetes/secrets.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { CloudRecord, CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
@@ -35,7 +35,8 @@ export async function openSession(
     lastBySecret.set(key, session);
     return session;
   } catch (error) {
-    const last = evenIfDeleted && error instanceof Trouble && error.code === 'SecretMissing' && lastBySecret.get(key);
+    const last =
+      evenIfDeleted && error instanceof TransientError && error.code === 'SecretMissing' && lastBySecret.get(key);
     if (!last) throw error;
     return last;
   }
@@ -58,7 +59,10 @@ async function sessionFromSecret(
     return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, trust });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    throw new Trouble('CredentialsInvalid', `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`);
+    throw new TransientError(
+      'CredentialsInvalid',
+      `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`,
+    );
   }
 }
 
@@ -79,18 +83,18 @@ export async function connect(
     const otherRegion = recorded?.region !== undefined && region !== undefined && recorded.region !== region;
     if (recorded && (recorded.projectId !== cloud.projectId || otherRegion)) {
       const message = `Secret ${credentials.secret} now leads to ${place(cloud)}, but this Machine's resources are in ${place(recorded)}.`;
-      throw new Trouble('ProjectChanged', message);
+      throw new TransientError('ProjectChanged', message);
     }
     return { session, cloud, onRecord: recorded?.authUrl === authUrl && recorded.region === region };
   };
 
   const wanted = machine.credentials ?? recorded?.credentials;
   if (!wanted)
-    throw new Trouble('CredentialsInvalid', 'The spec does not name a credentials Secret and a cloud in it.');
+    throw new TransientError('CredentialsInvalid', 'The spec does not name a credentials Secret and a cloud in it.');
   try {
     return await reach(wanted);
   } catch (error) {
-    if (!(error instanceof Trouble) || !recorded || same(recorded.credentials, wanted)) throw error;
+    if (!(error instanceof TransientError) || !recorded || same(recorded.credentials, wanted)) throw error;
     return reach(recorded.credentials);
   }
 }

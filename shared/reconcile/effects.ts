@@ -1,14 +1,14 @@
 import { bootRequest } from '../../functions/create/boot-request.ts';
 import { ensureServerGroup, prepare } from '../../functions/create/ports-and-volumes.ts';
-import { changeIngress } from '../../functions/poll/api-endpoint.ts';
-import { InvalidSpec, Trouble } from '../errors/errors.ts';
-import { cause } from '../errors/reason.ts';
+import { changeApiEndpoint } from '../../functions/poll/api-endpoint.ts';
+import { TerminalError, TransientError } from '../errors/errors.ts';
+import { reason } from '../errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory } from '../inventory/inventory.ts';
 import type { Effect, Outcome } from '../lifecycle/decision.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { type MachineRecord, withAttempt } from '../lifecycle/record.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import { Refusal } from '../openstack/faults.ts';
+import { OpenStackError } from '../openstack/faults.ts';
 import type { Resource } from '../openstack/resources.ts';
 import { SECOND } from '../platform/clock.ts';
 import { allFinished } from '../platform/concurrency.ts';
@@ -53,7 +53,7 @@ export async function perform(claimed: Claimed, effect: CloudEffect): Promise<Pe
       case 'boot':
         return await performBoot(claimed, effect);
       case 'ingress':
-        await changeIngress(cloud, claimed.record, effect.change);
+        await changeApiEndpoint(cloud, claimed.record, effect.change);
         return { amend: settle };
       case 'fence':
         await cloud.network.delete(effect.target);
@@ -64,7 +64,7 @@ export async function perform(claimed: Claimed, effect: CloudEffect): Promise<Pe
     }
   } catch (error) {
     // The port changed since it was read: look again at once.
-    if (error instanceof Refusal && error.status === 412) return { outcome: { kind: 'again' } };
+    if (error instanceof OpenStackError && error.status === 412) return { outcome: { kind: 'again' } };
     const settled = effect.kind === 'ingress' && hadNoEffect(error);
     return { outcome: outcomeOfError(runtime, machine, error), amend: settled ? settle : undefined };
   }
@@ -86,18 +86,18 @@ async function performPrepare(
   };
   const amend = (latest: MachineRecord): MachineRecord => ({ ...latest, openUntil });
   if (!(await ensureServerGroup(work))) {
-    const waiting = cause('DependencyNotReady', 'Another Machine is creating the server group.');
+    const waiting = reason('DependencyNotReady', 'Another Machine is creating the server group.');
     return { amend, outcome: { kind: 'wait', cause: waiting, ms: 2 * SECOND } };
   }
   const results = await Promise.allSettled(prepare(work));
   const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
   if (errors.length === 0) {
     const made = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-    const ready = openUntil === undefined && plan.volumes.length === 0 && !plan.blueprint.floatingIp;
+    const ready = openUntil === undefined && plan.volumes.length === 0 && !plan.serverSpec.floatingIp;
     const [ports, trunks] = [made.filter((one) => one.kind === 'port'), made.filter((one) => one.kind === 'trunk')];
     return { amend, made: ready ? { ...EMPTY_INVENTORY, ports, trunks } : undefined };
   }
-  if (errors.some((error) => error instanceof Refusal && [400, 404].includes(error.status)))
+  if (errors.some((error) => error instanceof OpenStackError && [400, 404].includes(error.status)))
     cloud.session.forgetLookups();
   return { amend: errors.every(hadNoEffect) ? amend : undefined, outcome: outcomeOfError(runtime, machine, errors[0]) };
 }
@@ -113,12 +113,12 @@ async function performBoot(
     const server = { status: 'BUILD', addresses: [], flavor: machine.flavorName };
     return { amend: (latest) => withAttempt({ ...latest, openUntil, server }, { stage: 'booted', serverId }) };
   } catch (error) {
-    const refusal = error instanceof Refusal && error.type !== undefined ? error : undefined;
+    const refusal = error instanceof OpenStackError && error.type !== undefined ? error : undefined;
     const malformed = refusal !== undefined && refusal.status < 500 && MALFORMED_BOOT.test(refusal.words);
     const outcome = outcomeOfError(
       runtime,
       machine,
-      malformed ? new InvalidSpec(refusal.message, refusal.cause.requestId) : error,
+      malformed ? new TerminalError(refusal.message, refusal.cause.requestId) : error,
     );
     if (refusal?.status === 400) cloud.session.forgetLookups();
     // Nova turns internal errors into a 400 too, and a 409 means that something has the port. Neither is a clean no.
@@ -134,7 +134,7 @@ async function performBoot(
 }
 
 function hadNoEffect(error: unknown): boolean {
-  return error instanceof InvalidSpec || (error instanceof Trouble && !error.mayTakeEffect);
+  return error instanceof TerminalError || (error instanceof TransientError && !error.mayTakeEffect);
 }
 
 function remove({ compute, network, storage }: Cloud, resource: Resource): Promise<void> {

@@ -1,6 +1,6 @@
 import { crashOf } from '../errors/crash.ts';
-import { InvalidSpec, Trouble } from '../errors/errors.ts';
-import { cause } from '../errors/reason.ts';
+import { TerminalError, TransientError } from '../errors/errors.ts';
+import { reason } from '../errors/reason.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
 import type { Machine } from '../lifecycle/machine.ts';
@@ -10,9 +10,9 @@ export type Unsuccessful = Extract<Outcome, { kind: 'retry' | 'fail' }>;
 
 /** Only a spec that can never work fails a Machine. A fault of our own is retried like any other trouble. */
 export function outcomeOfError({ log }: Runtime, machine: Machine, error: unknown): Unsuccessful {
-  if (error instanceof InvalidSpec) return { kind: 'fail', cause: error.cause };
-  if (error instanceof Trouble) return { kind: 'retry', cause: error.cause, retryAfterMs: error.retryAfterMs };
+  if (error instanceof TerminalError) return { kind: 'fail', cause: error.cause };
+  if (error instanceof TransientError) return { kind: 'retry', cause: error.cause, retryAfterMs: error.retryAfterMs };
   const { name, frames } = crashOf(error);
   log.error({ machine: refText(machine.ref), error: name, frames }, 'step crashed');
-  return { kind: 'retry', cause: cause('InternalError', `machineq crashed with ${name} ${frames[0] ?? ''}`) };
+  return { kind: 'retry', cause: reason('InternalError', `machineq crashed with ${name} ${frames[0] ?? ''}`) };
 }

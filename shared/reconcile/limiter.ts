@@ -1,5 +1,5 @@
 import type { Machine } from '../lifecycle/machine.ts';
-import type { Step } from '../lifecycle/route.ts';
+import type { StepName } from '../lifecycle/route.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import { Semaphore } from '../platform/semaphore.ts';
@@ -29,7 +29,7 @@ interface Lane {
  * Limits the steps under way for each cloud and kind of step. So a cloud that hangs or crawls holds only its own share
  * of the workers, and deletions never queue behind a scale-up.
  */
-export class Lanes {
+export class Limiter {
   private readonly clock: Clock;
   private readonly width: number;
   private readonly lanes = new BoundedMap<string, Lane>(MAX_LANES);
@@ -47,7 +47,7 @@ export class Lanes {
   }
 
   /** Waits for room as long as the lane moves. Returns how to leave it, or undefined if the step should come back later. */
-  async enter(machine: Machine, step: Step): Promise<{ waited: boolean; leave(): void } | undefined> {
+  async enter(machine: Machine, step: StepName): Promise<{ waited: boolean; leave(): void } | undefined> {
     const { clock } = this;
     const { uid } = machine;
     const lane = this.laneOf(machine, step);
@@ -75,14 +75,14 @@ export class Lanes {
   }
 
   /** When a step that found no room should come back. `jitter` is from 0 to 1. */
-  comeBackMs(machine: Machine, step: Step, jitter: number): number {
+  comeBackMs(machine: Machine, step: StepName, jitter: number): number {
     const now = this.clock.now();
     const lane = this.laneOf(machine, step);
     lane.lastReturnAt = Math.min(Math.max(lane.lastReturnAt, now) + RETURN_GAP_MS, now + MAX_COME_BACK_MS);
     return Math.max(COME_BACK_MS * (0.5 + jitter), lane.lastReturnAt - now);
   }
 
-  private laneOf({ credentials }: Machine, step: Step): Lane {
+  private laneOf({ credentials }: Machine, step: StepName): Lane {
     return this.lanes.obtain(canonical([credentials, step]), () => ({
       // A deletion is one short call after a read that it shares with others, so more of them fit.
       slots: new Semaphore(step === 'delete' ? 4 * this.width : this.width),

@@ -3,7 +3,7 @@ import { MACHINE_ANNOTATION, serverIdIn } from '../kubernetes/nodes.ts';
 import { Metadata, NODES } from '../kubernetes/objects.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
-import type { MachineHandle } from './machine-store.ts';
+import type { MachineStore } from './machine-store.ts';
 import type { Runtime } from './runtime.ts';
 
 const Taint = z.looseObject({ key: z.string(), effect: z.string() });
@@ -19,12 +19,12 @@ export function awaitedServerId(machine: Machine): string | undefined {
 }
 
 /** Does the job of OpenShift's link controller. The Node is written first, so that the `nodeRef` marks the work as done. */
-export async function linkNode({ kube, log }: Runtime, handle: MachineHandle, nodeName: string): Promise<void> {
-  const { machine, reading } = handle;
+export async function linkNode({ kube, log }: Runtime, store: MachineStore, nodeName: string): Promise<void> {
+  const { machine, view } = store;
   const serverId = awaitedServerId(machine);
   const target = { ...NODES, name: nodeName };
-  const node = serverId && reading.nodeSettings ? await kube.get(target, LinkableNode) : undefined;
-  if (!node || !reading.nodeSettings || serverIdIn(node.spec.providerID) !== serverId) return;
+  const node = serverId && view.nodeSettings ? await kube.get(target, LinkableNode) : undefined;
+  if (!node || !view.nodeSettings || serverIdIn(node.spec.providerID) !== serverId) return;
   const { name, uid, resourceVersion, annotations: present } = node.metadata;
   const self = refText(machine.ref);
   if ((present?.[MACHINE_ANNOTATION] ?? self) !== self) {
@@ -34,7 +34,7 @@ export async function linkNode({ kube, log }: Runtime, handle: MachineHandle, no
     );
   }
 
-  const { labels, annotations, taints } = reading.nodeSettings;
+  const { labels, annotations, taints } = view.nodeSettings;
   const added = taints.filter(
     ({ key, effect }) => !node.spec.taints.some((taint) => taint.key === key && taint.effect === effect),
   );
@@ -42,5 +42,5 @@ export async function linkNode({ kube, log }: Runtime, handle: MachineHandle, no
     metadata: { resourceVersion, labels, annotations: { ...annotations, [MACHINE_ANNOTATION]: self } },
     spec: added.length > 0 ? { taints: [...node.spec.taints, ...added] } : undefined,
   });
-  await handle.patch({ status: { nodeRef: { kind: 'Node', name, uid } } }, 'status');
+  await store.patch({ status: { nodeRef: { kind: 'Node', name, uid } } }, 'status');
 }

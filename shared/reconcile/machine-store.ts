@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
 import { phaseOf } from '../lifecycle/conditions.ts';
@@ -8,10 +8,10 @@ import { currentRecord, hasJoined, type Machine } from '../lifecycle/machine.ts'
 import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import { readWithRelated } from '../machines/list.ts';
-import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../machines/machine-api.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
-import { sendLetters } from './dead-letters.ts';
+import { sendDeadLetters } from './dead-letters.ts';
 import type { Runtime } from './runtime.ts';
 import { oncePerOutage } from './safety/outage.ts';
 import { identityPatch, isBehind } from './status-sync.ts';
@@ -19,24 +19,24 @@ import { identityPatch, isBehind } from './status-sync.ts';
 const MAX_CONFLICTS = 5;
 
 /** One Machine during one delivery. Every write is conditional on the version that was last read. */
-export class MachineHandle {
+export class MachineStore {
   readonly api: MachineApi;
-  reading: Reading;
+  view: MachineView;
   private readonly runtime: Runtime;
   private readonly pendingEvents: MachineEvent[] = [];
   private readonly sentLetters = new Set<string>();
 
-  constructor(runtime: Runtime, api: MachineApi, reading: Reading) {
+  constructor(runtime: Runtime, api: MachineApi, view: MachineView) {
     this.runtime = runtime;
     this.api = api;
-    this.reading = reading;
+    this.view = view;
   }
 
   static async open(
     runtime: Runtime,
     api: MachineApi,
     { namespace, name }: Omit<MachineRef, 'api'>,
-  ): Promise<MachineHandle | undefined> {
+  ): Promise<MachineStore | undefined> {
     const { kube, policy } = runtime;
     // With a selector, the API server is the judge of it.
     const query = { labelSelector: policy.selector, fieldSelector: `metadata.name=${name}` };
@@ -44,11 +44,11 @@ export class MachineHandle {
       policy.selector && isObjectName(name)
         ? await kube.list({ ...api.resource, namespace }, KubeObject, query)
         : [await kube.get({ ...api.resource, namespace, name }, KubeObject)];
-    return object && new MachineHandle(runtime, api, await readWithRelated(runtime, api, object));
+    return object && new MachineStore(runtime, api, await readWithRelated(runtime, api, object));
   }
 
   get machine(): Machine {
-    return this.reading.machine;
+    return this.view.machine;
   }
 
   get record(): MachineRecord | undefined {
@@ -57,16 +57,16 @@ export class MachineHandle {
 
   /** False if the Machine is gone, or is no longer the same one, or no longer ours to write to. */
   async reload(): Promise<boolean> {
-    const latest = await MachineHandle.open(this.runtime, this.api, this.machine.ref);
+    const latest = await MachineStore.open(this.runtime, this.api, this.machine.ref);
     if (latest?.machine.uid !== this.machine.uid) return false;
-    this.reading = latest.reading;
+    this.view = latest.view;
     return isOursToTouch(this.machine);
   }
 
   /** Saves the record, with the finalizer, labels and provider id that go with it. Throws Conflict if it lost a race. */
   async save(record: MachineRecord): Promise<void> {
     const before = this.record;
-    const { metadata, spec } = identityPatch(this.api, this.reading, record) ?? { metadata: {} };
+    const { metadata, spec } = identityPatch(this.api, this.view, record) ?? { metadata: {} };
     const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: JSON.stringify(record) };
     await this.patch({ metadata: { ...metadata, annotations }, spec });
     this.pendingEvents.push(...eventsBetween(before, record));
@@ -74,7 +74,7 @@ export class MachineHandle {
 
   /** Brings the status, events and dead letters level with the record. */
   async publish(): Promise<void> {
-    for (let conflicts = 0; isBehind(this.api, this.reading, this.runtime.clock.now()); conflicts++) {
+    for (let conflicts = 0; isBehind(this.api, this.view, this.runtime.clock.now()); conflicts++) {
       try {
         await this.catchUp();
         break;
@@ -88,45 +88,45 @@ export class MachineHandle {
 
   /** Lets the Machine go. */
   async removeFinalizer(): Promise<void> {
-    const finalizers = this.reading.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
+    const finalizers = this.view.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
     await this.patch({ metadata: { finalizers } });
   }
 
   announce(event: MachineEvent): Promise<void> {
-    return announce(this.runtime, this.api.resource, this.reading.object, event);
+    return announce(this.runtime, this.api.resource, this.view.object, event);
   }
 
   async patch({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
     const { ref, resourceVersion } = this.machine;
     const target: Target = { ...this.api.resource, namespace: ref.namespace, name: ref.name, subresource };
     const object = await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } });
-    this.reading = this.api.read(object, this.reading.related);
+    this.view = this.api.read(object, this.view.related);
   }
 
   private async catchUp(): Promise<void> {
     const { record } = this;
     if (this.machine.paused)
-      return this.patch({ status: this.reading.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
+      return this.patch({ status: this.view.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
     if (!record) return;
     await this.writeStatus(record);
     const owed = record.owed ?? [];
     // Clearing the debt may lose a race and bring us back here.
     const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
     const letters = await Promise.all(unsent.map((letter) => oncePerOutage(this.runtime, this.machine, letter)));
-    await sendLetters(
+    await sendDeadLetters(
       this.runtime,
       letters.filter((letter) => letter !== undefined),
     );
     for (const { id } of unsent) this.sentLetters.add(id);
     const joined = hasJoined(this.machine, record) || undefined;
-    if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.reading, record)) {
+    if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.view, record)) {
       await this.save({ ...record, joined, owed: undefined });
     }
   }
 
   private async writeStatus(record: MachineRecord): Promise<void> {
     const { clock, meter, log } = this.runtime;
-    const status = this.reading.statusChanges(record, clock.now());
+    const status = this.view.statusChanges(record, clock.now());
     if (!status) return;
     const { machine } = this;
     const phase = phaseOf(machine, record);
@@ -134,7 +134,7 @@ export class MachineHandle {
       await this.patch({ status }, 'status');
     } catch (error) {
       // A status that the cluster will never take must not hold up the work itself.
-      if (!(error instanceof Trouble) || error.code !== 'ClusterRejected') throw error;
+      if (!(error instanceof TransientError) || error.code !== 'ClusterRejected') throw error;
       return log.error({ machine: refText(machine.ref), error: error.message }, 'status not written');
     }
     if (this.machine.shownPhase === machine.shownPhase) return;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { type Letter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
+import { type DeadLetter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
 import { CredentialsRef } from '../lifecycle/record.ts';
 import { SECOND } from '../platform/clock.ts';
 import { MAX_DELAY_SECONDS, type Outgoing, type WorkQueue } from '../queue/queues.ts';
@@ -10,7 +10,7 @@ export const MESSAGE_VERSION = 1;
 const MAX_MESSAGE_BYTES = 16 * 1024;
 
 /** Only a wake-up: it holds no spec and no secret, and may be lost, repeated, late or out of order. */
-const Wake = z.object({
+const WakeUp = z.object({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('wake'),
   machine: MachineRef,
@@ -22,10 +22,10 @@ const Wake = z.object({
   /** Deliveries in a row that could not write to the Machine. */
   try: z.int().min(0),
 });
-export type Wake = z.infer<typeof Wake>;
+export type WakeUp = z.infer<typeof WakeUp>;
 
 /** Asks what has changed in one cloud, for the Machines of one namespace. */
-const Survey = z.object({
+const CloudScan = z.object({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('survey'),
   api: z.string(),
@@ -34,7 +34,7 @@ const Survey = z.object({
   full: z.boolean(),
   at: Time,
 });
-export type Survey = z.infer<typeof Survey>;
+export type CloudScan = z.infer<typeof CloudScan>;
 
 /** A MachineSet or template lacks the size of its Machines. */
 const Capacity = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
@@ -43,7 +43,7 @@ export type Capacity = z.infer<typeof Capacity>;
 /** A forwarder that runs elsewhere has just heard from the cluster. */
 const Heartbeat = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
 
-const Message = z.discriminatedUnion('kind', [Wake, Survey, Capacity, Heartbeat]);
+const Message = z.discriminatedUnion('kind', [WakeUp, CloudScan, Capacity, Heartbeat]);
 export type Message = z.infer<typeof Message>;
 
 export type MessageReading = Message | { kind: 'newer'; version: number } | { kind: 'unreadable'; why: string };
@@ -59,7 +59,7 @@ export function readMessage(body: string): MessageReading {
   return parsed.success ? parsed.data : { kind: 'unreadable', why: firstIssue(parsed.error) };
 }
 
-export function wakeUp(machine: MachineRef, why: Wake['why'], chain?: number): Wake {
+export function wakeUp(machine: MachineRef, why: WakeUp['why'], chain?: number): WakeUp {
   return { v: MESSAGE_VERSION, kind: 'wake', machine, why, chain, try: 0 };
 }
 
@@ -69,6 +69,6 @@ export function outgoing(queue: WorkQueue, message: Message, delayMs = 0): Outgo
   return { queue, body: JSON.stringify(message), delaySeconds };
 }
 
-export function outgoingLetter(letter: Letter): Outgoing {
+export function outgoingDeadLetter(letter: DeadLetter): Outgoing {
   return { queue: 'dead-letter', body: JSON.stringify(letter) };
 }

@@ -2,7 +2,7 @@ import { decideBeforeCreate, decideCreate } from '../../functions/create/decide.
 import { decideDrain, decideHooks, needsDrain } from '../../functions/delete/decide-drain.ts';
 import { clearedInventory, decideDelete } from '../../functions/delete/decide.ts';
 import { observeDrain } from '../../functions/delete/drain.ts';
-import { joinedBalancers, withIngress } from '../../functions/poll/api-endpoint.ts';
+import { joinedBalancers, withApiEndpoint } from '../../functions/poll/api-endpoint.ts';
 import { decideLeaving } from '../../functions/poll/decide-api-endpoint.ts';
 import { decidePoll, needsNodes } from '../../functions/poll/decide.ts';
 import { decideSearch } from '../inventory/adopt.ts';
@@ -16,7 +16,7 @@ import type { Decision, Situation } from '../lifecycle/decision.ts';
 import { currentRecord, serverIdOf } from '../lifecycle/machine.ts';
 import { commonTags } from '../lifecycle/marks.ts';
 import { stepOf } from '../lifecycle/route.ts';
-import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../machines/machine-api.ts';
 import { findNodes } from '../machines/nodes.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { resolve } from '../openstack/resolve.ts';
@@ -25,7 +25,7 @@ import { connect, type Connection } from './credentials.ts';
 import { outcomeOfError } from './error-outcome.ts';
 import type { Runtime } from './runtime.ts';
 import { readControls } from './safety/controls.ts';
-import { authorityIn } from './safety/take-over.ts';
+import { takeOverStateIn } from './safety/take-over.ts';
 import { isDrastic, withhold } from './safety/withhold.ts';
 
 export interface Planned extends Decision {
@@ -38,14 +38,14 @@ export interface Planned extends Decision {
 export async function planStep(
   runtime: Runtime,
   api: MachineApi,
-  reading: Reading,
+  view: MachineView,
   justMade?: Inventory,
 ): Promise<Planned> {
-  const { machine } = reading;
+  const { machine } = view;
   const nonce = runtime.random.hex(16);
   const stored = currentRecord(machine);
-  const authority = await authorityIn(runtime, api, machine.ref.namespace);
-  const epoch = authority.acts ? authority.epoch : undefined;
+  const takeOver = await takeOverStateIn(runtime, api, machine.ref.namespace);
+  const epoch = takeOver.acts ? takeOver.epoch : undefined;
   if (!stored) return { ...admit(machine, runtime.clock.now(), epoch), nonce };
   const readmission = readmit(machine, stored, runtime.clock.now(), epoch);
   if (readmission) return { ...readmission, nonce };
@@ -54,7 +54,7 @@ export async function planStep(
   const unmarked = stored.owner.cluster === '' || stored.footprint === undefined;
   const record = unmarked ? { ...stored, owner: { ...stored.owner, cluster: machine.cluster } } : stored;
   // The time is taken before looking: "nothing is there, and the grace is over" must hold in that order.
-  const planner = new Planner(runtime, api, reading, {
+  const planner = new Planner(runtime, api, view, {
     machine,
     record,
     nonce,
@@ -82,13 +82,13 @@ class Planner {
   inventory: Inventory | undefined;
   private readonly runtime: Runtime;
   private readonly api: MachineApi;
-  private readonly reading: Reading;
+  private readonly view: MachineView;
   private situation: Situation;
 
-  constructor(runtime: Runtime, api: MachineApi, reading: Reading, situation: Situation) {
+  constructor(runtime: Runtime, api: MachineApi, view: MachineView, situation: Situation) {
     this.runtime = runtime;
     this.api = api;
-    this.reading = reading;
+    this.view = view;
     this.situation = situation;
   }
 
@@ -96,14 +96,14 @@ class Planner {
   async create(justMade?: Inventory): Promise<Decision> {
     const early = decideBeforeCreate(this.situation);
     if (early) return early;
-    const { runtime, reading } = this;
+    const { runtime, view } = this;
     const { machine, record } = this.situation;
-    const blueprint = await reading.blueprint(runtime);
-    const userData = await reading.userData(
+    const serverSpec = await view.serverSpec(runtime);
+    const userData = await view.userData(
       secretReader(runtime.kube, machine.ref.namespace, runtime.policy.allowedSecretNamespaces),
     );
     const { session, cloud } = await this.connect();
-    const plan = await resolve(cloudOf(session), machine.ref.name, blueprint, commonTags(record.owner, blueprint));
+    const plan = await resolve(cloudOf(session), machine.ref.name, serverSpec, commonTags(record.owner, serverSpec));
     const inventory = justMade ?? (record.footprint ? await this.look(true) : EMPTY_INVENTORY);
     const situation = { ...this.situation, record: { ...record, cloud }, now: runtime.clock.now() };
     return decideCreate(situation, { plan, userData, inventory });
@@ -119,7 +119,7 @@ class Planner {
     const witness = serverIds.length > 0 && needsNodes(this.situation, inventory);
     const nodes = witness ? await findNodes(this.runtime.kube, machine, serverIds) : [];
     const verdict = decidePoll(this.situation, { inventory, nodes });
-    return withIngress(cloudOf((await this.connect()).session), inventory, this.situation, verdict);
+    return withApiEndpoint(cloudOf((await this.connect()).session), inventory, this.situation, verdict);
   }
 
   async delete(): Promise<Decision> {

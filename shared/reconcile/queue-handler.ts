@@ -3,15 +3,15 @@ import sqsPartialBatchFailure from '@middy/sqs-partial-batch-failure';
 import * as z from 'zod';
 import { reportCapacity } from '../../functions/poll/capacity.ts';
 import { crashOf } from '../errors/crash.ts';
-import { cause } from '../errors/reason.ts';
-import { LETTER_VERSION, letterId } from '../lifecycle/dead-letter.ts';
+import { reason } from '../errors/reason.ts';
+import { DEAD_LETTER_VERSION, deadLetterId } from '../lifecycle/dead-letter.ts';
 import { MAX_BACKOFF_MS } from '../platform/backoff.ts';
 import { SECOND } from '../platform/clock.ts';
 import type { WorkQueue } from '../queue/queues.ts';
 import { digest } from '../text/json.ts';
-import { sendLetters } from './dead-letters.ts';
-import { outgoing, readMessage, type Survey } from './messages.ts';
-import { handleWake } from './reconcile.ts';
+import { sendDeadLetters } from './dead-letters.ts';
+import { type CloudScan, outgoing, readMessage } from './messages.ts';
+import { reconcile } from './reconcile.ts';
 import type { Runtime } from './runtime.ts';
 
 const QueueEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
@@ -31,7 +31,7 @@ export type QueueHandler = (
 export function queueHandler(
   runtime: Runtime,
   queue: WorkQueue,
-  survey?: (request: Survey) => Promise<void>,
+  survey?: (request: CloudScan) => Promise<void>,
 ): QueueHandler {
   const { queues, log } = runtime;
 
@@ -39,7 +39,7 @@ export function queueHandler(
     const message = readMessage(body);
     switch (message.kind) {
       case 'wake':
-        return handleWake(runtime, queue, message, signal);
+        return reconcile(runtime, queue, message, signal);
       case 'survey':
         return survey ? survey(message) : queues.send([outgoing('poll', message)]);
       case 'capacity':
@@ -70,12 +70,12 @@ export function queueHandler(
 /** The body stays out of the letter: whoever sent it may have put a secret in it. */
 function reportPoison(runtime: Runtime, step: WorkQueue, body: string, why: string): Promise<void> {
   const now = runtime.clock.now();
-  const reason = cause(
+  const cause = reason(
     'UnreadableMessage',
     `A message of ${Buffer.byteLength(body)} bytes on the ${step} queue cannot be read: ${why}.`,
   );
-  const id = letterId(digest(body, 24), 'poison', reason.code);
-  return sendLetters(runtime, [
-    { v: LETTER_VERSION, id, kind: 'poison', step, cause: reason, since: now, at: now, tries: 1 },
+  const id = deadLetterId(digest(body, 24), 'poison', cause.code);
+  return sendDeadLetters(runtime, [
+    { v: DEAD_LETTER_VERSION, id, kind: 'poison', step, cause, since: now, at: now, tries: 1 },
   ]);
 }

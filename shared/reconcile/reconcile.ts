@@ -1,4 +1,4 @@
-import { Trouble } from '../errors/errors.ts';
+import { TransientError } from '../errors/errors.ts';
 import { Conflict } from '../kubernetes/client.ts';
 import { readmit } from '../lifecycle/admit.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
@@ -9,17 +9,17 @@ import { backoffMs, MAX_BACKOFF_MS } from '../platform/backoff.ts';
 import { SECOND } from '../platform/clock.ts';
 import type { WorkQueue } from '../queue/queues.ts';
 import { linkNode } from './link-node.ts';
-import { MachineHandle } from './machine-store.ts';
-import { outgoing, type Wake } from './messages.ts';
-import { continueChain } from './requeue.ts';
-import { type StepResult, takeStep } from './run-step.ts';
+import { MachineStore } from './machine-store.ts';
+import { outgoing, type WakeUp } from './messages.ts';
+import { enqueueNext } from './requeue.ts';
+import { type StepResult, runStep } from './run-step.ts';
 import type { Runtime } from './runtime.ts';
-import { authorityIn } from './safety/take-over.ts';
+import { takeOverStateIn } from './safety/take-over.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
 
 /** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
-export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<void> {
+export async function reconcile(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: AbortSignal): Promise<void> {
   const { queues, log, random, clock, meter } = runtime;
   const started = clock.now();
   let result: string;
@@ -31,7 +31,7 @@ export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake,
     if (error instanceof Conflict) {
       await queues.send([outgoing(queue, again, Math.min(wake.try, 30) * SECOND)]);
       result = 'conflict';
-    } else if (error instanceof Trouble) {
+    } else if (error instanceof TransientError) {
       log.warn({ machine: refText(wake.machine), step: queue, code: error.code }, error.message);
       // The forwarder repeats its own wake-ups. Retrying each for good would pile them up behind an outage.
       const kept = wake.why === 'continue' || wake.why === 'survey' || again.try <= MAX_TRIES_OF_REPEATED;
@@ -43,7 +43,7 @@ export async function handleWake(runtime: Runtime, queue: WorkQueue, wake: Wake,
   meter.step(queue, result, clock.now() - started);
 }
 
-async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: AbortSignal): Promise<string> {
+async function answer(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: AbortSignal): Promise<string> {
   const { queues, clock, policy } = runtime;
   const api = runtime.apis.find(({ name }) => name === wake.machine.api);
   if (!api) {
@@ -51,21 +51,21 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
     await queues.send([outgoing('retry', wake, MAX_BACKOFF_MS)]);
     return 'passed-on';
   }
-  const authority = await authorityIn(runtime, api, wake.machine.namespace);
-  if (!authority.acts) return 'dropped';
-  const handle = await MachineHandle.open(runtime, api, wake.machine);
-  if (handle?.machine.stored.kind === 'newer' && wake.why === 'report') {
-    await reportNewer(runtime, handle, handle.machine.stored.version);
+  const takeOver = await takeOverStateIn(runtime, api, wake.machine.namespace);
+  if (!takeOver.acts) return 'dropped';
+  const store = await MachineStore.open(runtime, api, wake.machine);
+  if (store?.machine.stored.kind === 'newer' && wake.why === 'report') {
+    await reportNewer(runtime, store, store.machine.stored.version);
   }
-  if (!handle || (wake.why === 'overdue' && runtime.lanes.isUnderWay(handle.machine))) return 'dropped';
-  if (wake.node !== undefined && policy.linkNodes && isOursToTouch(handle.machine))
-    await linkNode(runtime, handle, wake.node);
+  if (!store || (wake.why === 'overdue' && runtime.limiter.isUnderWay(store.machine))) return 'dropped';
+  if (wake.node !== undefined && policy.linkNodes && isOursToTouch(store.machine))
+    await linkNode(runtime, store, wake.node);
   // An outdated record must not overwrite what another controller has reported since.
   const outdated =
-    handle.record && !handle.machine.paused && readmit(handle.machine, handle.record, clock.now(), authority.epoch);
-  if (!outdated) await handle.publish();
+    store.record && !store.machine.paused && readmit(store.machine, store.record, clock.now(), takeOver.epoch);
+  if (!outdated) await store.publish();
 
-  const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, handle.machine, policy);
+  const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, store.machine, policy);
   // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
   if (!due || (due.at > clock.now() && wake.why !== 'continue')) return 'dropped';
   if (due.at > clock.now() || due.step !== queue) {
@@ -74,40 +74,40 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: Wake, signal: Ab
   }
 
   // Admission calls no cloud, so that every new Machine shows a phase however busy its cloud is.
-  const lane = handle.record
-    ? await runtime.lanes.enter(handle.machine, due.step)
+  const lane = store.record
+    ? await runtime.limiter.enter(store.machine, due.step)
     : { waited: false, leave: () => undefined };
   if (!lane) {
     // The forwarder repeats this one. Sent back, it would be a second chain for as long as the lane is full.
     if (wake.why === 'overdue') return 'dropped';
-    const delayMs = runtime.lanes.comeBackMs(handle.machine, due.step, runtime.random.fraction());
+    const delayMs = runtime.limiter.comeBackMs(store.machine, due.step, runtime.random.fraction());
     await queues.send([outgoing(queue, wake, delayMs)]);
     return 'passed-on';
   }
   let result: StepResult;
   try {
     // Another delivery may have taken the step, or be taking it, by now.
-    const latest = !lane.waited ? due : (await handle.reload()) ? dueFor(wake, handle.machine, policy) : undefined;
+    const latest = !lane.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, policy) : undefined;
     if (latest?.step !== due.step || latest.at > clock.now()) return 'dropped';
-    result = await takeStep(runtime, handle, due.step, signal);
+    result = await runStep(runtime, store, due.step, signal);
   } finally {
     lane.leave();
   }
   if (result === 'released' || result === 'superseded') return result;
-  await handle.publish();
-  await continueChain(runtime, handle.machine);
+  await store.publish();
+  await enqueueNext(runtime, store.machine);
   return result;
 }
 
-function dueFor(wake: Wake, machine: Machine, policy: Policy): Route | undefined {
+function dueFor(wake: WakeUp, machine: Machine, policy: Policy): Route | undefined {
   if (!isOursToTouch(machine)) return undefined;
   if (wake.why === 'survey') return { step: stepOf(machine), why: 'change', at: 0 };
   const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain;
   return superseded ? undefined : route(machine, policy);
 }
 
-async function reportNewer({ log }: Runtime, handle: MachineHandle, version: number): Promise<void> {
+async function reportNewer({ log }: Runtime, store: MachineStore, version: number): Promise<void> {
   const message = `The record is of version ${version}, from a newer machineq. This copy leaves the Machine alone.`;
-  log.warn({ machine: refText(handle.machine.ref), code: 'NewerVersion' }, message);
-  await handle.announce({ type: 'Warning', reason: 'NewerVersion', message });
+  log.warn({ machine: refText(store.machine.ref), code: 'NewerVersion' }, message);
+  await store.announce({ type: 'Warning', reason: 'NewerVersion', message });
 }

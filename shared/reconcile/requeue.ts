@@ -1,9 +1,9 @@
-import { cause } from '../errors/reason.ts';
-import { type Letter, LETTER_VERSION, letterId } from '../lifecycle/dead-letter.ts';
+import { reason } from '../errors/reason.ts';
+import { type DeadLetter, DEAD_LETTER_VERSION, deadLetterId } from '../lifecycle/dead-letter.ts';
 import type { Outcome, Situation } from '../lifecycle/decision.ts';
 import { currentRecord, hasJoined, inputsOf, type Machine, serverIdOf } from '../lifecycle/machine.ts';
-import type { Lasting, MachineRecord } from '../lifecycle/record.ts';
-import { route, type Step } from '../lifecycle/route.ts';
+import type { TimedReason, MachineRecord } from '../lifecycle/record.ts';
+import { route, type StepName } from '../lifecycle/route.ts';
 import { backoffMs } from '../platform/backoff.ts';
 import { outgoing, wakeUp } from './messages.ts';
 import type { Runtime } from './runtime.ts';
@@ -15,7 +15,7 @@ const MAX_HOPS = 20;
 const UNREMARKABLE = ['Frozen', 'FailureBrake', 'WaitingForClusterInfrastructure', 'WaitingForBootstrapData'];
 
 /** The record that ends a step: when the next is due, what holds it up, and which letters are now owed. */
-export function conclude(situation: Situation, step: Step, wanted: Outcome, jitter: number): MachineRecord {
+export function requeue(situation: Situation, step: StepName, wanted: Outcome, jitter: number): MachineRecord {
   const { machine, now, policy } = situation;
   const before = situation.record;
   const hops = wanted.kind === 'again' ? (before.hops ?? 0) + 1 : undefined;
@@ -23,7 +23,7 @@ export function conclude(situation: Situation, step: Step, wanted: Outcome, jitt
     hops !== undefined && hops > MAX_HOPS
       ? {
           kind: 'retry',
-          cause: cause('NoProgress', `The ${step} step keeps succeeding, but the cloud does not change.`),
+          cause: reason('NoProgress', `The ${step} step keeps succeeding, but the cloud does not change.`),
         }
       : wanted;
   let record: MachineRecord = {
@@ -36,8 +36,8 @@ export function conclude(situation: Situation, step: Step, wanted: Outcome, jitt
   };
   if (machine.deleting || record.provisionedAt !== undefined) record.setback = undefined;
 
-  const owe = (kind: Letter['kind'], trouble: Lasting): void => {
-    const letter = letterAbout({ ...situation, record }, kind, step, trouble);
+  const owe = (kind: DeadLetter['kind'], trouble: TimedReason): void => {
+    const letter = deadLetterAbout({ ...situation, record }, kind, step, trouble);
     if (record.noticed?.includes(letter.id)) return;
     const owed = [...(record.owed ?? []).filter(({ id }) => id !== letter.id), letter];
     record = { ...record, owed, noticed: kind === 'failed' ? undefined : [...(record.noticed ?? []), letter.id] };
@@ -81,17 +81,17 @@ function scheduled({ record, now }: Situation, outcome: Outcome, jitter: number)
   }
 }
 
-export function letterAbout(
+export function deadLetterAbout(
   { machine, record, now }: Pick<Situation, 'machine' | 'record' | 'now'>,
-  kind: Letter['kind'],
+  kind: DeadLetter['kind'],
   step: string,
-  { cause, since, tries }: Lasting,
-): Letter {
+  { cause, since, tries }: TimedReason,
+): DeadLetter {
   const subject = { ...machine.ref, uid: record.owner.uid };
   const { cloud } = record;
   return {
-    v: LETTER_VERSION,
-    id: letterId(subject, kind, cause.code),
+    v: DEAD_LETTER_VERSION,
+    id: deadLetterId(subject, kind, cause.code),
     kind,
     machine: subject,
     step,
@@ -105,11 +105,11 @@ export function letterAbout(
 }
 
 /** Queues the step that the Machine needs next, if any. */
-export async function continueChain(runtime: Runtime, machine: Machine): Promise<void> {
+export async function enqueueNext(runtime: Runtime, machine: Machine): Promise<void> {
   const next = route(machine, runtime.policy);
   const record = currentRecord(machine);
   if (!next) return;
-  const queue: Step | 'retry' = record?.hold?.tries && next.why === 'schedule' ? 'retry' : next.step;
+  const queue: StepName | 'retry' = record?.hold?.tries && next.why === 'schedule' ? 'retry' : next.step;
   await runtime.queues.send([
     outgoing(queue, wakeUp(machine.ref, 'continue', record?.chain), next.at - runtime.clock.now()),
   ]);

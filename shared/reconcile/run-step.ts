@@ -1,21 +1,21 @@
 import { performDrain, takeControlPlaneTurn } from '../../functions/delete/drain.ts';
-import { letGo } from '../../functions/delete/finalize.ts';
-import { Trouble } from '../errors/errors.ts';
+import { finalize } from '../../functions/delete/finalize.ts';
+import { TransientError } from '../errors/errors.ts';
 import type { Inventory } from '../inventory/inventory.ts';
 import { Conflict } from '../kubernetes/client.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { type Outcome, wait } from '../lifecycle/decision.ts';
 import { hasJoined, inputsOf, type Machine } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
-import { type Step, stepOf } from '../lifecycle/route.ts';
+import { type StepName, stepOf } from '../lifecycle/route.ts';
 import { cloudOf } from '../openstack/cloud.ts';
 import { SECOND } from '../platform/clock.ts';
 import { same } from '../text/json.ts';
 import { type CloudEffect, perform } from './effects.ts';
 import { outcomeOfError } from './error-outcome.ts';
-import type { MachineHandle } from './machine-store.ts';
+import type { MachineStore } from './machine-store.ts';
 import { type Planned, planStep } from './plan.ts';
-import { conclude } from './requeue.ts';
+import { requeue } from './requeue.ts';
 import type { Runtime } from './runtime.ts';
 import { askBrake } from './safety/brake.ts';
 import { protectSecret, unprotectSecret } from './safety/secret-finalizer.ts';
@@ -35,16 +35,16 @@ const MAX_REBASES = 5;
 export type StepResult = Outcome['kind'] | 'released' | 'superseded';
 
 /** Observes, decides, acts and records, once. Throws Conflict if the Machine changed before anything was done. */
-export async function takeStep(
+export async function runStep(
   runtime: Runtime,
-  handle: MachineHandle,
-  step: Step,
+  store: MachineStore,
+  step: StepName,
   signal: AbortSignal,
   justMade?: Inventory,
 ): Promise<StepResult> {
-  const { machine } = handle;
-  const used = handle.record?.cloud?.credentials;
-  const planned = await withConsent(runtime, handle, await planStep(runtime, handle.api, handle.reading, justMade));
+  const { machine } = store;
+  const used = store.record?.cloud?.credentials;
+  const planned = await withConsent(runtime, store, await planStep(runtime, store.api, store.view, justMade));
   const { effect, summary, nonce } = planned;
   const troubled = planned.outcome.kind === 'retry' || planned.outcome.kind === 'fail';
   const level = troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug';
@@ -55,7 +55,7 @@ export async function takeStep(
   // `machine` is the one that was decided on, so an edit made during the step still counts as unseen.
   const finish = async (record: MachineRecord, outcome: Outcome): Promise<StepResult> => {
     const situation = { machine, record, nonce, policy: runtime.policy, now: runtime.clock.now() };
-    await handle.save(conclude(situation, step, outcome, runtime.random.fraction()));
+    await store.save(requeue(situation, step, outcome, runtime.random.fraction()));
     if (runtime.policy.protectSecrets && used && !same(used, record.cloud?.credentials))
       await unprotectSecret(runtime, used);
     return outcome.kind;
@@ -71,7 +71,7 @@ export async function takeStep(
     say();
     try {
       if (effect.kind === 'release')
-        return await letGo(runtime, handle, planned.record, effect.node).then(() => 'released' as const);
+        return await finalize(runtime, store, planned.record, effect.node).then(() => 'released' as const);
       const blocked = await performDrain(runtime, effect);
       if (blocked)
         outcome = { kind: 'wait', cause: blocked, ms: Math.max(5 * SECOND, outcome.kind === 'wait' ? outcome.ms : 0) };
@@ -79,13 +79,13 @@ export async function takeStep(
       if (error instanceof Conflict) throw error;
       outcome = outcomeOfError(runtime, machine, error);
     }
-    return finish({ ...planned.record, cleared: handle.record?.cleared }, outcome);
+    return finish({ ...planned.record, cleared: store.record?.cleared }, outcome);
   }
 
   if (!planned.session) throw new Error('an effect needs a cloud');
-  const openUntil = handle.record?.openUntil;
+  const openUntil = store.record?.openUntil;
   const sendBefore = runtime.clock.now() + runtime.policy.bootGraceMs / 2;
-  const claimed = await claim(runtime, handle, machine, planned, CLAIM_MS[effect.kind]);
+  const claimed = await claim(runtime, store, machine, planned, CLAIM_MS[effect.kind]);
   say();
   const cloud = cloudOf(planned.session, sendBefore);
   const {
@@ -102,19 +102,19 @@ export async function takeStep(
 
   // What the effect learned, a server's id above all, must survive an unrelated write such as a new label.
   for (let rebases = 0; ; rebases++) {
-    const latest = handle.record;
+    const latest = store.record;
     if (latest?.claim !== nonce || latest.attempt?.stage !== claimed.attempt?.stage) return 'superseded';
     try {
       await finish(amend(latest), outcome);
       break;
     } catch (error) {
       if (!(error instanceof Conflict) || rebases === MAX_REBASES) throw error;
-      if (!(await handle.reload())) return 'superseded';
+      if (!(await store.reload())) return 'superseded';
     }
   }
   // Through the queue, this boot would wait behind the ports of every other new Machine.
-  const bootsNow = made && !justMade && stepOf(handle.machine) === 'create';
-  return bootsNow ? takeStep(runtime, handle, step, signal, made) : outcome.kind;
+  const bootsNow = made && !justMade && stepOf(store.machine) === 'create';
+  return bootsNow ? runStep(runtime, store, step, signal, made) : outcome.kind;
 }
 
 /**
@@ -123,7 +123,7 @@ export async function takeStep(
  */
 async function claim(
   runtime: Runtime,
-  handle: MachineHandle,
+  store: MachineStore,
   machine: Machine,
   planned: Planned,
   ms: number,
@@ -135,12 +135,12 @@ async function claim(
     notBefore: runtime.clock.now() + ms,
   };
   try {
-    await handle.save(record);
+    await store.save(record);
   } catch (error) {
     // A write that timed out may have been stored.
-    const unknown = error instanceof Trouble && error.mayTakeEffect;
-    if (!unknown || !(await handle.reload()) || handle.record?.claim !== planned.nonce) throw error;
-    if (handle.record.attempt?.stage !== record.attempt?.stage) throw error;
+    const unknown = error instanceof TransientError && error.mayTakeEffect;
+    if (!unknown || !(await store.reload()) || store.record?.claim !== planned.nonce) throw error;
+    if (store.record.attempt?.stage !== record.attempt?.stage) throw error;
   }
   return record;
 }
@@ -148,7 +148,7 @@ async function claim(
 /** What Machines share is asked for only now, because asking writes to the cluster and planning must not. */
 async function withConsent(
   runtime: Runtime,
-  { api, machine, record }: MachineHandle,
+  { api, machine, record }: MachineStore,
   planned: Planned,
 ): Promise<Planned> {
   if (!record) return planned;

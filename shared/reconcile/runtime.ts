@@ -11,7 +11,7 @@ import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
 import type { Queues } from '../queue/queues.ts';
-import { Lanes } from './limiter.ts';
+import { Limiter } from './limiter.ts';
 
 export interface RuntimeOptions {
   clock: Clock;
@@ -35,7 +35,7 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   kube: KubeClient;
   leases: Leases;
   sessions: Sessions;
-  lanes: Lanes;
+  limiter: Limiter;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
 }
@@ -53,7 +53,7 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     kube,
     leases: new Leases(kube, clock),
     sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
-    lanes: new Lanes(clock, Math.ceil(chosen.maxCloudCalls / 2)),
+    limiter: new Limiter(clock, Math.ceil(chosen.maxCloudCalls / 2)),
     lookups: new SharedLookups(clock),
   };
 }

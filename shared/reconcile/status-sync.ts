@@ -2,7 +2,7 @@ import { currentRecord, hasJoined } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
 import { isMerelyPaused, isOursToTouch } from '../lifecycle/route.ts';
 import { changes } from '../machines/conditions.ts';
-import type { MachineApi, Reading } from '../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../machines/machine-api.ts';
 import type { Json } from '../text/json.ts';
 
 export interface IdentityPatch {
@@ -11,9 +11,9 @@ export interface IdentityPatch {
 }
 
 /** What the object's metadata and spec lack, given this record. Undefined when they lack nothing. */
-export function identityPatch(api: MachineApi, reading: Reading, record: MachineRecord): IdentityPatch | undefined {
-  const { object, machine } = reading;
-  const { labels, annotations, providerID } = reading.identity(record);
+export function identityPatch(api: MachineApi, view: MachineView, record: MachineRecord): IdentityPatch | undefined {
+  const { object, machine } = view;
+  const { labels, annotations, providerID } = view.identity(record);
   const metadata = {
     labels: changes(object.metadata.labels, labels),
     annotations: changes(object.metadata.annotations, annotations),
@@ -25,15 +25,15 @@ export function identityPatch(api: MachineApi, reading: Reading, record: Machine
 }
 
 /** Whether the object shows less than its record knows, or a letter is still owed. Mending that needs no cloud. */
-export function isBehind(api: MachineApi, reading: Reading, now: number): boolean {
-  const { machine } = reading;
-  if (isMerelyPaused(machine)) return reading.pausedStatusChanges(now) !== undefined;
+export function isBehind(api: MachineApi, view: MachineView, now: number): boolean {
+  const { machine } = view;
+  if (isMerelyPaused(machine)) return view.pausedStatusChanges(now) !== undefined;
   const record = currentRecord(machine);
   if (!record || !isOursToTouch(machine)) return false;
   return (
     Boolean(record.owed?.length) ||
     hasJoined(machine, record) !== Boolean(record.joined) ||
-    identityPatch(api, reading, record) !== undefined ||
-    reading.statusChanges(record, now) !== undefined
+    identityPatch(api, view, record) !== undefined ||
+    view.statusChanges(record, now) !== undefined
   );
 }

@@ -14,7 +14,7 @@ const TROUBLES = {
   hangs: { kind: 'hang' },
   throttles: { kind: 'answer', response: { status: 429, headers: { 'retry-after': '20' }, body: 'Slow down.' } },
 } as const;
-export type Trouble = keyof typeof TROUBLES;
+export type TransientError = keyof typeof TROUBLES;
 
 type Controls = Awaited<ReturnType<typeof serve>>;
 export type CloudProcess = Awaited<ReturnType<typeof startCloud>>;
@@ -41,7 +41,7 @@ async function serve(host: string) {
       const { servers, ports } = cloud.inventory();
       return { boots: cloud.history().length, servers: servers.length, ports: ports.length };
     },
-    suffer: (trouble: Trouble) => void server.inject({ when: () => true, fault: TROUBLES[trouble] }),
+    suffer: (trouble: TransientError) => void server.inject({ when: () => true, fault: TROUBLES[trouble] }),
     recover: () => {
       const counted = () => ((peakInFlight = Math.max(peakInFlight, ++inFlight)), true);
       server.clearFaults();

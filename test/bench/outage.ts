@@ -2,7 +2,7 @@ import { MINUTE, systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleSecret } from '../../shared/simulator/samples.ts';
 import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
-import { SPEC, startCloud, type Trouble } from './cloud-process.ts';
+import { SPEC, startCloud, type TransientError } from './cloud-process.ts';
 import { secondsSince, total } from './report.ts';
 import { applyToBoot, MACHINES, type Rig } from './rig.ts';
 
@@ -18,7 +18,7 @@ async function machineReadsUntil({ api }: Rig, endsAt: number) {
 }
 
 /** The cloud is out while a tenth of the fleet is replaced. Halfway through, Machines are applied on another cloud. */
-export async function sufferOutage(rig: Rig, size: number, minutes: number, trouble: Trouble) {
+export async function sufferOutage(rig: Rig, size: number, minutes: number, trouble: TransientError) {
   const { api, cloud, phases, run } = rig;
   const tenth = Math.ceil(size / 10);
   const [leaving, coming] = [named('worker', tenth, size - tenth), named('replacement', tenth)];

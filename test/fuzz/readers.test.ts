@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InvalidSpec } from '../../shared/errors/errors.ts';
+import { TerminalError } from '../../shared/errors/errors.ts';
 import { readMachineSpec } from '../../shared/machines/cluster-api/server-spec.ts';
 import { readProviderSpec } from '../../shared/machines/openshift/api.ts';
-import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/server-spec.ts';
+import { NO_VIPS, toServerSpec } from '../../shared/machines/openshift/server-spec.ts';
 import { renderUserData } from '../../shared/machines/openshift/user-data.ts';
 import { readCloudsYaml } from '../../shared/openstack/clouds-yaml.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
@@ -59,7 +59,7 @@ const { value: providerSpec } = (
 test("OpenShift's spec gives a blueprint, or faults that say where", async () => {
   const property = fc.property(damage, (harm) => {
     const { spec, errors } = readProviderSpec('m', harm(providerSpec));
-    if (spec) expect(toBlueprint('m', spec, NO_VIPS).ports.length).toBeGreaterThan(0);
+    if (spec) expect(toServerSpec('m', spec, NO_VIPS).ports.length).toBeGreaterThan(0);
     else expect(errors[0]!.message).toMatch(/\w/);
     expect(({} as Loose).polluted).toBeUndefined();
   });
@@ -116,7 +116,7 @@ test('user data is rendered whole, or refused without its text', async () => {
   const property = fc.property(typos, (harm) => {
     const secret = { optional: () => undefined, required: () => Buffer.from(harm(template)) };
     const render = () => renderUserData(secret, 'it', { name: 'm', uid: 'u', resourceVersion: '1' }, spec!);
-    expectResultOrRefusal(() => (expect(atob(render())).not.toContain('{{ .'), true), InvalidSpec);
+    expectResultOrRefusal(() => (expect(atob(render())).not.toContain('{{ .'), true), TerminalError);
   });
   await fc.assert(property, runs(1000));
 });

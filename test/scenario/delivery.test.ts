@@ -101,7 +101,7 @@ test('a step that keeps crashing is poison, says so, and does not fail the Machi
     ...openShiftApi,
     read: (...given: Parameters<typeof openShiftApi.read>) => ({
       ...openShiftApi.read(...given),
-      blueprint: () => Promise.reject(new TypeError('cannot read hunter2')),
+      serverSpec: () => Promise.reject(new TypeError('cannot read hunter2')),
     }),
   };
   const world = new World({ apis: [crashing] });

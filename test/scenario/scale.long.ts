@@ -11,9 +11,9 @@ const TROUBLES = {
   hangs: { kind: 'hang' },
   throttles: { kind: 'answer', response: { status: 429, headers: { 'retry-after': '20' }, body: 'Slow down.' } },
 } as const;
-type Trouble = keyof typeof TROUBLES;
+type TransientError = keyof typeof TROUBLES;
 
-const befall = (world: FleetWorld, trouble: Trouble) =>
+const befall = (world: FleetWorld, trouble: TransientError) =>
   world.network.inject({ when: toCloud, fault: TROUBLES[trouble] });
 /** A real cloud takes far longer over a call than the cluster does. */
 const slowDown = (world: FleetWorld) => world.network.inject({ when: toCloud, fault: { kind: 'delay', ms: 500 } });
@@ -78,7 +78,7 @@ test('at rest a fleet costs at most 5 calls a minute and no writes, yet a change
 });
 
 describe('a 30-minute outage', () => {
-  test.each<Trouble>(['answers 503', 'hangs'])('in which the cloud %s', async (trouble) => {
+  test.each<TransientError>(['answers 503', 'hangs'])('in which the cloud %s', async (trouble) => {
     const world = new FleetWorld();
     const [staying, leaving, coming] = [named('staying', 10), named('leaving', 15), named('coming', 25)];
     await world.up([...staying, ...leaving]);
@@ -142,26 +142,29 @@ describe('a 30-minute outage', () => {
 });
 
 describe('fairness', () => {
-  test.each<Trouble>(['hangs', 'throttles'])('a cloud that %s does not slow Machines on another', async (trouble) => {
-    const world = new FleetWorld();
-    const other = world.addOtherCloud();
-    await world.up(['first']);
-    const roundTrip = async (prefix: string) => [
-      await world.up(named(prefix, 5), other),
-      await world.down(named(prefix, 5)),
-    ];
-    const [upAlone, downAlone] = await roundTrip('alone');
+  test.each<TransientError>(['hangs', 'throttles'])(
+    'a cloud that %s does not slow Machines on another',
+    async (trouble) => {
+      const world = new FleetWorld();
+      const other = world.addOtherCloud();
+      await world.up(['first']);
+      const roundTrip = async (prefix: string) => [
+        await world.up(named(prefix, 5), other),
+        await world.down(named(prefix, 5)),
+      ];
+      const [upAlone, downAlone] = await roundTrip('alone');
 
-    befall(world, trouble);
-    world.applyAll(named('held', 100));
-    for (const seconds of [0, 20, 40]) {
-      await world.runFor({ seconds });
-      const [up, down] = await roundTrip(`after-${seconds}`);
-      // A lane takes 4 s to tell a cloud that hangs from one that is slow.
-      expect(up).toBeLessThanOrEqual(upAlone! + (seconds === 0 ? 6 : 2) * SECOND);
-      expect(down).toBeLessThanOrEqual(downAlone! + 2 * SECOND);
-    }
-  });
+      befall(world, trouble);
+      world.applyAll(named('held', 100));
+      for (const seconds of [0, 20, 40]) {
+        await world.runFor({ seconds });
+        const [up, down] = await roundTrip(`after-${seconds}`);
+        // A lane takes 4 s to tell a cloud that hangs from one that is slow.
+        expect(up).toBeLessThanOrEqual(upAlone! + (seconds === 0 ? 6 : 2) * SECOND);
+        expect(down).toBeLessThanOrEqual(downAlone! + 2 * SECOND);
+      }
+    },
+  );
 
   test('nor does it later, as the hung calls time out and others take their place', async () => {
     const world = new FleetWorld();

@@ -1,25 +1,25 @@
 import { expect, test } from 'vitest';
-import { Trouble } from '../../shared/errors/errors.ts';
+import { TransientError } from '../../shared/errors/errors.ts';
 import { Breaker } from '../../shared/openstack/breaker.ts';
 import { HOUR, SECOND } from '../../shared/platform/clock.ts';
 import { VirtualClock } from '../support/virtual-clock.ts';
 
-const DOWN = new Trouble('CloudUnavailable', 'Nova is down.', { mayTakeEffect: true });
-const throttled = (retryAfterMs?: number) => new Trouble('CloudThrottled', 'Slow down.', { retryAfterMs });
+const DOWN = new TransientError('CloudUnavailable', 'Nova is down.', { mayTakeEffect: true });
+const throttled = (retryAfterMs?: number) => new TransientError('CloudThrottled', 'Slow down.', { retryAfterMs });
 
-function after(...reports: (Trouble | undefined)[]) {
+function after(...reports: (TransientError | undefined)[]) {
   const clock = new VirtualClock();
   const breaker = new Breaker(clock);
   for (const trouble of reports) breaker.report(trouble);
   const ask = () =>
     breaker.admit().then(
       () => 'admitted',
-      ({ code }: Trouble) => code,
+      ({ code }: TransientError) => code,
     );
   return { clock, breaker, ask };
 }
 
-const failures = (count: number) => Array<Trouble>(count).fill(DOWN);
+const failures = (count: number) => Array<TransientError>(count).fill(DOWN);
 
 test('opens after five failures in a row, and not before', async () => {
   expect(await after(...failures(4), undefined, ...failures(4)).ask()).toBe('admitted');
@@ -86,7 +86,7 @@ test("one that only follows another's call never becomes the test call", async (
   await clock.advance(5 * SECOND);
   await breaker.admitFollower();
   expect(await ask()).toBe('admitted');
-  const follower = breaker.admitFollower().catch(({ code }: Trouble) => code);
+  const follower = breaker.admitFollower().catch(({ code }: TransientError) => code);
   await clock.advance(3 * SECOND);
   expect(await follower).toBe('CloudUnavailable');
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Controls } from '../../shared/lifecycle/controls.ts';
-import { Letter } from '../../shared/lifecycle/dead-letter.ts';
+import { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
 import { readStamp, searchTag, stampText } from '../../shared/lifecycle/marks.ts';
 import { readRecord } from '../../shared/lifecycle/record.ts';
 import { readMessage } from '../../shared/reconcile/messages.ts';
@@ -68,7 +68,7 @@ test('messages and letters open whole', () => {
   const survey = { v: 1, kind: 'survey', api: 'openshift', namespace: 'ns', credentials, full: false, at: 1 };
   for (const message of [wake, survey, { v: 1, kind: 'capacity', template: machine }, { v: 1, kind: 'heartbeat' }])
     expect(readMessage(JSON.stringify(message))).toEqual(message);
-  expect(Letter.parse(letter)).toEqual(letter);
+  expect(DeadLetter.parse(letter)).toEqual(letter);
 });
 
 test('the controls open whole', () => {

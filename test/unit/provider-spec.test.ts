@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { readProviderSpec } from '../../shared/machines/openshift/api.ts';
-import { NO_VIPS, toBlueprint } from '../../shared/machines/openshift/server-spec.ts';
+import { NO_VIPS, toServerSpec } from '../../shared/machines/openshift/server-spec.ts';
 import { findingText } from '../../shared/machines/spec-reader.ts';
 import { sampleMachine } from '../../shared/simulator/samples.ts';
 import type { Loose } from '../support/world.ts';
@@ -12,7 +12,7 @@ const SAMPLES = join(import.meta.dirname, '../../../shared/upstream/samples');
 
 function read(value: unknown) {
   const { spec, errors, warnings } = readProviderSpec('w', value);
-  const ports = spec && toBlueprint('w', spec, NO_VIPS).ports.map(({ name }) => name);
+  const ports = spec && toServerSpec('w', spec, NO_VIPS).ports.map(({ name }) => name);
   return { spec, ports, errors: errors.map(findingText), warnings: warnings.map(findingText) };
 }
 

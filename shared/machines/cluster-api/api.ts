@@ -1,13 +1,13 @@
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
-import { type Cause, cause } from '../../errors/reason.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
+import { type Reason, reason } from '../../errors/reason.ts';
 import { type NodeFacts, serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { type Machine, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
-import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
-import { NO_FOOTPRINT } from '../../lifecycle/transitions.ts';
+import { type CreatedNames, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { NO_NAMES } from '../../lifecycle/transitions.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { isObject } from '../../text/json.ts';
-import type { MachineApi, Reading } from '../machine-api.ts';
+import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { checkedUserData } from '../server-limits.ts';
 import { findingText, remembering } from '../spec-reader.ts';
@@ -21,10 +21,10 @@ import {
   OPENSTACK_MACHINES,
   OPENSTACK_SERVERS,
 } from './kinds.ts';
-import { disksOf, portName, portsOf, readMachineSpec, toBlueprint } from './server-spec.ts';
+import { disksOf, portName, portsOf, readMachineSpec, toServerSpec } from './server-spec.ts';
 import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
 import { FAILED_CONDITION, InfraMachine, JOINED_CONDITION, pausedStatusChanges, statusChanges } from './status.ts';
-import { ingressOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';
+import { apiEndpointOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';
 import { machineqTemplates } from './templates.ts';
 
 const PAUSE_ANNOTATIONS = [`${CORE_GROUP}/paused`, PAUSED_ANNOTATION, `clusterctl.${CORE_GROUP}/delete-for-move`];
@@ -63,7 +63,7 @@ const readShared = remembering((value) => {
   return { ...reading, fields, ownIdentity: IdentityRef.safeParse(identityRef).data };
 });
 
-function read(api: MachineApi, object: KubeObject, related: Related): Reading {
+function read(api: MachineApi, object: KubeObject, related: Related): MachineView {
   const parsed = InfraMachine.parse(object);
   const { metadata, status } = parsed;
   const { name, namespace = '', annotations = {} } = metadata;
@@ -77,7 +77,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
   const identity = ownIdentity ?? around.infrastructure?.spec?.identityRef;
   const providerId = typeof providerID === 'string' && providerID !== '' ? providerID : undefined;
   const hasFinalizer = metadata.finalizers?.includes(api.finalizer) ?? false;
-  const ingress = ingressOf(namespace, around);
+  const apiEndpoint = apiEndpointOf(namespace, around);
 
   const capoHasIt = api.resource === OPENSTACK_MACHINES && related(OPENSTACK_SERVERS, name) !== undefined;
   const pause = pauseOf(parsed, around, capoHasIt);
@@ -110,10 +110,10 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
     flavorName: spec?.flavor.filter?.name,
     warnings: warnings.map(findingText),
     footprint: () => ({
-      ...footprintOf(name, spec),
-      balancers: ingress?.kind === 'balancer' ? [ingress.balancer] : undefined,
+      ...createdNamesOf(name, spec),
+      balancers: apiEndpoint?.kind === 'balancer' ? [apiEndpoint.balancer] : undefined,
     }),
-    ingress,
+    apiEndpoint,
     // Cluster API's core runs the hooks and the drain, and deletes the Node.
     hooks: { preDrain: [], preTerminate: [] },
     skipDrain: true,
@@ -123,17 +123,17 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
     object,
     related,
     machine,
-    blueprint: () => {
-      if (!spec) throw new InvalidSpec(errors.map(findingText).join(' '));
+    serverSpec: () => {
+      if (!spec) throw new TerminalError(errors.map(findingText).join(' '));
       if (identity?.type === 'ClusterIdentity')
-        throw new InvalidSpec(
+        throw new TerminalError(
           "The OpenStackCluster's identityRef is a ClusterIdentity, which is not supported. Give the machine a Secret.",
         );
-      return Promise.resolve(toBlueprint(name, spec, around));
+      return Promise.resolve(toServerSpec(name, spec, around));
     },
     userData: async (readSecret) => {
       const secret = around.owner?.spec?.bootstrap?.dataSecretName;
-      if (!secret) throw new Trouble('WaitingForBootstrapData', 'The owner Machine names no bootstrap data.');
+      if (!secret) throw new TransientError('WaitingForBootstrapData', 'The owner Machine names no bootstrap data.');
       return checkedUserData(
         (await readSecret(namespace, secret)).required('value').toString('base64'),
         `bootstrap Secret ${secret}`,
@@ -157,24 +157,24 @@ function read(api: MachineApi, object: KubeObject, related: Related): Reading {
   };
 }
 
-function pauseOf({ metadata }: InfraMachine, { cluster }: Surroundings, capoHasIt: boolean): Cause | undefined {
+function pauseOf({ metadata }: InfraMachine, { cluster }: Surroundings, capoHasIt: boolean): Reason | undefined {
   const annotation = PAUSE_ANNOTATIONS.find((name) => name in (metadata.annotations ?? {}));
-  if (annotation) return cause('Paused', `It has the annotation ${annotation}.`);
-  if (cluster?.spec?.paused) return cause('Paused', 'Its Cluster is paused.');
+  if (annotation) return reason('Paused', `It has the annotation ${annotation}.`);
+  if (cluster?.spec?.paused) return reason('Paused', 'Its Cluster is paused.');
   if (capoHasIt)
-    return cause(
+    return reason(
       'RivalController',
       `OpenStackServer ${metadata.name} exists, so CAPO manages its server and machineq does nothing.`,
     );
   return undefined;
 }
 
-function awaited({ infrastructure, owner }: Surroundings): Cause | undefined {
+function awaited({ infrastructure, owner }: Surroundings): Reason | undefined {
   if (!isProvisioned(infrastructure))
-    return cause('WaitingForClusterInfrastructure', 'The OpenStackCluster is not provisioned yet.');
+    return reason('WaitingForClusterInfrastructure', 'The OpenStackCluster is not provisioned yet.');
   return owner?.spec?.bootstrap?.dataSecretName
     ? undefined
-    : cause('WaitingForBootstrapData', 'The owner Machine has no bootstrap data yet.');
+    : reason('WaitingForBootstrapData', 'The owner Machine has no bootstrap data yet.');
 }
 
 /** The Node is in the workload cluster. The owner Machine mirrors its health, as `NodeHealthy` in v1beta1. */
@@ -187,15 +187,15 @@ function nodesOf({ owner }: Surroundings, serverId: string | undefined): NodeFac
     : [];
 }
 
-function shownFailure({ conditions = [], failureReason, failureMessage }: InfraMachine['status']): Cause | undefined {
+function shownFailure({ conditions = [], failureReason, failureMessage }: InfraMachine['status']): Reason | undefined {
   const failed = conditions.find(({ type, status }) => type === FAILED_CONDITION && status === 'True');
   if (failed) return { code: String(failed.reason), message: String(failed.message) };
-  return failureReason ? cause('ServerError', failureMessage ?? failureReason) : undefined;
+  return failureReason ? reason('ServerError', failureMessage ?? failureReason) : undefined;
 }
 
 function shownPhase(
   { conditions = [], ready, initialization }: InfraMachine['status'],
-  failure: Cause | undefined,
+  failure: Reason | undefined,
 ): string | undefined {
   const summary = conditions.find(({ type }) => type === 'Ready');
   if (summary?.reason === 'Deleting') return 'Deleting';
@@ -204,10 +204,10 @@ function shownPhase(
   return ready || initialization?.provisioned ? 'Provisioned' : summary && 'Provisioning';
 }
 
-function footprintOf(name: string, spec: MachineSpec | undefined): Footprint {
-  if (!spec) return { ...NO_FOOTPRINT, ports: [`${name}-0`] };
+function createdNamesOf(name: string, spec: MachineSpec | undefined): CreatedNames {
+  if (!spec) return { ...NO_NAMES, ports: [`${name}-0`] };
   return {
-    ...NO_FOOTPRINT,
+    ...NO_NAMES,
     ports: portsOf(spec).map((port, index) => portName(name, port, index)),
     volumes: disksOf(spec, undefined).flatMap((disk) => (disk.volume ? [volumeName(name, disk.name)] : [])),
     trunks: portsOf(spec).some(({ trunk }) => trunk ?? spec.trunk),

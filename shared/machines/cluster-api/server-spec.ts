@@ -1,5 +1,5 @@
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
-import type { Blueprint, DiskBlueprint, PortBlueprint, Selector } from '../../openstack/server-spec.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
+import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/server-spec.ts';
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { firstIssue } from '../../text/schema-errors.ts';
@@ -63,10 +63,10 @@ function contradictions(spec: MachineSpec): Finding[] {
   return findings;
 }
 
-export function toBlueprint(name: string, spec: MachineSpec, around: Surroundings): Blueprint {
+export function toServerSpec(name: string, spec: MachineSpec, around: Surroundings): ServerSpec {
   const zone = around.owner?.spec?.failureDomain || undefined;
   const tags = ServerTags.safeParse(unique([...spec.tags, ...(around.infrastructure?.spec?.tags ?? [])]));
-  if (!tags.success) throw new InvalidSpec(`tags, with the OpenStackCluster's: ${firstIssue(tags.error)}`);
+  if (!tags.success) throw new TerminalError(`tags, with the OpenStackCluster's: ${firstIssue(tags.error)}`);
   const hints = spec.schedulerHintAdditionalProperties.map(({ name: key, value }): [string, unknown] => [
     key,
     { Bool: value.bool ?? false, String: value.string ?? '', Number: value.number ?? 0 }[value.type],
@@ -109,7 +109,7 @@ function portOf(
   port: Port,
   spec: MachineSpec,
   { infrastructure, controlPlane }: Surroundings,
-): PortBlueprint {
+): PortSpec {
   const { spec: cluster, status } = infrastructure ?? {};
   const ownIps = port.fixedIPs.map(({ subnet, ipAddress }, i) => ({
     subnet: selector(`${field}.fixedIPs[${i}].subnet`, subnet),
@@ -124,9 +124,9 @@ function portOf(
     : selector("the OpenStackCluster's network", status?.network);
   if (!placed && !network && !isProvisioned(infrastructure)) {
     const message = `${field}: takes the cluster's network, but no owner or ${CLUSTER_NAME_LABEL} label leads to a provisioned OpenStackCluster.`;
-    throw new Trouble('WaitingForClusterInfrastructure', message);
+    throw new TransientError('WaitingForClusterInfrastructure', message);
   }
-  if (!placed && !network) throw new InvalidSpec(`${field}: names no network, and the OpenStackCluster has none.`);
+  if (!placed && !network) throw new TerminalError(`${field}: names no network, and the OpenStackCluster has none.`);
 
   const managed = controlPlane ? status?.controlPlaneSecurityGroup : status?.workerSecurityGroup;
   const own = port.securityGroups.map((group, i) => selector(`${field}.securityGroups[${i}]`, group));
@@ -166,8 +166,8 @@ function portOf(
 export function disksOf(
   { rootVolume, additionalBlockDevices }: MachineSpec,
   machineZone: string | undefined,
-): DiskBlueprint[] {
-  const volume = ({ type, availabilityZone: zone }: Volume = {}): DiskBlueprint['volume'] => ({
+): DiskSpec[] {
+  const volume = ({ type, availabilityZone: zone }: Volume = {}): DiskSpec['volume'] => ({
     type,
     zone: zone?.from === 'Machine' ? machineZone : zone?.name,
     followServerZone: false,

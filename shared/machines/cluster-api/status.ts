@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Cause } from '../../errors/reason.ts';
+import type { Reason } from '../../errors/reason.ts';
 import { Metadata } from '../../kubernetes/objects.ts';
 import {
   type Condition,
@@ -66,8 +66,8 @@ export function statusChanges(
   if (hasJoined(machine, record)) conditions.push({ type: JOINED_CONDITION, status: 'True' });
   if (failure)
     conditions.push({ type: FAILED_CONDITION, status: 'True', reason: failure.code, message: failure.message });
-  if (provisioned && !machine.deleting && (machine.ingress || record.ingressReady)) {
-    const code = machine.ingress?.kind === 'floating-ip' ? 'FloatingIPError' : 'LoadBalancerMemberError';
+  if (provisioned && !machine.deleting && (machine.apiEndpoint || record.ingressReady)) {
+    const code = machine.apiEndpoint?.kind === 'floating-ip' ? 'FloatingIPError' : 'LoadBalancerMemberError';
     const message = record.hold?.cause.message ?? 'It does not get API traffic yet.';
     conditions.push(condition('APIServerIngressReady', record.ingressReady ? undefined : { code, message }, 'Warning'));
   }
@@ -102,13 +102,13 @@ export function statusChanges(
   return older && { ...older, initialization: provisioned && { provisioned } };
 }
 
-export function pausedStatusChanges(object: InfraMachine, pause: Cause, now: number): Json | undefined {
+export function pausedStatusChanges(object: InfraMachine, pause: Reason, now: number): Json | undefined {
   const paused: Condition = { type: 'Paused', status: 'True', reason: pause.code, message: pause.message };
   return changes(object.status, { conditions: merged(object, [paused], [], now) });
 }
 
 /** A health check may act on `Ready`, so a hiccup after provisioning leaves it alone. */
-function unreadiness(machine: Machine, record: MachineRecord): Cause | undefined {
+function unreadiness(machine: Machine, record: MachineRecord): Reason | undefined {
   const phase = phaseOf(machine, record);
   if (phase === 'Provisioned' || phase === 'Running') return undefined;
   const obstacle = obstacleOf(machine, record);

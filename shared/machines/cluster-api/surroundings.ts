@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Metadata } from '../../kubernetes/objects.ts';
-import type { Ingress } from '../../lifecycle/machine.ts';
+import type { ApiEndpoint } from '../../lifecycle/machine.ts';
 import type { Related } from '../related.ts';
 import { CLUSTERS, CORE_GROUP, CORE_MACHINES, OPENSTACK_CLUSTERS } from './kinds.ts';
 import { IdentityRef, SubnetReference } from './spec.ts';
@@ -89,10 +89,10 @@ export function isProvisioned(infrastructure: OpenStackCluster | undefined): boo
   return (infrastructure?.status?.initialization?.provisioned ?? infrastructure?.status?.ready) === true;
 }
 
-export function ingressOf(
+export function apiEndpointOf(
   namespace: string,
   { infrastructure, clusterName, controlPlane }: Surroundings,
-): Ingress | undefined {
+): ApiEndpoint | undefined {
   const { spec, status } = infrastructure ?? {};
   const network = status?.network;
   if (!controlPlane || !spec || network?.name === undefined) return undefined;

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
 import type { ClusterReader, Templates } from '../machine-api.ts';
@@ -33,7 +33,7 @@ export const machineqTemplates: Templates = {
         metadata.namespace ?? '',
       );
       if (found) return found;
-      throw new Trouble(
+      throw new TransientError(
         'CredentialsInvalid',
         'The template has no identityRef, and belongs to no Cluster that has one.',
       );

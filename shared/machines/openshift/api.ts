@@ -1,20 +1,20 @@
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
-import { type Cause, cause } from '../../errors/reason.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
+import { type Reason, reason } from '../../errors/reason.ts';
 import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
-import { type Footprint, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
-import { NO_FOOTPRINT } from '../../lifecycle/transitions.ts';
+import { type CreatedNames, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { NO_NAMES } from '../../lifecycle/transitions.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { MINUTE } from '../../platform/clock.ts';
-import type { MachineApi, Reading } from '../machine-api.ts';
+import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
 import { machineSets } from './machine-sets.ts';
 import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
 import { CloudRef, credentialsOf, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
-import { contradictions, NO_VIPS, toBlueprint } from './server-spec.ts';
+import { contradictions, NO_VIPS, toServerSpec } from './server-spec.ts';
 import { identityOf, pausedStatusChanges, pauseOf, statusChanges } from './status.ts';
 import { renderUserData } from './user-data.ts';
 
@@ -25,7 +25,7 @@ export const openShiftApi: MachineApi = {
   name: 'openshift',
   resource: { apiVersion: `${GROUP}/v1beta1`, plural: 'machines', kind: 'Machine' },
   finalizer: `machine.${GROUP}`,
-  rivalLease: 'cluster-api-provider-openstack-leader',
+  stockLease: 'cluster-api-provider-openstack-leader',
   templates: machineSets,
   read,
   defaultCa: readClusterCa,
@@ -45,25 +45,25 @@ export function readProviderSpec(machineName: string, value: unknown): SpecReadi
   return errors.length > 0 ? { ...reading, spec: undefined, errors } : reading;
 }
 
-function read(object: KubeObject, related: Related): Reading {
+function read(object: KubeObject, related: Related): MachineView {
   const parsed = { ...OpenShiftMachine.parse(object), metadata: object.metadata };
   const { name, namespace = '' } = parsed.metadata;
   const machine = toMachine(parsed);
   const validSpec = (): ProviderSpec => {
     const provider = readProviderSpec(name, parsed.spec.providerSpec.value);
     if (provider.spec) return provider.spec;
-    throw new InvalidSpec(provider.errors.map(findingText).join(' '));
+    throw new TerminalError(provider.errors.map(findingText).join(' '));
   };
   return {
     object,
     related,
     machine,
-    blueprint: async (cluster) => {
+    serverSpec: async (cluster) => {
       const spec = validSpec();
       if (!machine.cluster) {
-        throw new Trouble('MissingClusterLabel', `The Machine has no label ${CLUSTER_LABEL}.`);
+        throw new TransientError('MissingClusterLabel', `The Machine has no label ${CLUSTER_LABEL}.`);
       }
-      return toBlueprint(name, spec, await readVips(cluster));
+      return toServerSpec(name, spec, await readVips(cluster));
     },
     userData: async (readSecret) => {
       const spec = validSpec();
@@ -112,7 +112,7 @@ function toMachine(object: OpenShiftMachine): Machine {
     fields: serverFields,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),
-    footprint: () => footprintOf(name, provider.spec),
+    footprint: () => createdNamesOf(name, provider.spec),
     hooks: {
       preDrain: hookNames(spec.lifecycleHooks.preDrain),
       preTerminate: hookNames(spec.lifecycleHooks.preTerminate),
@@ -121,15 +121,15 @@ function toMachine(object: OpenShiftMachine): Machine {
   };
 }
 
-function shownFailure({ phase, errorReason, errorMessage }: OpenShiftMachine['status']): Cause | undefined {
+function shownFailure({ phase, errorReason, errorMessage }: OpenShiftMachine['status']): Reason | undefined {
   if (phase !== 'Failed') return undefined;
   const code = errorReason === 'InvalidConfiguration' ? errorReason : errorReason ? 'ServerError' : 'ServerLost';
-  return cause(code, errorMessage ?? 'The Machine had already failed.');
+  return reason(code, errorMessage ?? 'The Machine had already failed.');
 }
 
-function footprintOf(name: string, spec: ProviderSpec | undefined): Footprint {
-  if (!spec) return { ...NO_FOOTPRINT, ports: [0, 1, 2, 3].map((index) => `${name}-${index}`) };
-  const { ports, disks, floatingIp } = toBlueprint(name, spec, NO_VIPS);
+function createdNamesOf(name: string, spec: ProviderSpec | undefined): CreatedNames {
+  if (!spec) return { ...NO_NAMES, ports: [0, 1, 2, 3].map((index) => `${name}-${index}`) };
+  const { ports, disks, floatingIp } = toServerSpec(name, spec, NO_VIPS);
   return {
     ports: ports.map((port) => port.name),
     volumes: disks.filter(({ volume }) => volume).map((disk) => volumeName(name, disk.name)),

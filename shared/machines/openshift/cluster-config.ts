@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
 import { CONFIG_MAPS, type Kind } from '../../kubernetes/objects.ts';
 import type { ClusterReader } from '../machine-api.ts';
@@ -39,7 +39,7 @@ export function readClusterCa({ kube, lookups }: ClusterReader): Promise<string 
   return lookups.share('ca', async () => {
     const map = await kube.get({ ...CONFIG_MAPS, ...CA_CONFIG_MAP }, ConfigMap).catch((error: unknown) => {
       // Without that namespace there is no Role in it, so plain Kubernetes answers 403.
-      if (error instanceof Trouble && error.code === 'ClusterForbidden') return undefined;
+      if (error instanceof TransientError && error.code === 'ClusterForbidden') return undefined;
       throw error;
     });
     return map?.data?.['ca-bundle.pem']?.trim() || undefined;

@@ -1,4 +1,4 @@
-import type { Blueprint, DiskBlueprint, PortBlueprint, Selector } from '../../openstack/server-spec.ts';
+import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/server-spec.ts';
 import type { Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { MAX_PORTS } from '../server-limits.ts';
@@ -13,7 +13,7 @@ export interface Vips {
 }
 export const NO_VIPS: Vips = { addresses: [], userManaged: false };
 
-export function toBlueprint(name: string, spec: ProviderSpec, vips: Vips): Blueprint {
+export function toServerSpec(name: string, spec: ProviderSpec, vips: Vips): ServerSpec {
   const { rootVolume, serverGroupID: id, serverGroupName } = spec;
   return {
     flavor: { field: 'flavor', name: spec.flavor },
@@ -74,12 +74,12 @@ export function contradictions(name: string, spec: ProviderSpec): Finding[] {
   return findings;
 }
 
-function portsOf(machine: string, spec: ProviderSpec, vips: Vips): PortBlueprint[] {
+function portsOf(machine: string, spec: ProviderSpec, vips: Vips): PortSpec[] {
   const securityGroups = spec.securityGroups.flatMap(
     ({ uuid, name, filter }, i) =>
       selector(`securityGroups[${i}]`, uuid, { ...filter, name: name ?? filter?.name }) ?? [],
   );
-  type Unnamed = Omit<PortBlueprint, 'name'> & { suffix?: string };
+  type Unnamed = Omit<PortSpec, 'name'> & { suffix?: string };
 
   const fromNetworks = spec.networks.flatMap((entry, n): Unnamed[] => {
     const network = selector(`networks[${n}]`, entry.uuid, entry.filter);
@@ -136,8 +136,8 @@ function binding({ vnicType, profile = {} }: PortOptions): Json {
   return { 'binding:vnic_type': vnicType, 'binding:profile': Object.keys(kept).length > 0 ? kept : undefined };
 }
 
-function disksOf({ rootVolume, additionalBlockDevices }: ProviderSpec): DiskBlueprint[] {
-  const volume = (type?: string, zone?: string): DiskBlueprint['volume'] => ({ type, zone, followServerZone: true });
+function disksOf({ rootVolume, additionalBlockDevices }: ProviderSpec): DiskSpec[] {
+  const volume = (type?: string, zone?: string): DiskSpec['volume'] => ({ type, zone, followServerZone: true });
   const extras = additionalBlockDevices.map(({ name, sizeGiB, storage }, i) => ({
     field: `additionalBlockDevices[${i}]`,
     name,

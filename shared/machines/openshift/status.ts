@@ -13,10 +13,10 @@ import { timestamp } from '../../platform/clock.ts';
 import type { Json } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';
 import { changes, mergeConditions } from '../conditions.ts';
-import type { Reading } from '../machine-api.ts';
+import type { MachineView } from '../machine-api.ts';
 import { GROUP, type OpenShiftMachine } from './object.ts';
 
-export function identityOf(machine: Machine, record: MachineRecord): ReturnType<Reading['identity']> {
+export function identityOf(machine: Machine, record: MachineRecord): ReturnType<MachineView['identity']> {
   const { server, attempt, cloud, failure, provisionedAt } = record;
   const state = failure && !machine.deleting ? 'Unknown' : server?.status;
   const annotations: Record<string, string | null> = state ? { [`${GROUP}/instance-state`]: state } : {};

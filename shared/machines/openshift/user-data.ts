@@ -1,4 +1,4 @@
-import { InvalidSpec } from '../../errors/errors.ts';
+import { TerminalError } from '../../errors/errors.ts';
 import type { Metadata } from '../../kubernetes/objects.ts';
 import type { SecretData } from '../../kubernetes/secrets.ts';
 import { isObject, type Json } from '../../text/json.ts';
@@ -15,7 +15,7 @@ const GO_WORDS =
 export function renderUserData(secret: SecretData, source: string, metadata: Metadata, spec: ProviderSpec): string {
   const postprocessor = secret.optional('postprocessor');
   if (postprocessor) {
-    throw new InvalidSpec(
+    throw new TerminalError(
       `${source}: postprocessor ${quoted(postprocessor.toString())} is not supported. Store its output instead.`,
     );
   }
@@ -35,7 +35,7 @@ function render(template: string, values: Json, source: string): string {
   for (let open = template.indexOf('{{'); open >= 0; open = template.indexOf('{{', position)) {
     const refuse = (what: string): never => {
       const line = template.slice(0, open).split('\n').length;
-      throw new InvalidSpec(
+      throw new TerminalError(
         `${source}: line ${line} of the template has ${what}. Only fields of .Machine and .MachineSpec can be used; add the key disableTemplating to send the text as it is.`,
       );
     };

@@ -1,22 +1,28 @@
 import { adviceFor } from '../../errors/advice.ts';
 import { isWorrying, phaseOf } from '../../lifecycle/conditions.ts';
 import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts';
-import { type Letter, LETTER_VERSION, letterId, type MachineRef, refText } from '../../lifecycle/dead-letter.ts';
+import {
+  type DeadLetter,
+  DEAD_LETTER_VERSION,
+  deadLetterId,
+  type MachineRef,
+  refText,
+} from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import { route } from '../../lifecycle/route.ts';
 import { timestamp } from '../../platform/clock.ts';
-import { letterAbout } from '../../reconcile/requeue.ts';
+import { deadLetterAbout } from '../../reconcile/requeue.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { CLOUD_WIDE } from '../../reconcile/safety/outage.ts';
 import { unique } from '../../text/json.ts';
 import { byName, type Member, type Progress, readFleet } from '../fleet.ts';
 import { readDeadLetters, removeDeadLetters } from './queue.ts';
-import { type DeadLetter, distinctLetters, type Received } from './read.ts';
+import { type ListedLetter, distinctLetters, type Received } from './read.ts';
 import { problemId } from './summary.ts';
 
 export interface Entry {
-  letter: DeadLetter;
+  letter: ListedLetter;
   messageIds: string[];
   /** The Machines that it is about, as far as they still exist. */
   members: Member[];
@@ -31,7 +37,7 @@ export interface Mailbox {
   unseen: number;
 }
 
-type Standing = Pick<DeadLetter, 'applies' | 'now'>;
+type Standing = Pick<ListedLetter, 'applies' | 'now'>;
 
 /** Every dead letter of the runtime's namespace, checked against the cluster as it is now. */
 export async function openMailbox(runtime: Runtime, progress?: Progress): Promise<Mailbox> {
@@ -114,18 +120,28 @@ function withLostLetters(received: readonly Received[], fleet: readonly Member[]
   return [...byId.values()];
 }
 
-function failureLetter(machine: Machine): Letter | undefined {
+function failureLetter(machine: Machine): DeadLetter | undefined {
   if (machine.deleting || machine.released) return undefined;
   const record = currentRecord(machine);
   if (record) {
     const { failure } = record;
-    return failure && letterAbout({ machine, record, now: failure.since }, 'failed', 'unknown', failure);
+    return failure && deadLetterAbout({ machine, record, now: failure.since }, 'failed', 'unknown', failure);
   }
   const { shownFailure: cause, createdAt: at } = machine;
   if (!cause) return undefined;
   const subject = { ...machine.ref, uid: machine.uid };
-  const id = letterId(subject, 'failed', cause.code);
-  return { v: LETTER_VERSION, id, kind: 'failed', machine: subject, step: 'unknown', cause, since: at, at, tries: 0 };
+  const id = deadLetterId(subject, 'failed', cause.code);
+  return {
+    v: DEAD_LETTER_VERSION,
+    id,
+    kind: 'failed',
+    machine: subject,
+    step: 'unknown',
+    cause,
+    since: at,
+    at,
+    tries: 0,
+  };
 }
 
 function sharersOf(letter: Received['letter'], fleet: readonly Member[]): Member[] {
@@ -191,7 +207,7 @@ function standingOfNamespace({ letter, moved }: Received, controls: Controls | u
   return { applies: 'unknown', now: 'Nothing in the cluster tells whether this is over.' };
 }
 
-function shown({ letter, messageIds }: Received, standing: Standing, others: readonly Member[]): DeadLetter {
+function shown({ letter, messageIds }: Received, standing: Standing, others: readonly Member[]): ListedLetter {
   const { id, kind, machine, step, cause, since, at, tries, serverId, cloud } = letter;
   return {
     id,

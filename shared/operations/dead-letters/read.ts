@@ -1,14 +1,14 @@
-import { cause, type Cause } from '../../errors/reason.ts';
-import { Letter, LETTER_VERSION, letterId } from '../../lifecycle/dead-letter.ts';
+import { reason, type Reason } from '../../errors/reason.ts';
+import { DeadLetter, DEAD_LETTER_VERSION, deadLetterId } from '../../lifecycle/dead-letter.ts';
 import { type Delivery, MAX_RECEIVES } from '../../queue/queues.ts';
 import { readMessage } from '../../reconcile/messages.ts';
 import { digest, isObject, parseJson } from '../../text/json.ts';
 
-export const LETTER_KINDS = [...Letter.shape.kind.options, 'newer'] as const;
+export const LETTER_KINDS = [...DeadLetter.shape.kind.options, 'newer'] as const;
 
 /** One letter, with every copy of it on the queue. */
 export interface Received {
-  letter: Omit<Letter, 'kind'> & { kind: (typeof LETTER_KINDS)[number] };
+  letter: Omit<DeadLetter, 'kind'> & { kind: (typeof LETTER_KINDS)[number] };
   /** A work message that the queue itself gave up on. */
   moved: boolean;
   messageIds: string[];
@@ -32,7 +32,7 @@ export function distinctLetters(messages: readonly Delivery[]): Received[] {
 /** A body that cannot be read is never quoted: whoever sent it may have put a secret in it. */
 function readLetter({ id, body, sentAt }: Delivery): Received {
   const json = parseJson(body);
-  const letter = Letter.safeParse(json).data;
+  const letter = DeadLetter.safeParse(json).data;
   if (letter) return { letter, moved: false, messageIds: [id] };
 
   const standIn = (
@@ -40,8 +40,8 @@ function readLetter({ id, body, sentAt }: Delivery): Received {
     about: Pick<Received['letter'], 'cause'> & Partial<Received['letter']>,
   ): Received => ({
     letter: {
-      ...{ v: LETTER_VERSION, kind: 'poison', step: 'unknown', since: sentAt, at: sentAt, tries: MAX_RECEIVES },
-      id: letterId(subject, 'poison', about.cause.code),
+      ...{ v: DEAD_LETTER_VERSION, kind: 'poison', step: 'unknown', since: sentAt, at: sentAt, tries: MAX_RECEIVES },
+      id: deadLetterId(subject, 'poison', about.cause.code),
       ...about,
     },
     moved: true,
@@ -49,10 +49,10 @@ function readLetter({ id, body, sentAt }: Delivery): Received {
   });
   const message = readMessage(body);
   const whole = digest(body, 24);
-  const gaveUp = (what: string): Letter['cause'] =>
-    cause('InternalError', `${what} was delivered ${MAX_RECEIVES} times, and its function never finished with it.`);
-  if (message.kind === 'newer' || (isObject(json) && typeof json.v === 'number' && json.v > LETTER_VERSION)) {
-    return standIn(whole, { kind: 'newer', tries: 0, cause: cause('NewerVersion', 'A newer machineq wrote this.') });
+  const gaveUp = (what: string): DeadLetter['cause'] =>
+    reason('InternalError', `${what} was delivered ${MAX_RECEIVES} times, and its function never finished with it.`);
+  if (message.kind === 'newer' || (isObject(json) && typeof json.v === 'number' && json.v > DEAD_LETTER_VERSION)) {
+    return standIn(whole, { kind: 'newer', tries: 0, cause: reason('NewerVersion', 'A newer machineq wrote this.') });
   }
   switch (message.kind) {
     case 'wake':
@@ -73,13 +73,13 @@ function readLetter({ id, body, sentAt }: Delivery): Received {
       return standIn('heartbeat', { cause: gaveUp('A heartbeat') });
     case 'unreadable': {
       const why = `A message of ${Buffer.byteLength(body)} bytes cannot be read: ${message.why}.`;
-      return standIn(whole, { cause: cause('UnreadableMessage', why) });
+      return standIn(whole, { cause: reason('UnreadableMessage', why) });
     }
   }
 }
 
 /** A letter as an operator sees it. */
-export interface DeadLetter {
+export interface ListedLetter {
   id: string;
   /** Shared by the letters that have the same cause. */
   problem: string;
@@ -87,13 +87,13 @@ export interface DeadLetter {
   machine?: string;
   namespace?: string;
   step: string;
-  cause: Cause;
+  cause: Reason;
   advice: string;
   since: string;
   at: string;
   tries: number;
   serverId?: string;
-  cloud?: Letter['cloud'];
+  cloud?: DeadLetter['cloud'];
   applies: 'yes' | 'no' | 'unknown';
   /** How things stand now. */
   now: string;

@@ -4,10 +4,10 @@ import { currentRecord, editedFields, type Machine } from '../../lifecycle/machi
 import { type Redrive, redrive } from '../../lifecycle/redrive.ts';
 import { route, untouchable } from '../../lifecycle/route.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
-import { continueChain } from '../../reconcile/requeue.ts';
+import { enqueueNext } from '../../reconcile/requeue.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
-import { authorityIn } from '../../reconcile/safety/take-over.ts';
+import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { unique } from '../../text/json.ts';
 import { byName, changeMachine, forEachOf, type Member, names, type Progress } from '../fleet.ts';
 import { type Entry, type Mailbox, removeLetters } from './list.ts';
@@ -34,8 +34,8 @@ export function goesAhead({ outcome }: Pick<RedriveResult, 'outcome'>): boolean 
 
 /** What a redrive would do to this Machine now. */
 export async function judgeRedrive(runtime: Runtime, api: MachineApi, machine: Machine): Promise<Redrive> {
-  const authority = await authorityIn(runtime, api, machine.ref.namespace);
-  const aside = untouchable(machine) ?? (authority.acts ? undefined : authority.why.message);
+  const takeOver = await takeOverStateIn(runtime, api, machine.ref.namespace);
+  const aside = untouchable(machine) ?? (takeOver.acts ? undefined : takeOver.why.message);
   if (aside) return { kind: 'refused', why: aside };
   const record = currentRecord(machine);
   if (!record) return { kind: 'refused', why: 'machineq has not taken it on yet. Is the controller running?' };
@@ -129,18 +129,18 @@ function isHeldUp(machine: Machine): boolean {
 
 async function redriveOne(runtime: Runtime, { member, entries, expected }: RedriveItem): Promise<RedriveResult> {
   if (!member || !goesAhead(expected)) return expected;
-  const saved = await changeMachine(runtime, member, async (handle) => {
-    const { machine } = handle;
-    const verdict = await judgeRedrive(runtime, handle.api, machine);
-    if ('record' in verdict) await handle.save(verdict.record);
-    return { handle, result: resultOf(machine, verdict, entries) };
+  const saved = await changeMachine(runtime, member, async (store) => {
+    const { machine } = store;
+    const verdict = await judgeRedrive(runtime, store.api, machine);
+    if ('record' in verdict) await store.save(verdict.record);
+    return { store, result: resultOf(machine, verdict, entries) };
   });
   if (!saved) return { ...expected, outcome: 'unneeded', why: 'The Machine is gone.' };
-  const { handle, result } = saved;
+  const { store, result } = saved;
   if (!goesAhead(result)) return result;
-  await handle.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
-  await handle.publish();
-  await continueChain(runtime, handle.machine);
+  await store.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
+  await store.publish();
+  await enqueueNext(runtime, store.machine);
   return result;
 }
 

@@ -6,7 +6,7 @@ import { didYouMean } from '../../text/near-miss.ts';
 import { quoted } from '../../text/plain.ts';
 import { names, refuseAmbiguous, scopeText } from '../fleet.ts';
 import type { Entry, Mailbox } from './list.ts';
-import type { DeadLetter } from './read.ts';
+import type { ListedLetter } from './read.ts';
 
 export interface LetterFilter {
   kind?: string;
@@ -14,7 +14,7 @@ export interface LetterFilter {
   step?: string;
   /** Text in the message. */
   match?: string;
-  applies?: DeadLetter['applies'];
+  applies?: ListedLetter['applies'];
   /** In milliseconds. */
   olderThan?: number;
   newerThan?: number;
@@ -57,7 +57,7 @@ function lettersNamed(runtime: Runtime, { entries, fleet }: Mailbox, word: strin
   );
 }
 
-function passes(letter: DeadLetter, filter: LetterFilter, now: number): boolean {
+function passes(letter: ListedLetter, filter: LetterFilter, now: number): boolean {
   const { kind, code, step, match = '', applies, olderThan = -Infinity, newerThan = Infinity } = filter;
   const is = (wanted: string | undefined, actual: string): boolean =>
     wanted === undefined || wanted.toLowerCase() === actual.toLowerCase();

@@ -1,12 +1,12 @@
-import type { Cause } from '../../errors/reason.ts';
+import type { Reason } from '../../errors/reason.ts';
 import { digest, unique } from '../../text/json.ts';
 import { byName } from '../fleet.ts';
-import type { DeadLetter } from './read.ts';
+import type { ListedLetter } from './read.ts';
 
 /** The letters that have one cause. */
 export interface Problem {
   id: string;
-  kind: DeadLetter['kind'];
+  kind: ListedLetter['kind'];
   code: string;
   /** Of the first letter. The others differ only in names, ids and numbers. */
   message: string;
@@ -27,15 +27,15 @@ const PARTICULARS = [
   /(?<=\s)\d+(?=[\s,)]|\.?$|\.\s)/g,
 ];
 
-export function problemId(kind: string, { code, message }: Cause, machineName?: string): string {
+export function problemId(kind: string, { code, message }: Reason, machineName?: string): string {
   const name = machineName ? [new RegExp(`(?<![\\w.-])${machineName.replace(/\W/g, '\\$&')}(?!\\w)`, 'g')] : [];
   const general = [...name, ...PARTICULARS].reduce((text, particular) => text.replace(particular, '*'), message);
   return digest([kind, code, general], 8);
 }
 
 /** Those that still apply first, then the largest. */
-export function summarise(letters: readonly DeadLetter[]): Problem[] {
-  const groups = new Map<string, [DeadLetter, ...DeadLetter[]]>();
+export function summarise(letters: readonly ListedLetter[]): Problem[] {
+  const groups = new Map<string, [ListedLetter, ...ListedLetter[]]>();
   for (const letter of letters) {
     const group = groups.get(letter.problem);
     if (group) group.push(letter);

@@ -1,6 +1,6 @@
 import { crashOf } from '../../errors/crash.ts';
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
-import { cause } from '../../errors/reason.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
+import { reason } from '../../errors/reason.ts';
 import { UserError } from '../../platform/user-error.ts';
 import { plain } from '../../text/plain.ts';
 
@@ -32,15 +32,15 @@ export function fail({ code, message }: Pick<Result, 'code' | 'message'>): Resul
   return { status: 'failed', code, message: plain(message) };
 }
 
-export function causeOf(error: unknown): Pick<Result, 'code' | 'message'> {
-  if (error instanceof Trouble || error instanceof InvalidSpec) return error.cause;
+export function reasonOf(error: unknown): Pick<Result, 'code' | 'message'> {
+  if (error instanceof TransientError || error instanceof TerminalError) return error.cause;
   if (error instanceof UserError) return { message: error.message };
   const { name, frames } = crashOf(error);
-  return cause('InternalError', `The check crashed with ${name} ${frames[0] ?? ''}`);
+  return reason('InternalError', `The check crashed with ${name} ${frames[0] ?? ''}`);
 }
 
 /** Whatever goes wrong becomes a failed check, so that it hides no other. */
 export async function attempt(look: () => Promise<Result | Result[]>, subject?: string): Promise<Result[]> {
-  const results = await look().catch((error: unknown) => fail(causeOf(error)));
+  const results = await look().catch((error: unknown) => fail(reasonOf(error)));
   return [results].flat().map((result) => (subject === undefined ? result : { subject, ...result }));
 }

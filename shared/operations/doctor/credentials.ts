@@ -23,8 +23,8 @@ interface Use {
 /** Tries each distinct set of credentials that a spec names or a record falls back on. */
 export async function checkCredentials(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
   const uses = new Map<string, Use>();
-  for (const { api, reading } of fleet) {
-    const { machine } = reading;
+  for (const { api, view } of fleet) {
+    const { machine } = view;
     const { namespace } = machine.ref;
     for (const ref of [machine.credentials, currentRecord(machine)?.cloud?.credentials]) {
       if (!ref) continue;
@@ -98,7 +98,9 @@ async function checkServices(
     return ok('Cinder answers.');
   };
   const octavia = async (): Promise<Result[]> => {
-    const names = unique(machines.flatMap(({ ingress }) => (ingress?.kind === 'balancer' ? [ingress.balancer] : [])));
+    const names = unique(
+      machines.flatMap(({ apiEndpoint }) => (apiEndpoint?.kind === 'balancer' ? [apiEndpoint.balancer] : [])),
+    );
     const found = await allFinished(names.map((name) => balancers.named(name)));
     return names.map((name, at) =>
       found[at]

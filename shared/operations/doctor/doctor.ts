@@ -1,17 +1,17 @@
 import { NotServed } from '../../kubernetes/client.ts';
 import { type Kind, KubeObject } from '../../kubernetes/objects.ts';
-import { brakeCause, freezeOn, isEngaged } from '../../lifecycle/controls.ts';
+import { brakeReason, freezeOn, isEngaged } from '../../lifecycle/controls.ts';
 import { requireServed } from '../../machines/apis.ts';
 import type { Mode } from '../../machines/permissions.ts';
 import { UserError } from '../../platform/user-error.ts';
 import { QUEUE_NAMES } from '../../queue/queues.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
-import { authorityIn } from '../../reconcile/safety/take-over.ts';
+import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { unique } from '../../text/json.ts';
-import { listReadings } from '../fleet.ts';
+import { listMachines } from '../fleet.ts';
 import { type Described, labelOf, listTemplates } from '../validate/kinds.ts';
-import { type Area, attempt, causeOf, type Check, fail, ok, type Result, warn } from './check.ts';
+import { type Area, attempt, reasonOf, type Check, fail, ok, type Result, warn } from './check.ts';
 import { checkCredentials } from './credentials.ts';
 import { type Account, checkRights, isAllowed } from './rbac.ts';
 import { checkSpecs, checkUserData } from './specs.ts';
@@ -63,11 +63,11 @@ async function checkCluster(runtime: Runtime, { mode = 'controller', account }: 
 /** What cannot be listed is a gap, and the rest is checked all the same. */
 async function listFleet(runtime: Runtime): Promise<{ fleet: Described[]; gaps: Result[] }> {
   const machines = async (): Promise<Described[]> =>
-    (await listReadings(runtime)).map((one) => ({ ...one, label: labelOf(one.api.resource.kind, one.reading.object) }));
+    (await listMachines(runtime)).map((one) => ({ ...one, label: labelOf(one.api.resource.kind, one.view.object) }));
   const lists = await Promise.allSettled([listTemplates(runtime), machines()]);
   return {
     fleet: lists.flatMap((list) => (list.status === 'fulfilled' ? list.value : [])),
-    gaps: lists.flatMap((list) => (list.status === 'rejected' ? fail(causeOf(list.reason)) : [])),
+    gaps: lists.flatMap((list) => (list.status === 'rejected' ? fail(reasonOf(list.reason)) : [])),
   };
 }
 
@@ -102,22 +102,21 @@ async function checkControl(runtime: Runtime, fleet: readonly Described[]): Prom
   const { apis, clock, policy } = runtime;
   const namespaces = runtime.namespace
     ? [runtime.namespace]
-    : unique(fleet.map(({ reading }) => reading.machine.ref.namespace));
+    : unique(fleet.map(({ view }) => view.machine.ref.namespace));
   const look = async (namespace: string): Promise<Result[]> => {
     const controls = await readControls(runtime, namespace);
-    const authorities = await Promise.all(apis.map((api) => authorityIn(runtime, api, namespace)));
-    const rivals = authorities.flatMap((authority) => {
-      if (authority.acts) return [];
-      const intended =
-        authority.why.code === 'Released' || (authority.why.code === 'RivalController' && policy.takeOver);
-      return (intended ? warn : fail)(authority.why);
+    const states = await Promise.all(apis.map((api) => takeOverStateIn(runtime, api, namespace)));
+    const standingBy = states.flatMap((takeOver) => {
+      if (takeOver.acts) return [];
+      const intended = takeOver.why.code === 'Released' || (takeOver.why.code === 'RivalController' && policy.takeOver);
+      return (intended ? warn : fail)(takeOver.why);
     });
     const freezes = controls.freezes.flatMap(
       (freeze) =>
         freezeOn({ ...controls, freezes: [freeze] }, [{ namespace, secret: '', cloudName: freeze.cloud ?? '' }]) ?? [],
     );
     const brakes = Object.values(controls.brakes).filter((brake) => isEngaged(brake, clock.now()));
-    const results = [...rivals, ...[...freezes, ...brakes.map(brakeCause)].map(warn)];
+    const results = [...standingBy, ...[...freezes, ...brakes.map(brakeReason)].map(warn)];
     return results.length > 0 ? results : [ok('No rival controller holds the Lease, and nothing is frozen.')];
   };
   return (await Promise.all(namespaces.map((namespace) => attempt(() => look(namespace), namespace)))).flat();
@@ -129,7 +128,7 @@ async function checkQueues({ queues }: Runtime, { queueIsAGuess }: DoctorOptions
   // When all five fail, it is one problem.
   const failures = errors.length === answers.length ? errors.slice(0, 1) : errors;
   if (failures.length > 0)
-    return failures.map((error) => (queueIsAGuess && error instanceof UserError ? warn : fail)(causeOf(error)));
+    return failures.map((error) => (queueIsAGuess && error instanceof UserError ? warn : fail)(reasonOf(error)));
 
   const sizes = answers.map((answer) =>
     answer.status === 'fulfilled' ? answer.value.ready + answer.value.delayed + answer.value.inFlight : 0,

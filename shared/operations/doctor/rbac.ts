@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
 import { CA_CONFIG_MAP, INFRASTRUCTURES } from '../../machines/openshift/cluster-config.ts';
 import { type Feature, featuresOfApis, type Mode, permissionsOf } from '../../machines/permissions.ts';
@@ -58,7 +58,7 @@ async function featuresOf({ kube, apis, policy }: Runtime): Promise<Feature[]> {
   const infrastructure = await kube
     .get({ ...INFRASTRUCTURES, name: 'cluster' }, z.unknown())
     .catch((error: unknown) => {
-      if (error instanceof NotServed || (error instanceof Trouble && error.code === 'ClusterForbidden'))
+      if (error instanceof NotServed || (error instanceof TransientError && error.code === 'ClusterForbidden'))
         return undefined;
       throw error;
     });

@@ -1,18 +1,18 @@
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { type SecretData, secretReader } from '../../kubernetes/secrets.ts';
 import { bootForbidden, currentRecord } from '../../lifecycle/machine.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import type { Described } from '../validate/kinds.ts';
-import { causeOf, fail, ok, type Result, warn } from './check.ts';
+import { reasonOf, fail, ok, type Result, warn } from './check.ts';
 
 // What the stock controller accepts and machineq would not, found before the switch and not at the next scale-up.
 
 export function checkSpecs(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
   return checkEach(fleet, 'Every spec is understood', async (one) => {
-    const { stored, warnings } = one.reading.machine;
+    const { stored, warnings } = one.view.machine;
     const newer = { code: 'NewerVersion', message: 'The record was written by a newer machineq.' };
     return [
-      ...(await refusalOf(one, one.reading.blueprint(runtime))),
+      ...(await refusalOf(one, one.view.serverSpec(runtime))),
       ...warnings.map((message) => warn({ code: 'IgnoredFields', message })),
       ...(stored.kind === 'newer' ? [warn(newer)] : []),
     ];
@@ -23,9 +23,9 @@ export function checkUserData({ kube, policy }: Runtime, fleet: readonly Describ
   // Failures are kept too: a thousand Machines must not wait for the same Secret a thousand times.
   const secrets = new Map<string, Promise<SecretData>>();
   return checkEach(fleet, 'All user data can be rendered', async (one) => {
-    const { namespace: own } = one.reading.machine.ref;
+    const { namespace: own } = one.view.machine.ref;
     let asked = false;
-    const rendering = one.reading.userData((namespace, name) => {
+    const rendering = one.view.userData((namespace, name) => {
       asked = true;
       const key = [own, namespace, name].join('/');
       if (!secrets.has(key)) secrets.set(key, secretReader(kube, own, policy.allowedSecretNamespaces)(namespace, name));
@@ -37,16 +37,16 @@ export function checkUserData({ kube, policy }: Runtime, fleet: readonly Describ
   });
 }
 
-async function refusalOf({ reading: { machine } }: Described, work: Promise<unknown>): Promise<Result[]> {
+async function refusalOf({ view: { machine } }: Described, work: Promise<unknown>): Promise<Result[]> {
   try {
     await work;
     return [];
   } catch (error) {
-    const why = causeOf(error);
+    const why = reasonOf(error);
     if (why.code === 'WaitingForClusterInfrastructure') return [warn(why)];
     const record = currentRecord(machine);
     const booted = machine.providerId !== undefined || (record !== undefined && bootForbidden(machine, record));
-    const blocksAdoption = error instanceof Trouble && /^(Cluster|MissingClusterLabel)/.test(error.code);
+    const blocksAdoption = error instanceof TransientError && /^(Cluster|MissingClusterLabel)/.test(error.code);
     if (!booted || blocksAdoption || !machine.credentials) return [fail(why)];
     return [
       warn({ ...why, message: `${why.message} The present server is not affected, but a replacement would be.` }),

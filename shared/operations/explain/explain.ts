@@ -1,25 +1,25 @@
 import { adviceFor } from '../../errors/advice.ts';
-import { Trouble } from '../../errors/errors.ts';
-import type { Cause } from '../../errors/reason.ts';
+import { TransientError } from '../../errors/errors.ts';
+import type { Reason } from '../../errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory, mayOwnResources, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
 import { isWorrying } from '../../lifecycle/conditions.ts';
-import { brakeCause, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
+import { brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import type { Effect, Outcome } from '../../lifecycle/decision.ts';
 import { currentRecord, editedFields, hasJoined, type Machine, serverIdOf } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
-import { type Step, untouchable } from '../../lifecycle/route.ts';
+import { type StepName, untouchable } from '../../lifecycle/route.ts';
 import { cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, timestamp } from '../../platform/clock.ts';
 import { connect } from '../../reconcile/credentials.ts';
-import { rehearse } from '../../reconcile/dry-run.ts';
-import { MachineHandle } from '../../reconcile/machine-store.ts';
+import { dryRun } from '../../reconcile/dry-run.ts';
+import { MachineStore } from '../../reconcile/machine-store.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
-import { authorityIn } from '../../reconcile/safety/take-over.ts';
+import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { judgeRedrive } from '../dead-letters/redrive.ts';
 import { shownPhase, type Unsettled, unsettledOf } from '../fleet-status.ts';
 import { findMember, type Member, readFleet } from '../fleet.ts';
@@ -49,11 +49,11 @@ export interface Explanation {
   recorded: { serverId?: string; serverStatus?: string; addresses: string[]; portIds: string[]; volumeIds: string[] };
   /** What the cloud says. Absent if it could not be read. */
   cloud?: { server?: NonNullable<Inventory['pointer']>['kind']; resources: CloudResource[] };
-  cloudError?: Cause;
+  cloudError?: Reason;
   waiting?: Unsettled & { advice: string; requestId?: string };
   /** Why the controller would do nothing, or not take the last step. */
   heldBack?: string;
-  steps: { step: Step; summary: string; outcome: Outcome['kind']; effect?: Effect['kind'] }[];
+  steps: { step: StepName; summary: string; outcome: Outcome['kind']; effect?: Effect['kind'] }[];
   /** For a Failed Machine. */
   redrive?: { possible: boolean; why?: string };
   /** For a deletion that the cloud does not finish. `leaks` is absent if the cloud could not be read. */
@@ -66,13 +66,13 @@ export interface Explanation {
 /** It only reads, and the steps come from the controller's own decisions. */
 export async function explain(runtime: Runtime, typed: string): Promise<Explanation> {
   const member = await locate(runtime, typed);
-  const { api, machine, reading } = member;
+  const { api, machine, view } = member;
   const now = runtime.clock.now();
   const record = currentRecord(machine) ?? admit(machine, now, undefined).record;
   const [next, inCloud, history] = await Promise.all([
     nextSteps(runtime, member),
     lookAtCloud(runtime, member, record),
-    timelineOf(runtime, reading),
+    timelineOf(runtime, view),
   ]);
   const unsettled = unsettledOf(machine, runtime.policy, now);
   const trouble = [record.failure, record.hold, record.setback].find(
@@ -115,21 +115,21 @@ async function locate(runtime: Runtime, typed: string): Promise<Member> {
   const name = typed.slice(typed.indexOf('/') + 1);
   const [api, ...otherApis] = runtime.apis;
   const direct = namespace !== undefined && otherApis.length === 0 && [name, `${namespace}/${name}`].includes(typed);
-  const handle = direct && api ? await MachineHandle.open(runtime, api, { namespace, name }) : undefined;
-  if (handle) return { api: handle.api, reading: handle.reading, machine: handle.machine };
+  const store = direct && api ? await MachineStore.open(runtime, api, { namespace, name }) : undefined;
+  if (store) return { api: store.api, view: store.view, machine: store.machine };
   return findMember(runtime, await readFleet(runtime), typed);
 }
 
 async function nextSteps(
   runtime: Runtime,
-  { api, machine, reading }: Member,
+  { api, machine, view }: Member,
 ): Promise<Pick<Explanation, 'steps' | 'heldBack'>> {
-  const authority = await authorityIn(runtime, api, machine.ref.namespace);
-  const aside = untouchable(machine) ?? (authority.acts ? undefined : authority.why.message);
+  const takeOver = await takeOverStateIn(runtime, api, machine.ref.namespace);
+  const aside = untouchable(machine) ?? (takeOver.acts ? undefined : takeOver.why.message);
   if (aside) return { heldBack: aside, steps: [] };
-  const rehearsed = await rehearse(runtime, api, reading);
+  const dryRunSteps = await dryRun(runtime, api, view);
   // An effect holds the user data, so only its kind is passed on.
-  const steps = rehearsed.map(({ step, summary, outcome, effect }) => ({
+  const steps = dryRunSteps.map(({ step, summary, outcome, effect }) => ({
     step,
     summary,
     outcome: outcome.kind,
@@ -137,10 +137,10 @@ async function nextSteps(
   }));
 
   // The controller asks the brake only after planning, because asking writes to the cluster.
-  const last = rehearsed.at(-1);
+  const last = dryRunSteps.at(-1);
   if (last?.outcome.kind !== 'fail' || !last.record.cloud || !hasJoined(machine, last.record)) return { steps };
   const brake = (await readControls(runtime, machine.ref.namespace)).brakes[cloudKey(last.record.cloud)];
-  return { steps, heldBack: brake && isEngaged(brake, runtime.clock.now()) ? brakeCause(brake).message : undefined };
+  return { steps, heldBack: brake && isEngaged(brake, runtime.clock.now()) ? brakeReason(brake).message : undefined };
 }
 
 async function lookAtCloud(
@@ -157,7 +157,7 @@ async function lookAtCloud(
     const inventory = mayOwnResources(situation) ? await look() : EMPTY_INVENTORY;
     return { cloud: { server: inventory.pointer?.kind, resources: resourcesIn(inventory).map(described) } };
   } catch (error) {
-    if (error instanceof Trouble) return { cloudError: error.cause };
+    if (error instanceof TransientError) return { cloudError: error.cause };
     throw error;
   }
 }

@@ -1,9 +1,9 @@
 import * as z from 'zod';
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { EVENTS, type KubeObject } from '../../kubernetes/objects.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
 import { StoredCondition } from '../../machines/conditions.ts';
-import type { Reading } from '../../machines/machine-api.ts';
+import type { MachineView } from '../../machines/machine-api.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 
@@ -30,7 +30,7 @@ export function conditionsOf(object: KubeObject): StoredCondition[] {
 /** Oldest first. The controller's own role may not list events, so they are left out when that is refused. */
 export async function timelineOf(
   { kube }: Runtime,
-  { object, machine }: Reading,
+  { object, machine }: MachineView,
 ): Promise<{ timeline: Moment[]; eventsError?: string }> {
   const moments: (Omit<Moment, 'at'> & { ms: number })[] = [];
   const add = (source: Moment['source'], at: number | string | null | undefined, what: string): void => {
@@ -58,7 +58,7 @@ export async function timelineOf(
       add('event', at, [event.reason, event.message].filter(Boolean).join(': '));
     }
   } catch (error) {
-    if (!(error instanceof Trouble)) throw error;
+    if (!(error instanceof TransientError)) throw error;
     eventsError = error.message;
   }
   const timeline = moments.sort((a, b) => a.ms - b.ms).map(({ ms, ...moment }) => ({ at: timestamp(ms), ...moment }));

@@ -1,5 +1,5 @@
 import { decideTeardown } from '../../../functions/delete/decide-teardown.ts';
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { EMPTY_INVENTORY } from '../../inventory/inventory.ts';
 import { type MachineRecord, RECORD_VERSION } from '../../lifecycle/record.ts';
 import type { Resource } from '../../openstack/resources.ts';
@@ -59,7 +59,7 @@ export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: Del
         const remaining = await refresh(runtime, sweep, project, here());
         if (!late) await deleteNext(project, here(), remaining, refused);
       } catch (error) {
-        if (!(error instanceof Trouble)) throw error;
+        if (!(error instanceof TransientError)) throw error;
         refused(here(), error.message);
       }
     }
@@ -109,7 +109,7 @@ async function deleteNext(
       if (resource.kind === 'server') await compute.deleteServer(resource);
       else await (resource.kind === 'volume' ? storage.deleteVolume(resource) : network.delete(resource));
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       refused([byId.get(resource.id)!], error.message);
     }
   };

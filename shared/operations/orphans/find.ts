@@ -1,4 +1,4 @@
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
 import { Node, serverIdIn } from '../../kubernetes/nodes.ts';
 import { NODES } from '../../kubernetes/objects.ts';
@@ -6,7 +6,7 @@ import { freezeOn } from '../../lifecycle/controls.ts';
 import type { Machine } from '../../lifecycle/machine.ts';
 import { clusterMarkOf } from '../../lifecycle/marks.ts';
 import { API_CHOICES } from '../../machines/apis.ts';
-import { eachReading } from '../../machines/list.ts';
+import { eachMachine } from '../../machines/list.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { HOUR } from '../../platform/clock.ts';
@@ -55,7 +55,7 @@ export async function findOrphans(
     try {
       sweep.orphans = sweep.orphans.concat((await survey(runtime, sweep, project)).orphans);
     } catch (error) {
-      if (!(error instanceof Trouble) || error.code.startsWith('Cluster')) throw error;
+      if (!(error instanceof TransientError) || error.code.startsWith('Cluster')) throw error;
       sweep.troubles.push({ cloud: project.label, ...error.cause });
     }
   }
@@ -114,7 +114,7 @@ async function readProject(
   serverIds: readonly string[],
 ): Promise<{ resources: Resource[]; deletedServerIds: Set<string> }> {
   if (await compute.hidesServers())
-    throw new Trouble('CellDown', 'A Nova cell is unreachable, so the list of servers is incomplete.');
+    throw new TransientError('CellDown', 'A Nova cell is unreachable, so the list of servers is incomplete.');
   // Neutron shows an administrator every project.
   const query = { project_id: await session.projectId() };
   const lists = await allFinished<Resource[]>([
@@ -144,10 +144,10 @@ async function readProject(
  */
 async function allMachines(runtime: Runtime, unreadKinds: Set<string>): Promise<Machine[]> {
   const machines: Machine[] = [];
-  const forbidden = (error: unknown): boolean => error instanceof Trouble && error.code === 'ClusterForbidden';
+  const forbidden = (error: unknown): boolean => error instanceof TransientError && error.code === 'ClusterForbidden';
   for (const api of unique([...runtime.apis, ...Object.values(API_CHOICES).flat()])) {
     const list = (namespace?: string): Promise<void> =>
-      eachReading(runtime, api, { namespace }, ({ machine }) => machines.push(machine));
+      eachMachine(runtime, api, { namespace }, ({ machine }) => machines.push(machine));
     try {
       await list().catch((error: unknown) => {
         if (!forbidden(error) || !runtime.namespace) throw error;

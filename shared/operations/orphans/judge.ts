@@ -1,4 +1,4 @@
-import type { Cause } from '../../errors/reason.ts';
+import type { Reason } from '../../errors/reason.ts';
 import type { NodeFacts } from '../../kubernetes/nodes.ts';
 import type { Machine } from '../../lifecycle/machine.ts';
 import { markOf } from '../../lifecycle/marks.ts';
@@ -17,7 +17,7 @@ export interface Circumstances {
   /** By the cloud's clock. */
   now: number;
   graceMs: number;
-  freeze?: Cause;
+  freeze?: Reason;
   readyNodes: readonly Pick<NodeFacts, 'name' | 'serverId'>[];
   /** Servers that something still names, and that are proven deleted. */
   deletedServerIds: ReadonlySet<string>;

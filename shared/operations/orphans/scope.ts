@@ -1,5 +1,5 @@
-import { Trouble } from '../../errors/errors.ts';
-import type { Cause } from '../../errors/reason.ts';
+import { TransientError } from '../../errors/errors.ts';
+import type { Reason } from '../../errors/reason.ts';
 import { cloudKey, cloudLabel } from '../../lifecycle/controls.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
@@ -10,7 +10,7 @@ import { UserError } from '../../platform/user-error.ts';
 import { openSession } from '../../reconcile/credentials.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { canonical } from '../../text/json.ts';
-import { listReadings } from '../fleet.ts';
+import { listMachines } from '../fleet.ts';
 import { listTemplates } from '../validate/kinds.ts';
 
 /** For when no Machine or MachineSet is left to tell. Both are of the runtime's namespace. */
@@ -33,7 +33,7 @@ export interface Scope {
   clusters: Map<string, Set<string>>;
   projects: Project[];
   /** Credentials that could not be used. */
-  troubles: (Cause & { cloud: string })[];
+  troubles: (Reason & { cloud: string })[];
 }
 
 /** Whose marks to look for, and where. */
@@ -47,8 +47,8 @@ export async function findScope(given: Runtime, hints: Hints): Promise<Scope> {
     if (cluster) clusters.set(cluster, (clusters.get(cluster) ?? new Set<string>()).add(namespace));
     if (ref) logins.set(canonical([namespace, ref]), { api, namespace, ref });
   };
-  for (const { api, reading } of [...(await listReadings(runtime)), ...(await listTemplates(runtime))]) {
-    const { machine } = reading;
+  for (const { api, view } of [...(await listMachines(runtime)), ...(await listTemplates(runtime))]) {
+    const { machine } = view;
     const record = currentRecord(machine);
     note(api, machine.ref.namespace, machine.cluster, machine.credentials);
     note(api, machine.ref.namespace, record?.owner.cluster, record?.cloud?.credentials);
@@ -77,7 +77,7 @@ export async function findScope(given: Runtime, hints: Hints): Promise<Scope> {
       project.credentials.push(ref);
       projects.set(key, project);
     } catch (error) {
-      if (!(error instanceof Trouble)) throw error;
+      if (!(error instanceof TransientError)) throw error;
       troubles.push({ cloud: cloudLabel(ref), ...error.cause });
     }
   });

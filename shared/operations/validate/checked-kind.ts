@@ -1,5 +1,5 @@
 import type { KubeObject } from '../../kubernetes/objects.ts';
-import type { MachineApi, Reading } from '../../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../../machines/machine-api.ts';
 import type { SpecReading } from '../../machines/spec-reader.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import type { Fault, Path } from './problems.ts';
@@ -19,5 +19,5 @@ export interface CheckedKind {
   /** Whether that object, of the same namespace, is one of those Machines. */
   standsFor(object: KubeObject, machine: KubeObject): boolean;
   /** One of those Machines, as the controller would read it. */
-  reading(object: KubeObject, cluster: Pick<Runtime, 'kube'>): Promise<Reading>;
+  view(object: KubeObject, cluster: Pick<Runtime, 'kube'>): Promise<MachineView>;
 }

@@ -1,10 +1,10 @@
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
-import type { Cause } from '../../errors/reason.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
+import type { Reason } from '../../errors/reason.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { secretReader } from '../../kubernetes/secrets.ts';
 import { cloudKey, cloudLabel } from '../../lifecycle/controls.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
-import { eachReading } from '../../machines/list.ts';
+import { eachMachine } from '../../machines/list.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import { openSession } from '../../reconcile/credentials.ts';
@@ -27,7 +27,7 @@ export interface CloudValidation {
   problems: Problem[];
   projects: ProjectQuota[];
   /** What kept the check from being finished. */
-  interrupted?: Cause;
+  interrupted?: Reason;
 }
 
 type Stored = Subject & { object: KubeObject };
@@ -54,7 +54,7 @@ export async function validateInCloud(given: Runtime, { sound, manifests }: Vali
     }
     return result;
   } catch (thrown) {
-    if (!(thrown instanceof Trouble)) throw thrown;
+    if (!(thrown instanceof TransientError)) throw thrown;
     return { ...result, interrupted: thrown.cause };
   }
 }
@@ -73,22 +73,23 @@ async function check(
     problems.push(manifest.place(error([...kind.specPath, ...path], message)));
   };
   const reported = (thrown: unknown): undefined => {
-    if (!(thrown instanceof InvalidSpec || (thrown instanceof Trouble && !OUTAGE.test(thrown.code)))) throw thrown;
+    if (!(thrown instanceof TerminalError || (thrown instanceof TransientError && !OUTAGE.test(thrown.code))))
+      throw thrown;
     report(thrown.message);
     return undefined;
   };
 
-  const reading = await kind.reading(object, runtime);
-  const { ref, credentials } = reading.machine;
+  const view = await kind.view(object, runtime);
+  const { ref, credentials } = view.machine;
   const resolveNames = async (): Promise<void> => {
-    const blueprint = await reading.blueprint(runtime);
-    await reading
+    const serverSpec = await view.serverSpec(runtime);
+    await view
       .userData(secretReader(runtime.kube, ref.namespace, runtime.policy.allowedSecretNamespaces))
       .catch(reported);
-    if (!credentials) throw new InvalidSpec('The spec does not name a credentials Secret and a cloud in it.');
+    if (!credentials) throw new TerminalError('The spec does not name a credentials Secret and a cloud in it.');
     const session = await openSession(runtime, kind.api, ref.namespace, credentials);
     const [client, projectId] = [cloudOf(session), await session.projectId()];
-    const { plan, faults } = await resolveAll(client, ref.name, blueprint);
+    const { plan, faults } = await resolveAll(client, ref.name, serverSpec);
     faults.forEach(report);
     if (!plan) return;
     const key = cloudKey({ ...session.credentials, projectId });
@@ -115,7 +116,7 @@ async function newServers(runtime: Runtime, { kind, object }: Stored, all: reado
   const served = await runtime.lookups.share(['with a server', api.name, namespace], async () => {
     const objects: KubeObject[] = [];
     // The CRDs may be applied along with the files.
-    await eachReading(runtime, api, { namespace }, ({ machine, object: live }) => {
+    await eachMachine(runtime, api, { namespace }, ({ machine, object: live }) => {
       const serverId = machine.providerServerId ?? currentRecord(machine)?.attempt?.serverId;
       if (serverId !== undefined && !machine.deleting) objects.push(live);
     }).catch(noneIfNotServed);

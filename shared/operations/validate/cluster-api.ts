@@ -4,7 +4,7 @@ import { CLUSTERS, MACHINEQ_TEMPLATES, OPENSTACK_TEMPLATES } from '../../machine
 import { CLUSTER_NAME_LABEL } from '../../machines/cluster-api/surroundings.ts';
 import { readWrittenSpec } from '../../machines/cluster-api/written-spec.ts';
 import { readWithRelated } from '../../machines/list.ts';
-import type { MachineApi, Reading } from '../../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../../machines/machine-api.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import type { CheckedKind } from './checked-kind.ts';
@@ -33,7 +33,7 @@ function familyOf(api: MachineApi, templates: MachineApi['resource'], templateKe
       specPath: ['spec'],
       surroundings: objectFaults,
       standsFor: (object, machine) => object.metadata.name === machine.metadata.name,
-      reading: (object, cluster) => readAhead(cluster, api, object),
+      view: (object, cluster) => readAhead(cluster, api, object),
     },
     {
       ...common,
@@ -45,23 +45,23 @@ function familyOf(api: MachineApi, templates: MachineApi['resource'], templateKe
         ...mapFaults(object, ['spec', 'template'], templateKeys),
       ],
       standsFor: () => false,
-      reading: (template, cluster) =>
+      view: (template, cluster) =>
         readAhead(cluster, api, { metadata: template.metadata, spec: valueAt(template, TEMPLATE_SPEC) }),
     },
   ];
 }
 
 /** As it will be read once Cluster API has given it a Cluster and bootstrap data. */
-async function readAhead(cluster: Pick<Runtime, 'kube'>, api: MachineApi, object: KubeObject): Promise<Reading> {
-  let reading = await readWithRelated(cluster, api, object);
-  if (reading.machine.cluster === '') {
+async function readAhead(cluster: Pick<Runtime, 'kube'>, api: MachineApi, object: KubeObject): Promise<MachineView> {
+  let view = await readWithRelated(cluster, api, object);
+  if (view.machine.cluster === '') {
     const { namespace, labels } = object.metadata;
     const [only, another] =
       (await cluster.kube.list({ ...CLUSTERS, namespace }, KubeObject).catch(noneIfNotServed)) ?? [];
     if (only && !another) {
       const metadata = { ...object.metadata, labels: { ...labels, [CLUSTER_NAME_LABEL]: only.metadata.name } };
-      reading = await readWithRelated(cluster, api, { ...object, metadata });
+      view = await readWithRelated(cluster, api, { ...object, metadata });
     }
   }
-  return reading.machine.awaiting ? { ...reading, userData: () => Promise.resolve(undefined) } : reading;
+  return view.machine.awaiting ? { ...view, userData: () => Promise.resolve(undefined) } : view;
 }

@@ -1,6 +1,6 @@
 import { KubeObject } from '../../kubernetes/objects.ts';
 import { readWithRelated } from '../../machines/list.ts';
-import type { MachineApi, Reading } from '../../machines/machine-api.ts';
+import type { MachineApi, MachineView } from '../../machines/machine-api.ts';
 import { openShiftApi, readProviderSpec } from '../../machines/openshift/api.ts';
 import { machineSets } from '../../machines/openshift/machine-sets.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
@@ -19,7 +19,7 @@ export const KINDS: readonly CheckedKind[] = [
     surroundings: machineFaults,
     replicas: () => 1,
     standsFor: (object, machine) => object.metadata.name === machine.metadata.name,
-    reading: (object, cluster) => readWithRelated(cluster, openShiftApi, object),
+    view: (object, cluster) => readWithRelated(cluster, openShiftApi, object),
   },
   {
     api: openShiftApi,
@@ -30,7 +30,7 @@ export const KINDS: readonly CheckedKind[] = [
     replicas: (set) => Number(valueAt(set, ['spec', 'replicas']) ?? 1),
     standsFor: (set, { metadata: { ownerReferences = [] } }) =>
       ownerReferences.some(({ kind, name }) => kind === 'MachineSet' && name === set.metadata.name),
-    reading: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set)),
+    view: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set)),
   },
   ...CLUSTER_API_KINDS,
 ];
@@ -54,7 +54,7 @@ export interface Described {
   api: MachineApi;
   /** `Kind namespace/name`. */
   label: string;
-  reading: Reading;
+  view: MachineView;
 }
 
 export function labelOf(kind: string, { metadata }: KubeObject): string {
@@ -72,7 +72,7 @@ export async function listTemplates(runtime: Runtime): Promise<Described[]> {
       .list({ ...resource, namespace }, KubeObject, { labelSelector: policy.selector })
       .catch(noneIfNotServed);
     for (const object of objects ?? [])
-      templates.push({ api, label: labelOf(resource.kind, object), reading: await kind.reading(object, runtime) });
+      templates.push({ api, label: labelOf(resource.kind, object), view: await kind.view(object, runtime) });
   }
   return templates;
 }

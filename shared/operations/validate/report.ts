@@ -1,4 +1,4 @@
-import type { Cause } from '../../errors/reason.ts';
+import type { Reason } from '../../errors/reason.ts';
 import type { CloudValidation, ProjectQuota } from './cloud.ts';
 import type { Validation } from './offline.ts';
 import type { Problem } from './problems.ts';
@@ -12,7 +12,7 @@ export interface ValidationReport {
   warnings: number;
   problems: Problem[];
   projects?: ProjectQuota[];
-  interrupted?: Cause;
+  interrupted?: Reason;
 }
 
 export function reportOf(offline: Validation, cloud?: CloudValidation): ValidationReport {

@@ -1,8 +1,8 @@
-import { InvalidSpec, Trouble } from '../../errors/errors.ts';
+import { TerminalError, TransientError } from '../../errors/errors.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import { findImages } from '../../openstack/images.ts';
 import { resolve } from '../../openstack/resolve.ts';
-import type { Blueprint, Plan } from '../../openstack/server-spec.ts';
+import type { ServerSpec, ResolvedSpec } from '../../openstack/server-spec.ts';
 
 const MAX_FAULTS = 20;
 
@@ -13,15 +13,15 @@ const MAX_FAULTS = 20;
 export async function resolveAll(
   cloud: Cloud,
   machineName: string,
-  blueprint: Blueprint,
-): Promise<{ plan?: Plan; faults: string[] }> {
+  serverSpec: ServerSpec,
+): Promise<{ plan?: ResolvedSpec; faults: string[] }> {
   const faults: string[] = [];
-  for (let rest: Blueprint | undefined = blueprint; rest && faults.length < MAX_FAULTS;) {
+  for (let rest: ServerSpec | undefined = serverSpec; rest && faults.length < MAX_FAULTS;) {
     try {
       const plan = await resolve(cloud, machineName, rest, rest.tags);
       return faults.length > 0 ? { faults } : { plan, faults };
     } catch (error) {
-      if (!(error instanceof InvalidSpec || (error instanceof Trouble && error.code === 'DependencyNotReady')))
+      if (!(error instanceof TerminalError || (error instanceof TransientError && error.code === 'DependencyNotReady')))
         throw error;
       if (faults.includes(error.message)) break;
       faults.push(error.message);
@@ -31,25 +31,25 @@ export async function resolveAll(
   return { faults };
 }
 
-async function without(cloud: Cloud, blueprint: Blueprint, field: string): Promise<Blueprint | undefined> {
+async function without(cloud: Cloud, serverSpec: ServerSpec, field: string): Promise<ServerSpec | undefined> {
   const sound = (part?: { field: string }): boolean => !`${field}.`.startsWith(`${part?.field}.`);
   const kept = <T extends { field: string }>(part: T | undefined): T | undefined => (sound(part) ? part : undefined);
   // A flavor and an image cannot be left out, so any that exists stands in.
-  if (!sound(blueprint.flavor)) {
+  if (!sound(serverSpec.flavor)) {
     const [other] = await cloud.compute.flavors();
-    return other && { ...blueprint, flavor: { field, id: other.id } };
+    return other && { ...serverSpec, flavor: { field, id: other.id } };
   }
-  if (!sound(blueprint.image)) {
+  if (!sound(serverSpec.image)) {
     const other = (await findImages(cloud.session, { field })).find(({ status }) => status === 'active');
-    return other && { ...blueprint, image: { field, id: other.id } };
+    return other && { ...serverSpec, image: { field, id: other.id } };
   }
   return {
-    ...blueprint,
-    keyPair: kept(blueprint.keyPair),
-    zone: kept(blueprint.zone),
-    serverGroup: kept(blueprint.serverGroup),
-    disks: blueprint.disks.filter(sound),
-    ports: blueprint.ports
+    ...serverSpec,
+    keyPair: kept(serverSpec.keyPair),
+    zone: kept(serverSpec.zone),
+    serverGroup: kept(serverSpec.serverGroup),
+    disks: serverSpec.disks.filter(sound),
+    ports: serverSpec.ports
       .filter(sound)
       .map((port) => ({ ...port, securityGroups: port.securityGroups.filter(sound) })),
   };

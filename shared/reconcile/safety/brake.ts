@@ -1,11 +1,11 @@
-import type { Cause } from '../../errors/reason.ts';
-import { afterFailure, brakeCause, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
-import { LETTER_VERSION, letterId } from '../../lifecycle/dead-letter.ts';
+import type { Reason } from '../../errors/reason.ts';
+import { afterFailure, brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
+import { DEAD_LETTER_VERSION, deadLetterId } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, hasJoined, type Machine } from '../../lifecycle/machine.ts';
 import type { CloudRecord } from '../../lifecycle/record.ts';
-import { eachReading } from '../../machines/list.ts';
+import { eachMachine } from '../../machines/list.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
-import { sendLetters } from '../dead-letters.ts';
+import { sendDeadLetters } from '../dead-letters.ts';
 import type { Runtime } from '../runtime.ts';
 import { updateControls } from './controls.ts';
 
@@ -15,7 +15,7 @@ export async function askBrake(
   api: MachineApi,
   machine: Machine,
   cloud: CloudRecord,
-): Promise<Cause | undefined> {
+): Promise<Reason | undefined> {
   const { namespace } = machine.ref;
   const key = cloudKey(cloud);
   const now = runtime.clock.now();
@@ -23,7 +23,7 @@ export async function askBrake(
   // Those that failed lately still count, even if a health check has deleted them since.
   const countJoined = async (failed: string[]): Promise<number> => {
     const uids = new Set(failed);
-    await eachReading(runtime, api, { namespace }, ({ machine: other }) => {
+    await eachMachine(runtime, api, { namespace }, ({ machine: other }) => {
       const record = currentRecord(other);
       if (record?.cloud && cloudKey(record.cloud) === key && hasJoined(other, record) && !record.failure)
         uids.add(other.uid);
@@ -40,15 +40,15 @@ export async function askBrake(
 
   const brake = brakes[key];
   if (!brake?.engaged || !isEngaged(brake, now)) return undefined;
-  const cause = brakeCause(brake);
+  const cause = brakeReason(brake);
   const { since, announced } = brake.engaged;
   // The delivery that engaged it says so. Should it crash first, the next to renew it does.
   if (!announced && movedIt) {
     const { authUrl, region, projectId } = cloud;
-    const id = letterId([namespace, key], 'stuck', cause.code);
+    const id = deadLetterId([namespace, key], 'stuck', cause.code);
     const about = { namespace, cloud: { authUrl, region, projectId } };
-    await sendLetters(runtime, [
-      { v: LETTER_VERSION, id, kind: 'stuck', step: 'poll', cause, since, at: now, tries: 0, ...about },
+    await sendDeadLetters(runtime, [
+      { v: DEAD_LETTER_VERSION, id, kind: 'stuck', step: 'poll', cause, since, at: now, tries: 0, ...about },
     ]);
     await updateControls(runtime, namespace, (controls) => {
       const latest = controls.brakes[key];

@@ -1,4 +1,4 @@
-import { Trouble } from '../../errors/errors.ts';
+import { TransientError } from '../../errors/errors.ts';
 import type { Lease } from '../../kubernetes/lease.ts';
 import { Controls, CONTROLS_VERSION, NO_CONTROLS } from '../../lifecycle/controls.ts';
 import { isObject, parseJson, same } from '../../text/json.ts';
@@ -30,7 +30,7 @@ export async function updateControls(
     )
       return after;
   }
-  throw new Trouble('ClusterUnavailable', `Lease ${namespace}/${CONTROLS_LEASE} keeps changing under us.`);
+  throw new TransientError('ClusterUnavailable', `Lease ${namespace}/${CONTROLS_LEASE} keeps changing under us.`);
 }
 
 function controlsIn(lease: Lease | undefined): Controls {
@@ -38,7 +38,7 @@ function controlsIn(lease: Lease | undefined): Controls {
   if (text === undefined) return NO_CONTROLS;
   const json = parseJson(text);
   if (isObject(json) && typeof json.v === 'number' && json.v > CONTROLS_VERSION) {
-    throw new Trouble(
+    throw new TransientError(
       'NewerVersion',
       `Lease ${CONTROLS_LEASE} was written by a newer machineq, and may hold a freeze.`,
     );

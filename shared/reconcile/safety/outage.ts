@@ -1,6 +1,6 @@
 import { KubeObject } from '../../kubernetes/objects.ts';
 import { cloudLabel } from '../../lifecycle/controls.ts';
-import type { Letter } from '../../lifecycle/dead-letter.ts';
+import type { DeadLetter } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import { NOTHING_RELATED } from '../../machines/related.ts';
 import type { Runtime } from '../runtime.ts';
@@ -13,7 +13,11 @@ export const CLOUD_WIDE = ['CloudUnavailable', 'CloudThrottled', 'LoginFailed', 
  * Lets one `stuck` letter stand for a cloud's outage. The first Machine to notice sends it, and the others stay quiet
  * for as long as that one is still held up. Returns the letter to send, if any.
  */
-export async function oncePerOutage(runtime: Runtime, machine: Machine, letter: Letter): Promise<Letter | undefined> {
+export async function oncePerOutage(
+  runtime: Runtime,
+  machine: Machine,
+  letter: DeadLetter,
+): Promise<DeadLetter | undefined> {
   const credentials = currentRecord(machine)?.cloud?.credentials ?? machine.credentials;
   if (letter.kind !== 'stuck' || !CLOUD_WIDE.includes(letter.cause.code) || !credentials) return letter;
   const { api, namespace, name } = machine.ref;

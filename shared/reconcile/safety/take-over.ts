@@ -1,4 +1,4 @@
-import { type Cause, cause } from '../../errors/reason.ts';
+import { type Reason, reason } from '../../errors/reason.ts';
 import { holderOf, type Lease } from '../../kubernetes/lease.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
 import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
@@ -14,31 +14,31 @@ export const MARGIN_MS = 30 * SECOND;
 const STOP_EARLY_MS = 10 * MINUTE;
 export const REMEMBER_MS = 5 * SECOND;
 
-export type Authority =
+export type TakeOverState =
   /** `epoch` changes whenever a rival may have acted. It is absent where there has never been one. */
-  { acts: true; epoch?: number } | { acts: false; why: Cause; lapsed?: true };
+  { acts: true; epoch?: number } | { acts: false; why: Reason; lapsed?: true };
 
 /** Whether machineq may touch the Machines of this namespace now. */
-export function authorityIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<Authority> {
+export function takeOverStateIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<TakeOverState> {
   return runtime.lookups.share(
     ['authority', api.name, namespace],
-    () => readAuthority(runtime, api, namespace),
+    () => readTakeOverState(runtime, api, namespace),
     REMEMBER_MS,
   );
 }
 
-async function readAuthority(runtime: Runtime, api: MachineApi, namespace: string): Promise<Authority> {
+async function readTakeOverState(runtime: Runtime, api: MachineApi, namespace: string): Promise<TakeOverState> {
   const [controls, lease] = await Promise.all([
     readControls(runtime, namespace),
-    api.rivalLease ? runtime.leases.read({ namespace, name: api.rivalLease }) : undefined,
+    api.stockLease ? runtime.leases.read({ namespace, name: api.stockLease }) : undefined,
   ]);
   const now = runtime.clock.now();
-  const standBy = (message: string): Authority => ({ acts: false, why: cause('RivalController', message) });
+  const standBy = (message: string): TakeOverState => ({ acts: false, why: reason('RivalController', message) });
   if (controls.released)
-    return { acts: false, why: cause('Released', `Namespace ${namespace} was released to another controller.`) };
-  if (!api.rivalLease) return { acts: true };
+    return { acts: false, why: reason('Released', `Namespace ${namespace} was released to another controller.`) };
+  if (!api.stockLease) return { acts: true };
   const holder = lease?.spec.holderIdentity;
-  if (controls.lease && holder !== OUR_HOLDER) return { acts: false, why: leaseLost(namespace, api.rivalLease, lease) };
+  if (controls.lease && holder !== OUR_HOLDER) return { acts: false, why: leaseLost(namespace, api.stockLease, lease) };
 
   if (holder === OUR_HOLDER) {
     const epoch = Date.parse(lease?.metadata.annotations?.[ACT_AFTER_ANNOTATION] ?? '') || 0;
@@ -48,21 +48,21 @@ async function readAuthority(runtime: Runtime, api: MachineApi, namespace: strin
       ? { acts: true, epoch }
       : {
           acts: false,
-          why: cause(
+          why: reason(
             'LeaseLost',
-            `Our hold on Lease ${namespace}/${api.rivalLease} is running out, so machineq has stopped there. Is --take-over still set, and may it patch Leases?`,
+            `Our hold on Lease ${namespace}/${api.stockLease} is running out, so machineq has stopped there. Is --take-over still set, and may it patch Leases?`,
           ),
           lapsed: true,
         };
   }
-  if (holderOf(lease, now - MARGIN_MS)) return standBy(`${quoted(holder)} holds Lease ${namespace}/${api.rivalLease}.`);
-  if (runtime.policy.takeOver) return standBy(`Lease ${namespace}/${api.rivalLease} has not been taken yet.`);
+  if (holderOf(lease, now - MARGIN_MS)) return standBy(`${quoted(holder)} holds Lease ${namespace}/${api.stockLease}.`);
+  if (runtime.policy.takeOver) return standBy(`Lease ${namespace}/${api.stockLease} has not been taken yet.`);
   return { acts: true, epoch: Date.parse(lease?.spec.renewTime ?? '') || undefined };
 }
 
-export function leaseLost(namespace: string, name: string, lease: Lease | undefined): Cause {
+export function leaseLost(namespace: string, name: string, lease: Lease | undefined): Reason {
   const holder = lease?.spec.holderIdentity;
-  return cause(
+  return reason(
     'LeaseLost',
     `Lease ${namespace}/${name} ${holder ? `was taken by ${quoted(holder)}` : 'was cleared'}, so machineq has stopped there.`,
   );

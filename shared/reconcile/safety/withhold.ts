@@ -1,4 +1,4 @@
-import type { Cause } from '../../errors/reason.ts';
+import type { Reason } from '../../errors/reason.ts';
 import { type Decision, wait } from '../../lifecycle/decision.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { MINUTE } from '../../platform/clock.ts';
@@ -10,7 +10,7 @@ export function isDrastic(before: MachineRecord, { effect, outcome, record }: De
 }
 
 /** Keeps what the step saw, and drops what it meant to do. */
-export function withhold(before: MachineRecord, decision: Decision, why: Cause): Decision {
+export function withhold(before: MachineRecord, decision: Decision, why: Reason): Decision {
   const { server, joined } = decision.record;
   const seen = before.attempt?.stage === 'booted' ? { server, joined } : {};
   const message = `${why.message} Held back: ${decision.summary}`;

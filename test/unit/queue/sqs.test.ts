@@ -4,7 +4,7 @@ import type { AddressInfo } from 'node:net';
 import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { Trouble } from '../../../shared/errors/errors.ts';
+import { TransientError } from '../../../shared/errors/errors.ts';
 import { QUEUE_NAMES } from '../../../shared/queue/queues.ts';
 import { type QueueUrls, SqsQueues } from '../../../shared/queue/sqs.ts';
 import { queueUrlsOfStack } from '../../../shared/queue/stack.ts';
@@ -34,9 +34,9 @@ const calls: Record<string, (queues: SqsQueues) => Promise<unknown>> = {
 
 async function expectTrouble(call: Promise<unknown>, words: string) {
   const error = await call.catch((thrown: unknown) => thrown);
-  expect(error).toBeInstanceOf(Trouble);
+  expect(error).toBeInstanceOf(TransientError);
   expect(error).toMatchObject({ code: 'QueueUnavailable', message: expect.stringMatching(/^Cannot .*poll queue at/) });
-  expect((error as Trouble).message).toContain(words);
+  expect((error as TransientError).message).toContain(words);
 }
 
 test.each(Object.keys(calls))('%s gives up on a server that never answers', async (name) => {
