@@ -44,11 +44,21 @@ const WatchLine = z.discriminatedUnion('type', [
 export class KubeClient {
   private readonly transport: Transport;
   private readonly access: ClusterAccess;
-  private readonly onOlderVersion = new Set<string>();
+  private readonly onOlderVersion: Set<string>;
 
-  constructor(transport: Transport, access: ClusterAccess) {
+  constructor(transport: Transport, access: ClusterAccess, onOlderVersion = new Set<string>()) {
     this.transport = transport;
     this.access = access;
+    this.onOlderVersion = onOlderVersion;
+  }
+
+  /** The same client, whose calls end when `signal` aborts. */
+  until(signal: AbortSignal): KubeClient {
+    const transport: Transport = {
+      send: (request) => this.transport.send({ ...request, signal }),
+      stream: (request) => this.transport.stream({ signal, ...request }),
+    };
+    return new KubeClient(transport, this.access, this.onOlderVersion);
   }
 
   /** Undefined only when the API server itself says that there is no such object. */
