@@ -1,0 +1,128 @@
+machineq:
+  - Clock.now
+  - Clock.sleep
+  - ClusterConfig.access
+  - ClusterConfig.namespace
+  - ClusterConfig.server
+  - EmbeddedQueues.close
+  - EmbeddedQueues.depth
+  - EmbeddedQueues.putBack
+  - EmbeddedQueues.receive
+  - EmbeddedQueues.remove
+  - EmbeddedQueues.send
+  - EmbeddedQueuesOptions.clock
+  - EmbeddedQueuesOptions.create?
+  - EmbeddedQueuesOptions.onWarning?
+  - EmbeddedQueuesOptions.random
+  - EmbeddedQueuesOptions.stateDir
+  - HttpTransport.close
+  - HttpTransport.send
+  - HttpTransport.stream
+  - Log.debug
+  - Log.error
+  - Log.info
+  - Log.warn
+  - Policy.allowedSecretNamespaces
+  - Policy.bootGraceMs
+  - Policy.drainDeadlineMs?
+  - Policy.joinDeadlineMs?
+  - Policy.linkNodes?
+  - Policy.maxCloudCalls
+  - Policy.protectSecrets?
+  - Policy.selector?
+  - Policy.stuckAfterMs
+  - Policy.takeOver?
+  - Queues.close
+  - Queues.depth
+  - Queues.putBack
+  - Queues.receive
+  - Queues.remove
+  - Queues.send
+  - Random.fraction
+  - Random.hex
+  - RuntimeOptions.apis?
+  - RuntimeOptions.clock
+  - RuntimeOptions.cluster
+  - RuntimeOptions.log
+  - RuntimeOptions.meter?
+  - RuntimeOptions.namespace?
+  - RuntimeOptions.policy?
+  - RuntimeOptions.queues
+  - RuntimeOptions.random
+  - RuntimeOptions.transport
+  - Transport.send
+  - Transport.stream
+  - type Clock
+  - type ClusterAccess
+  - type ClusterConfig
+  - type EmbeddedQueuesOptions
+  - type ForwardHandler
+  - type Log
+  - type Policy
+  - type QueueHandler
+  - type Queues
+  - type Random
+  - type Runtime
+  - type RuntimeOptions
+  - type Transport
+  - value EmbeddedQueues
+  - value HttpTransport
+  - value createHandler
+  - value createRuntime
+  - value deleteHandler
+  - value forwardHandler
+  - value loadKubeconfig
+  - value pollHandler
+  - value retryHandler
+  - value runAll
+  - value systemClock
+  - value systemRandom
+machineq/cdk:
+  - EksProps.certificateAuthority
+  - EksProps.clusterName
+  - EksProps.endpoint
+  - EksProps.group?
+  - InClusterForwarderProps.issuerUrl
+  - InClusterForwarderProps.serviceAccountName?
+  - InClusterForwarderProps.serviceAccountNamespace?
+  - MachineQ.alarmTopic
+  - MachineQ.alarms
+  - MachineQ.dashboard
+  - MachineQ.forwarderRole?
+  - MachineQ.functions
+  - MachineQ.queues
+  - MachineQProps.alarmEmail?
+  - MachineQProps.alarmTopic?
+  - MachineQProps.allNamespaces?
+  - MachineQProps.allowedSecretNamespaces?
+  - MachineQProps.api?
+  - MachineQProps.bootGrace?
+  - MachineQProps.drainDeadline?
+  - MachineQProps.eks?
+  - MachineQProps.inClusterForwarder?
+  - MachineQProps.joinDeadline?
+  - MachineQProps.kubeconfigSecret?
+  - MachineQProps.linkNodes?
+  - MachineQProps.logLevel?
+  - MachineQProps.logRetention?
+  - MachineQProps.maxCloudCalls?
+  - MachineQProps.maxConcurrency?
+  - MachineQProps.memorySize?
+  - MachineQProps.namespace?
+  - MachineQProps.protectSecrets?
+  - MachineQProps.securityGroups?
+  - MachineQProps.selector?
+  - MachineQProps.stuckAfter?
+  - MachineQProps.takeOver?
+  - MachineQProps.vpc?
+  - MachineQProps.vpcSubnets?
+  - type EksProps
+  - type InClusterForwarderProps
+  - type MachineQProps
+  - value MachineQ
+lambda:
+  - value create
+  - value delete
+  - value forward
+  - value poll
+  - value retry

@@ -1,0 +1,460 @@
+machineq:
+  - --version
+  - -V is --version
+machineq demo:
+  - --keep
+machineq run:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --boot-grace VALUE
+  - --concurrency VALUE
+  - --context VALUE
+  - --drain-deadline VALUE
+  - --join-deadline VALUE
+  - --kubeconfig VALUE
+  - --link-nodes
+  - --log-format VALUE
+  - --log-format json
+  - --log-format text
+  - --log-level VALUE
+  - --log-level debug
+  - --log-level error
+  - --log-level info
+  - --log-level warn
+  - --max-cloud-calls VALUE
+  - --metrics-address VALUE
+  - --metrics-port VALUE
+  - --namespace VALUE
+  - --observe
+  - --protect-secrets
+  - --queue-url VALUE
+  - --selector VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --stuck-after VALUE
+  - --take-over
+  - -A is --all-namespaces
+  - -l is --selector
+  - -n is --namespace
+machineq forward:
+  - --all-namespaces
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --boot-grace VALUE
+  - --context VALUE
+  - --drain-deadline VALUE
+  - --join-deadline VALUE
+  - --kubeconfig VALUE
+  - --link-nodes
+  - --log-format VALUE
+  - --log-format json
+  - --log-format text
+  - --log-level VALUE
+  - --log-level debug
+  - --log-level error
+  - --log-level info
+  - --log-level warn
+  - --metrics-address VALUE
+  - --metrics-port VALUE
+  - --namespace VALUE
+  - --protect-secrets
+  - --queue-url VALUE
+  - --selector VALUE
+  - --stack VALUE
+  - --stuck-after VALUE
+  - --take-over
+  - -A is --all-namespaces
+  - -l is --selector
+  - -n is --namespace
+machineq manifests:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --aws-region VALUE
+  - --aws-secret VALUE
+  - --boot-grace VALUE
+  - --clusterctl VALUE
+  - --clusterctl components
+  - --clusterctl metadata
+  - --concurrency VALUE
+  - --crds
+  - --drain-deadline VALUE
+  - --group VALUE
+  - --image VALUE
+  - --install-namespace VALUE
+  - --join-deadline VALUE
+  - --link-nodes
+  - --log-format VALUE
+  - --log-format json
+  - --log-format text
+  - --log-level VALUE
+  - --log-level debug
+  - --log-level error
+  - --log-level info
+  - --log-level warn
+  - --max-cloud-calls VALUE
+  - --metrics-address VALUE
+  - --metrics-port VALUE
+  - --mode VALUE
+  - --mode forward
+  - --mode lambda
+  - --mode run
+  - --name VALUE
+  - --namespace VALUE
+  - --plain-kubernetes
+  - --protect-secrets
+  - --queue-url VALUE
+  - --replicas VALUE
+  - --role-arn VALUE
+  - --selector VALUE
+  - --stack VALUE
+  - --stuck-after VALUE
+  - --take-over
+  - --token-audience VALUE
+  - --volume-claim VALUE
+  - -A is --all-namespaces
+  - -l is --selector
+  - -n is --namespace
+machineq convert:
+  - --capo-version VALUE
+  - --capo-version v1beta1
+  - --capo-version v1beta2
+  - optional operand 1...
+machineq status:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --context VALUE
+  - --interval VALUE
+  - --json
+  - --kubeconfig VALUE
+  - --limit VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --watch
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -w is --watch
+machineq explain:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --boot-grace VALUE
+  - --context VALUE
+  - --drain-deadline VALUE
+  - --join-deadline VALUE
+  - --json
+  - --kubeconfig VALUE
+  - --link-nodes
+  - --namespace VALUE
+  - --protect-secrets
+  - --queue-url VALUE
+  - --selector VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --stuck-after VALUE
+  - --take-over
+  - -A is --all-namespaces
+  - -l is --selector
+  - -n is --namespace
+  - required operand 1
+machineq dlq: []
+machineq dlq list:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --applies VALUE
+  - --applies no
+  - --applies unknown
+  - --applies yes
+  - --code VALUE
+  - --context VALUE
+  - --json
+  - --kind VALUE
+  - --kind failed
+  - --kind newer
+  - --kind poison
+  - --kind stuck
+  - --kubeconfig VALUE
+  - --limit VALUE
+  - --match VALUE
+  - --namespace VALUE
+  - --newer-than VALUE
+  - --older-than VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --step VALUE
+  - -A is --all-namespaces
+  - -n is --namespace
+  - optional operand 1...
+machineq dlq show:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --context VALUE
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - -A is --all-namespaces
+  - -n is --namespace
+  - required operand 1...
+machineq dlq redrive:
+  - --all
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --applies VALUE
+  - --applies no
+  - --applies unknown
+  - --applies yes
+  - --code VALUE
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kind VALUE
+  - --kind failed
+  - --kind newer
+  - --kind poison
+  - --kind stuck
+  - --kubeconfig VALUE
+  - --match VALUE
+  - --namespace VALUE
+  - --newer-than VALUE
+  - --older-than VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --step VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+  - optional operand 1...
+machineq dlq discard:
+  - --all
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --applies VALUE
+  - --applies no
+  - --applies unknown
+  - --applies yes
+  - --code VALUE
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kind VALUE
+  - --kind failed
+  - --kind newer
+  - --kind poison
+  - --kind stuck
+  - --kubeconfig VALUE
+  - --match VALUE
+  - --namespace VALUE
+  - --newer-than VALUE
+  - --older-than VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --step VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+  - optional operand 1...
+machineq dlq prune:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --applies VALUE
+  - --applies no
+  - --applies unknown
+  - --applies yes
+  - --code VALUE
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kind VALUE
+  - --kind failed
+  - --kind newer
+  - --kind poison
+  - --kind stuck
+  - --kubeconfig VALUE
+  - --match VALUE
+  - --namespace VALUE
+  - --newer-than VALUE
+  - --older-than VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --step VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+  - optional operand 1...
+machineq freeze:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --cloud VALUE
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --reason VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+machineq unfreeze:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --cloud VALUE
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+machineq release:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --context VALUE
+  - --dry-run
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --undo
+  - --uninstall
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes
+  - optional operand 1...
+machineq validate:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --cloud
+  - --context VALUE
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --strict
+  - -A is --all-namespaces
+  - -n is --namespace
+  - required operand 1...
+machineq doctor:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --as VALUE
+  - --context VALUE
+  - --forwarder
+  - --json
+  - --kubeconfig VALUE
+  - --link-nodes
+  - --namespace VALUE
+  - --protect-secrets
+  - --queue-url VALUE
+  - --selector VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --take-over
+  - -A is --all-namespaces
+  - -l is --selector
+  - -n is --namespace
+machineq orphans:
+  - --all-namespaces
+  - --allow-secret-namespace VALUE
+  - --api VALUE
+  - --api cluster-api
+  - --api machineq
+  - --api openshift
+  - --cluster VALUE
+  - --context VALUE
+  - --credentials VALUE
+  - --delete
+  - --dry-run
+  - --grace VALUE
+  - --json
+  - --kubeconfig VALUE
+  - --namespace VALUE
+  - --queue-url VALUE
+  - --stack VALUE
+  - --state-dir VALUE
+  - --timeout VALUE
+  - --yes
+  - -A is --all-namespaces
+  - -n is --namespace
+  - -y is --yes

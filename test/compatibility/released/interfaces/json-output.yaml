@@ -1,0 +1,399 @@
+explain:
+  - .api = machineqmachine
+  - .api = openshift
+  - ".at: string"
+  - .cloud.resources[]
+  - .cloud.resources[].addresses[]
+  - ".cloud.resources[].addresses[]: string"
+  - ".cloud.resources[].id: string"
+  - .cloud.resources[].kind = floating-ip
+  - .cloud.resources[].kind = port
+  - .cloud.resources[].kind = server
+  - .cloud.resources[].kind = trunk
+  - .cloud.resources[].kind = volume
+  - ".cloud.resources[].name: string"
+  - ".cloud.resources[].state: string"
+  - .cloud.server = found
+  - .cloud.server = gone
+  - ".cloudError.code: string"
+  - ".cloudError.message: string"
+  - ".cloudError.requestId: string"
+  - ".credentials: string"
+  - ".heldBack: string"
+  - ".machine: string"
+  - ".node: string"
+  - .phase = Deleting
+  - .phase = Failed
+  - .phase = Provisioning
+  - .phase = Running
+  - ".providerId: string"
+  - .recorded.addresses[]
+  - ".recorded.addresses[]: string"
+  - .recorded.portIds[]
+  - ".recorded.portIds[]: string"
+  - ".recorded.serverId: string"
+  - ".recorded.serverStatus: string"
+  - .recorded.volumeIds[]
+  - ".recorded.volumeIds[]: string"
+  - ".redrive.possible: boolean"
+  - ".redrive.why: string"
+  - .steps[]
+  - .steps[].effect = boot
+  - .steps[].effect = drain
+  - .steps[].effect = fence
+  - .steps[].effect = ingress
+  - .steps[].effect = prepare
+  - .steps[].effect = release
+  - .steps[].effect = remove
+  - .steps[].outcome = again
+  - .steps[].outcome = done
+  - .steps[].outcome = fail
+  - .steps[].outcome = retry
+  - .steps[].outcome = wait
+  - .steps[].step = create
+  - .steps[].step = delete
+  - .steps[].step = poll
+  - ".steps[].summary: string"
+  - ".stuckDeletion.administrator: string"
+  - .stuckDeletion.leaks[]
+  - ".stuckDeletion.leaks[].id: string"
+  - .stuckDeletion.leaks[].kind = floating-ip
+  - .stuckDeletion.leaks[].kind = port
+  - .stuckDeletion.leaks[].kind = trunk
+  - ".stuckDeletion.leaks[].name: string"
+  - ".stuckDeletion.leaks[].state: string"
+  - .timeline[]
+  - ".timeline[].at: string"
+  - ".timeline[].source: string"
+  - ".timeline[].what: string"
+  - ".waiting.advice: string"
+  - ".waiting.code: string"
+  - ".waiting.machine: string"
+  - ".waiting.message: string"
+  - ".waiting.overdue: boolean"
+  - .waiting.phase = Deleting
+  - .waiting.phase = Failed
+  - .waiting.phase = Provisioning
+  - .waiting.phase = Running
+  - ".waiting.requestId: string"
+  - ".waiting.since: string"
+  - ".waiting.tries: number"
+  - ".waiting.until: string"
+  - ".waiting.worrying: boolean"
+  - .warnings[]
+run --observe:
+  - ".level: string"
+  - ".machine: string"
+  - ".msg: string"
+  - ".serverId: string"
+  - ".time: string"
+  - .warnings[]
+  - .would = boot
+  - .would = drain
+  - .would = fail
+  - .would = fence
+  - .would = ingress
+  - .would = nothing
+  - .would = prepare
+  - .would = release
+  - .would = remove
+  - .would = retry
+  - .would = wait
+dlq redrive:
+  - ".dryRun: boolean"
+  - .results[]
+  - .results[].letters[]
+  - ".results[].letters[]: string"
+  - ".results[].machine: string"
+  - .results[].outcome = hurried
+  - .results[].outcome = refused
+  - .results[].outcome = reopened
+  - ".results[].why: string"
+  - .warnings[]
+status:
+  - ".at: string"
+  - ".machines: number"
+  - ".namespace: string"
+  - .namespaces[]
+  - .namespaces[].brakes[]
+  - ".namespaces[].brakes[].cloud: string"
+  - ".namespaces[].brakes[].message: string"
+  - ".namespaces[].brakes[].since: string"
+  - .namespaces[].freezes[]
+  - ".namespaces[].freezes[].cloud: string"
+  - ".namespaces[].freezes[].reason: string"
+  - ".namespaces[].freezes[].since: string"
+  - ".namespaces[].namespace: string"
+  - .namespaces[].standingBy[]
+  - ".namespaces[].standingBy[].code: string"
+  - ".namespaces[].standingBy[].message: string"
+  - ".phases.Deleting: number"
+  - ".phases.Failed: number"
+  - ".phases.Provisioned: number"
+  - ".phases.Provisioning: number"
+  - ".phases.Running: number"
+  - ".queueError: string"
+  - ".queues.create.delayed: number"
+  - ".queues.create.inFlight: number"
+  - ".queues.create.ready: number"
+  - ".queues.dead-letter.delayed: number"
+  - ".queues.dead-letter.inFlight: number"
+  - ".queues.dead-letter.ready: number"
+  - ".queues.delete.delayed: number"
+  - ".queues.delete.inFlight: number"
+  - ".queues.delete.ready: number"
+  - ".queues.poll.delayed: number"
+  - ".queues.poll.inFlight: number"
+  - ".queues.poll.ready: number"
+  - ".queues.retry.delayed: number"
+  - ".queues.retry.inFlight: number"
+  - ".queues.retry.ready: number"
+  - .unsettled[]
+  - ".unsettled[].code: string"
+  - ".unsettled[].machine: string"
+  - ".unsettled[].message: string"
+  - ".unsettled[].overdue: boolean"
+  - .unsettled[].phase = Deleting
+  - .unsettled[].phase = Provisioning
+  - ".unsettled[].since: string"
+  - ".unsettled[].tries: number"
+  - ".unsettled[].until: string"
+  - ".unsettled[].worrying: boolean"
+unfreeze:
+  - .brakes[]
+  - ".brakes[].cloud: string"
+  - .brakes[].machines[]
+  - ".brakes[].namespace: string"
+  - ".dryRun: boolean"
+  - .lifted[]
+  - ".lifted[].cloud: string"
+  - ".lifted[].namespace: string"
+  - ".lifted[].reason: string"
+  - ".lifted[].since: string"
+  - .resumed[]
+  - .warnings[]
+dlq list:
+  - ".elsewhere: number"
+  - .letters[]
+  - ".letters[].advice: string"
+  - .letters[].alsoHeld[]
+  - .letters[].applies = no
+  - .letters[].applies = unknown
+  - .letters[].applies = yes
+  - ".letters[].at: string"
+  - ".letters[].cause.code: string"
+  - ".letters[].cause.message: string"
+  - ".letters[].cause.requestId: string"
+  - ".letters[].cloud.authUrl: string"
+  - ".letters[].cloud.projectId: string"
+  - ".letters[].cloud.region: string"
+  - ".letters[].copies: number"
+  - ".letters[].id: string"
+  - .letters[].kind = failed
+  - .letters[].kind = poison
+  - .letters[].kind = stuck
+  - ".letters[].machine: string"
+  - ".letters[].namespace: string"
+  - ".letters[].now: string"
+  - ".letters[].problem: string"
+  - ".letters[].serverId: string"
+  - ".letters[].since: string"
+  - .letters[].step = create
+  - .letters[].step = poll
+  - .letters[].step = unknown
+  - ".letters[].tries: number"
+  - .problems[]
+  - ".problems[].advice: string"
+  - ".problems[].code: string"
+  - ".problems[].id: string"
+  - .problems[].kind = failed
+  - .problems[].kind = poison
+  - .problems[].kind = stuck
+  - ".problems[].letters: number"
+  - .problems[].machines[]
+  - ".problems[].machines[]: string"
+  - ".problems[].message: string"
+  - ".problems[].open: number"
+  - ".problems[].since: string"
+  - ".unseen: number"
+dlq show:
+  - .letters[]
+  - ".letters[].advice: string"
+  - .letters[].alsoHeld[]
+  - .letters[].applies = no
+  - .letters[].applies = yes
+  - ".letters[].at: string"
+  - ".letters[].cause.code: string"
+  - ".letters[].cause.message: string"
+  - ".letters[].cause.requestId: string"
+  - ".letters[].cloud.authUrl: string"
+  - ".letters[].cloud.projectId: string"
+  - ".letters[].cloud.region: string"
+  - ".letters[].copies: number"
+  - ".letters[].id: string"
+  - .letters[].kind = failed
+  - .letters[].kind = poison
+  - .letters[].kind = stuck
+  - ".letters[].machine: string"
+  - ".letters[].namespace: string"
+  - ".letters[].now: string"
+  - ".letters[].problem: string"
+  - .letters[].redrive.outcome = refused
+  - ".letters[].redrive.why: string"
+  - ".letters[].serverId: string"
+  - ".letters[].since: string"
+  - .letters[].step = create
+  - .letters[].step = poll
+  - .letters[].step = unknown
+  - ".letters[].tries: number"
+dlq prune:
+  - ".dryRun: boolean"
+  - .missed[]
+  - .removed[]
+  - ".removed[].advice: string"
+  - .removed[].alsoHeld[]
+  - .removed[].applies = no
+  - ".removed[].at: string"
+  - ".removed[].cause.code: string"
+  - ".removed[].cause.message: string"
+  - ".removed[].cloud.authUrl: string"
+  - ".removed[].cloud.projectId: string"
+  - ".removed[].cloud.region: string"
+  - ".removed[].copies: number"
+  - ".removed[].id: string"
+  - .removed[].kind = failed
+  - .removed[].kind = poison
+  - .removed[].kind = stuck
+  - ".removed[].machine: string"
+  - ".removed[].namespace: string"
+  - ".removed[].now: string"
+  - ".removed[].problem: string"
+  - ".removed[].since: string"
+  - .removed[].step = create
+  - .removed[].step = poll
+  - .removed[].step = unknown
+  - ".removed[].tries: number"
+  - .warnings[]
+dlq discard:
+  - ".dryRun: boolean"
+  - .missed[]
+  - .removed[]
+  - ".removed[].advice: string"
+  - .removed[].alsoHeld[]
+  - .removed[].applies = no
+  - .removed[].applies = unknown
+  - .removed[].applies = yes
+  - ".removed[].at: string"
+  - ".removed[].cause.code: string"
+  - ".removed[].cause.message: string"
+  - ".removed[].cause.requestId: string"
+  - ".removed[].cloud.authUrl: string"
+  - ".removed[].cloud.projectId: string"
+  - ".removed[].cloud.region: string"
+  - ".removed[].copies: number"
+  - ".removed[].id: string"
+  - .removed[].kind = failed
+  - .removed[].kind = poison
+  - .removed[].kind = stuck
+  - ".removed[].machine: string"
+  - ".removed[].namespace: string"
+  - ".removed[].now: string"
+  - ".removed[].problem: string"
+  - ".removed[].serverId: string"
+  - ".removed[].since: string"
+  - .removed[].step = create
+  - .removed[].step = poll
+  - .removed[].step = unknown
+  - ".removed[].tries: number"
+  - .warnings[]
+  - ".warnings[]: string"
+release:
+  - ".dryRun: boolean"
+  - .machines[]
+  - ".machines[].machine: string"
+  - ".machines[].serverId: string"
+  - ".namespace: string"
+  - .refused[]
+  - ".refused[].machine: string"
+  - ".refused[].why: string"
+  - .warnings[]
+validate:
+  - ".checked.Machine: number"
+  - ".errors: number"
+  - ".interrupted.code: string"
+  - ".interrupted.message: string"
+  - ".interrupted.requestId: string"
+  - .problems[]
+  - ".problems[].column: number"
+  - ".problems[].field: string"
+  - ".problems[].file: string"
+  - ".problems[].line: number"
+  - ".problems[].message: string"
+  - ".problems[].object: string"
+  - .problems[].severity = error
+  - .problems[].severity = warning
+  - .projects[]
+  - ".projects[].cloud: string"
+  - ".projects[].newServers: number"
+  - ".projects[].projectId: string"
+  - .projects[].quotas[]
+  - ".projects[].quotas[].limit: number"
+  - ".projects[].quotas[].need: number"
+  - ".projects[].quotas[].quota: string"
+  - ".projects[].quotas[].service: string"
+  - ".projects[].quotas[].used: number"
+  - .projects[].quotas[].verdict = exceeded
+  - .projects[].quotas[].verdict = fits
+  - ".valid: boolean"
+  - ".warnings: number"
+doctor:
+  - .checks[]
+  - ".checks[].area: string"
+  - ".checks[].code: string"
+  - ".checks[].message: string"
+  - .checks[].status = failed
+  - .checks[].status = ok
+  - .checks[].status = warning
+  - ".checks[].subject: string"
+  - ".healthy: boolean"
+  - ".namespace: string"
+  - ".server: string"
+freeze:
+  - ".dryRun: boolean"
+  - .freezes[]
+  - ".freezes[].already: boolean"
+  - ".freezes[].cloud: string"
+  - ".freezes[].machines: number"
+  - ".freezes[].namespace: string"
+  - ".freezes[].reason: string"
+  - ".freezes[].since: string"
+  - .warnings[]
+orphans:
+  - .cautions[]
+  - ".cautions[]: string"
+  - .clouds[]
+  - ".clouds[]: string"
+  - .clusters[]
+  - ".clusters[]: string"
+  - .orphans[]
+  - ".orphans[].ageSeconds: number"
+  - ".orphans[].cloud: string"
+  - ".orphans[].cluster: string"
+  - ".orphans[].id: string"
+  - .orphans[].kind = floating-ip
+  - .orphans[].kind = port
+  - .orphans[].kind = server
+  - .orphans[].kind = trunk
+  - .orphans[].kind = volume
+  - ".orphans[].mark: string"
+  - ".orphans[].name: string"
+  - .orphans[].state = deletable
+  - .orphans[].state = deleted
+  - .orphans[].state = kept
+  - ".orphans[].status: string"
+  - ".orphans[].why: string"
+  - .troubles[]
+  - ".troubles[].cloud: string"
+  - ".troubles[].code: string"
+  - ".troubles[].message: string"
+  - ".troubles[].requestId: string"

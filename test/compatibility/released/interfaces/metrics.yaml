@@ -1,0 +1,62 @@
+prometheus:
+  - machineq_cloud_call_duration_seconds is a histogram
+  - machineq_cloud_call_duration_seconds{le}
+  - machineq_cloud_call_duration_seconds{method}
+  - machineq_cloud_call_duration_seconds{service="Glance"}
+  - machineq_cloud_call_duration_seconds{service="Keystone"}
+  - machineq_cloud_call_duration_seconds{service="Neutron"}
+  - machineq_cloud_call_duration_seconds{service="Nova"}
+  - machineq_cloud_call_duration_seconds{status}
+  - machineq_forwarder_heartbeat_timestamp_seconds is a gauge
+  - machineq_letters_total is a counter
+  - machineq_letters_total{code}
+  - machineq_letters_total{kind="failed"}
+  - machineq_queue_messages is a gauge
+  - machineq_queue_messages{queue="create"}
+  - machineq_queue_messages{queue="dead-letter"}
+  - machineq_queue_messages{queue="delete"}
+  - machineq_queue_messages{queue="poll"}
+  - machineq_queue_messages{queue="retry"}
+  - machineq_queue_messages{state="delayed"}
+  - machineq_queue_messages{state="in_flight"}
+  - machineq_queue_messages{state="ready"}
+  - machineq_queue_send_failures_total is a counter
+  - machineq_queue_up is a gauge
+  - machineq_queue_up{queue="create"}
+  - machineq_queue_up{queue="dead-letter"}
+  - machineq_queue_up{queue="delete"}
+  - machineq_queue_up{queue="poll"}
+  - machineq_queue_up{queue="retry"}
+  - machineq_step_duration_seconds is a histogram
+  - machineq_step_duration_seconds{le}
+  - machineq_step_duration_seconds{outcome="again"}
+  - machineq_step_duration_seconds{outcome="conflict"}
+  - machineq_step_duration_seconds{outcome="done"}
+  - machineq_step_duration_seconds{outcome="dropped"}
+  - machineq_step_duration_seconds{outcome="fail"}
+  - machineq_step_duration_seconds{outcome="passed-on"}
+  - machineq_step_duration_seconds{outcome="released"}
+  - machineq_step_duration_seconds{outcome="retry"}
+  - machineq_step_duration_seconds{outcome="superseded"}
+  - machineq_step_duration_seconds{outcome="wait"}
+  - machineq_step_duration_seconds{step="create"}
+  - machineq_step_duration_seconds{step="delete"}
+  - machineq_step_duration_seconds{step="poll"}
+  - machineq_step_duration_seconds{step="retry"}
+  - machineq_step_duration_seconds{step="survey"}
+  - machineq_time_to_phase_seconds is a histogram
+  - machineq_time_to_phase_seconds{le}
+  - machineq_time_to_phase_seconds{phase="Deleting"}
+  - machineq_time_to_phase_seconds{phase="Failed"}
+  - machineq_time_to_phase_seconds{phase="Provisioned"}
+  - machineq_time_to_phase_seconds{phase="Provisioning"}
+  - machineq_time_to_phase_seconds{phase="Running"}
+cloudwatch:
+  - machineq/CloudErrors in Count by service
+  - machineq/CloudLatency in Milliseconds by service
+  - machineq/Heartbeats in Count by service
+  - machineq/LettersSent in Count by service
+  - machineq/StepRetries in Count by service
+  - machineq/Steps in Count by service
+  - machineq/TimeToProvisioned in Seconds by service
+  - machineq/TimeToRunning in Seconds by service

@@ -1,0 +1,70 @@
+context keys:
+  - alarmEmail
+  - alarmTopicArn
+  - allNamespaces
+  - allowedSecretNamespaces
+  - api
+  - bootGrace
+  - drainDeadline
+  - eksCertificateAuthority
+  - eksClusterName
+  - eksEndpoint
+  - eksGroup
+  - forwarderIssuerUrl
+  - forwarderServiceAccountName
+  - forwarderServiceAccountNamespace
+  - joinDeadline
+  - kubeconfigSecret
+  - linkNodes
+  - logLevel
+  - logRetention
+  - maxCloudCalls
+  - maxConcurrency
+  - memorySize
+  - namespace
+  - protectSecrets
+  - securityGroupIds
+  - selector
+  - stackName
+  - stuckAfter
+  - subnetIds
+  - takeOver
+  - vpcId
+members:
+  - alarms.deadLetters
+  - alarms.forwarderSilent
+  - alarms.oldMessages
+  - functions.create
+  - functions.delete
+  - functions.forward
+  - functions.poll
+  - functions.retry
+  - queues.create
+  - queues.dead-letter
+  - queues.delete
+  - queues.poll
+  - queues.retry
+queues:
+  - MachineQCreateQueue9C3AFD19
+  - MachineQDeadLetterQueue3EE255EC
+  - MachineQDeleteQueueAE31024B
+  - MachineQPollQueue7988EC46
+  - MachineQRetryQueue8ADFEBC2
+alarms:
+  - MachineQDeadLettersAlarm1D277B33
+  - MachineQForwarderSilentAlarmD4C368CE
+  - MachineQOldMessagesAlarm9BA3D337
+outputs:
+  - MachineQAlarmTopicArn
+  - MachineQCreateQueueUrl
+  - MachineQDashboardName
+  - MachineQDeadLetterQueueUrl
+  - MachineQDeleteQueueUrl
+  - MachineQPollQueueUrl
+  - MachineQRetryQueueUrl
+handlers:
+  - index.create
+  - index.delete
+  - index.forward
+  - index.poll
+  - index.retry
