@@ -6,6 +6,7 @@ const MINUTE = 60_000;
 /** The limit only ends a hang, so it is far beyond what the slowest host needs. */
 const offline = (limitMs: number) => ({
   exclude: ['test/lab/**'],
+  globalSetup: ['test/cli/global-setup.ts'],
   testTimeout: limitMs,
   hookTimeout: limitMs,
   // Gives up before the test does, so that the failure says what was awaited.

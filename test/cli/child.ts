@@ -2,10 +2,11 @@ import { spawn } from 'node:child_process';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
+import { expect, inject, onTestFinished } from 'vitest';
 import { packageRoot } from '../../shared/platform/package-root.ts';
 
-const MAIN = ['--import', 'tsx', join(packageRoot(), 'cli/main.ts')];
+/** As `npm start` runs it, which takes seconds to load. */
+export const FROM_SOURCE = ['--import', 'tsx', join(packageRoot(), 'cli/main.ts')];
 
 /** A folder that goes when the test ends. */
 export function scratch() {
@@ -17,8 +18,8 @@ export function scratch() {
 export const demoFolders = (parent: string) => readdirSync(parent).filter((name) => name.startsWith('machineq-demo-'));
 
 /** The command as a child process. It inherits no kubeconfig, proxy or pod settings from whoever runs the tests. */
-export function machineq(args: string[], env: Record<string, string> = {}) {
-  const child = spawn(process.execPath, [...MAIN, ...args], {
+export function machineq(args: string[], env: Record<string, string> = {}, main = [inject('bundledCommand')]) {
+  const child = spawn(process.execPath, [...main, ...args], {
     cwd: packageRoot(),
     env: { HOME: scratch(), TMPDIR: tmpdir(), ...env },
   });

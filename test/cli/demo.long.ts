@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
-import { demoFolders, machineq, scratch } from './child.ts';
+import { demoFolders, FROM_SOURCE, machineq, scratch } from './child.ts';
 
 test('the demo keeps seven promises, whatever proxy is set, and leaves nothing', async () => {
   const handle = vi.fn(() => ({ status: 502, headers: {}, body: '' }));
@@ -9,7 +9,7 @@ test('the demo keeps seven promises, whatever proxy is set, and leaves nothing',
   const TMPDIR = scratch();
 
   const env = { TMPDIR, http_proxy: proxy.origin, HTTP_PROXY: proxy.origin, HTTPS_PROXY: proxy.origin };
-  const { code, stdout, stderr } = await machineq(['demo'], env).ended;
+  const { code, stdout, stderr } = await machineq(['demo'], env, FROM_SOURCE).ended;
 
   expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
   const lines = stdout.trimEnd().split('\n');

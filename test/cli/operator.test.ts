@@ -2,11 +2,18 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { openStage } from '../../cli/demo/stage.ts';
+import * as opener from '../../cli/open-runtime.ts';
 import { runProgram } from '../../cli/program.ts';
+import { HOUR } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
 import { machineq as child, scratch } from './child.ts';
 
 async function setUp() {
+  // The demo calls a Machine stuck after seconds, which on a slow host would add a letter.
+  const { openRuntime } = opener;
+  vi.spyOn(opener, 'openRuntime').mockImplementationOnce((options, log) =>
+    openRuntime({ ...options, stuckAfter: HOUR }, log),
+  );
   const stage = await openStage(scratch(), silentLog);
   onTestFinished(() => stage.close());
   const flags = ['--kubeconfig', stage.kubeconfig, '--state-dir', stage.stateDir];
@@ -38,7 +45,7 @@ test("list, show and redrive mend a Machine, and the cloud's words stay text", a
   expect(list).toMatchObject({
     code: 1,
     stderr: '',
-    stdout: expect.stringMatching(/failed +worker-1 +poll +ServerError +\d+s +yes/),
+    stdout: expect.stringMatching(/failed +worker-1 +poll +ServerError +\d+[sm] +yes/),
   });
   const problem = /machineq dlq show (\w+) --kubeconfig/.exec(list.stdout)![1];
   const show = await machineq(`dlq show ${problem}`);

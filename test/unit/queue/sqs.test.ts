@@ -5,11 +5,12 @@ import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TransientError } from '../../../shared/errors/errors.ts';
+import { HOUR } from '../../../shared/platform/clock.ts';
 import { QUEUE_NAMES } from '../../../shared/queue/queues.ts';
 import { type QueueUrls, SqsQueues } from '../../../shared/queue/sqs.ts';
 import { queueUrlsOfStack } from '../../../shared/queue/stack.ts';
 
-async function queuesOn(listener: RequestListener, deadlineMs?: number, config: SQSClientConfig = {}) {
+async function queuesOn(listener: RequestListener, deadlineMs = HOUR, config: SQSClientConfig = {}) {
   const server = createServer(listener);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;

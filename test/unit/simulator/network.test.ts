@@ -1,4 +1,5 @@
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { HOUR } from '../../../shared/platform/clock.ts';
 import { HttpTransport } from '../../../shared/platform/http-transport.ts';
 import type { HttpRequest } from '../../../shared/platform/transport.ts';
 import { LineChannel } from '../../../shared/simulator/line-channel.ts';
@@ -112,7 +113,7 @@ describe('a server on loopback', () => {
 
   test('gets the whole request, and sends the whole answer', async () => {
     const { transport, url } = await setUp();
-    const answer = await transport.send(request({ url, headers: { 'x-note': 'hi' }, body: 'é', timeoutMs: 30_000 }));
+    const answer = await transport.send(request({ url, headers: { 'x-note': 'hi' }, body: 'é', timeoutMs: HOUR }));
     expect(answer).toMatchObject({ status: 200, headers: { 'x-url': url }, body: 'POST hi é' });
   });
 
@@ -124,7 +125,7 @@ describe('a server on loopback', () => {
   ])('%j ends as %s, with %i effects', async (fault, outcome, effects) => {
     const { server, loopback, transport, url } = await setUp();
     loopback.inject({ when: always, fault });
-    expect(await outcomeOf(transport.send(request({ url, timeoutMs: 30_000 })))).toBe(outcome);
+    expect(await outcomeOf(transport.send(request({ url, timeoutMs: HOUR })))).toBe(outcome);
     expect(server.effects).toHaveLength(effects);
   });
 
@@ -132,19 +133,19 @@ describe('a server on loopback', () => {
     const { clock, server, loopback, transport, url } = await setUp();
     const abort = new AbortController();
     loopback.inject({ when: () => (abort.abort(), true), fault: { kind: 'late-effect', afterMs: 5000 } });
-    expect(await outcomeOf(transport.send(request({ url, signal: abort.signal, timeoutMs: 30_000 })))).toBe('unknown');
+    expect(await outcomeOf(transport.send(request({ url, signal: abort.signal, timeoutMs: HOUR })))).toBe('unknown');
     await clock.advance(10_000);
     expect(server.effects).toEqual([5000]);
   });
 
   test('a watch is streamed, and closed when the client leaves', async () => {
     const { server, transport, url } = await setUp();
-    const { lines } = await transport.stream(request({ method: 'GET', url: `${url}&watch=true`, timeoutMs: 30_000 }));
+    const { lines } = await transport.stream(request({ method: 'GET', url: `${url}&watch=true`, timeoutMs: HOUR }));
     server.channel.write('one');
     for await (const line of lines) {
       expect(line).toBe('one');
       break;
     }
-    await vi.waitFor(() => expect(server.channel.closed.aborted).toBe(true), 30_000);
+    await expect.poll(() => server.channel.closed.aborted).toBe(true);
   });
 });
