@@ -1,9 +1,10 @@
+import type { KubernetesObject } from '@kubernetes/client-node';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { clusterApiDefinitions, providerComponents, providerMetadata } from '../../infra/kubernetes/cluster-api.ts';
 import { deployment, type PodQueues, type Workload } from '../../infra/kubernetes/deployment.ts';
-import { type Manifest, toYaml } from '../../infra/kubernetes/manifest.ts';
+import { toYaml } from '../../infra/kubernetes/manifest.ts';
 import { roles, serviceAccount, tokenSecret } from '../../infra/kubernetes/rbac.ts';
-import { openShiftCrds } from '../../shared/kubernetes/crds.ts';
+import { openShiftCrds } from '../../shared/machines/openshift/crds.ts';
 import { isObjectName } from '../../shared/kubernetes/objects.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
 import { featuresOfApis, permissionsOf } from '../../shared/machines/permissions.ts';
@@ -84,7 +85,7 @@ function printed(options: ManifestsOptions, typed: Typed): object[] {
   return providerComponents(installNamespace, manifests({ ...options, api, allNamespaces: true, crds: true }, typed));
 }
 
-function manifests(options: ManifestsOptions, typed: Typed): Manifest[] {
+function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] {
   const api = apiOf(options);
   if (api !== 'openshift' && !options.allNamespaces && !options.namespace)
     throw new UserError(`With --api ${api}, say where the machines are: pass --namespace or --all-namespaces.`);

@@ -1,4 +1,5 @@
-import { type Identity, labelsOf, type Manifest } from './manifest.ts';
+import type { V1Container, V1Deployment, V1DeploymentSpec, V1PodSpec, V1Probe } from '@kubernetes/client-node';
+import { type Identity, labelsOf } from './manifest.ts';
 
 const STATE_HOME = '/var/lib/state';
 const TOKEN_DIR = '/var/run/secrets/aws';
@@ -18,19 +19,15 @@ export interface Workload {
   containerName?: string;
 }
 
-interface Wiring {
-  env: Record<string, string>;
-  envFrom?: object[];
-  volumeMounts?: object[];
-  volumes?: object[];
-}
+type Wiring = { env: Record<string, string> } & Pick<V1Container, 'envFrom' | 'volumeMounts'> &
+  Pick<V1PodSpec, 'volumes'>;
 
 /** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
-export function deployment(identity: Identity, workload: Workload): Manifest {
+export function deployment(identity: Identity, workload: Workload): V1Deployment {
   const { image, replicas, args, metricsPort, queues, containerName = 'machineq' } = workload;
   const labels = labelsOf(identity);
   const { env, volumes, ...mounts } = wiringOf(queues);
-  const container = {
+  const container: V1Container = {
     name: containerName,
     image,
     args: args.map(literal),
@@ -50,7 +47,7 @@ export function deployment(identity: Identity, workload: Workload): Manifest {
     whenUnsatisfiable: 'ScheduleAnyway',
     labelSelector: { matchLabels: labels },
   };
-  const pod = {
+  const pod: V1PodSpec = {
     serviceAccountName: identity.name,
     securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
     // It has to be able to run when there is no worker, since it is what makes them.
@@ -63,15 +60,14 @@ export function deployment(identity: Identity, workload: Workload): Manifest {
     containers: [container],
     volumes,
   };
-  const spec = {
+  const spec: V1DeploymentSpec = {
     replicas,
     // Two pods on different nodes cannot mount one claim.
     strategy: { type: queues.kind === 'embedded' ? 'Recreate' : 'RollingUpdate' },
     selector: { matchLabels: labels },
     template: { metadata: { labels }, spec: pod },
   };
-  const manifest = { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { ...identity, labels }, spec };
-  return manifest;
+  return { apiVersion: 'apps/v1', kind: 'Deployment', metadata: { ...identity, labels }, spec };
 }
 
 function wiringOf(queues: PodQueues): Wiring {
@@ -96,7 +92,7 @@ function wiringOf(queues: PodQueues): Wiring {
   };
 }
 
-function probe(path: string): object {
+function probe(path: string): V1Probe {
   return { httpGet: { path, port: 'metrics' }, timeoutSeconds: 5 };
 }
 

@@ -1,11 +1,5 @@
 import { stringify } from 'yaml';
 
-export interface Manifest {
-  apiVersion: string;
-  kind: string;
-  metadata: { name: string; namespace?: string; labels?: Record<string, string> };
-}
-
 /** The ServiceAccount, whose name and namespace the Deployment shares. */
 export interface Identity {
   name: string;

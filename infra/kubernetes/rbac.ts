@@ -1,15 +1,20 @@
+import type { V1PolicyRule, V1Role, V1RoleBinding, V1Secret, V1ServiceAccount } from '@kubernetes/client-node';
 import type { Permission } from '../../shared/machines/permissions.ts';
-import { type Identity, labelsOf, type Manifest } from './manifest.ts';
+import { type Identity, labelsOf } from './manifest.ts';
 
 export const RBAC = 'rbac.authorization.k8s.io';
 
-export function serviceAccount(identity: Identity): Manifest {
+export function serviceAccount(identity: Identity): V1ServiceAccount {
   const metadata = { ...identity, labels: labelsOf(identity) };
   return { apiVersion: 'v1', kind: 'ServiceAccount', metadata };
 }
 
 /** One role and binding for the cluster, and for each namespace. They are the ServiceAccount's, or else `group`'s. */
-export function roles(identity: Identity, permissions: readonly Permission[], group?: string): Manifest[] {
+export function roles(
+  identity: Identity,
+  permissions: readonly Permission[],
+  group?: string,
+): (V1Role | V1RoleBinding)[] {
   const subjects = [group ? { apiGroup: RBAC, kind: 'Group', name: group } : { kind: 'ServiceAccount', ...identity }];
   const labels = labelsOf(identity);
   // Installations in different namespaces may have one name, and must not overwrite each other's roles.
@@ -26,22 +31,21 @@ export function roles(identity: Identity, permissions: readonly Permission[], gr
 }
 
 /** The cluster fills it with a token that lasts until the Secret is deleted. */
-export function tokenSecret(identity: Identity): Manifest {
+export function tokenSecret(identity: Identity): V1Secret {
   const metadata = {
     name: `${identity.name}-token`,
     namespace: identity.namespace,
     labels: labelsOf(identity),
     annotations: { 'kubernetes.io/service-account.name': identity.name },
   };
-  const secret = { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
-  return secret;
+  return { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
 }
 
-function ruleOf({ group, resource, subresource, name, verbs }: Permission): object {
+function ruleOf({ group, resource, subresource, name, verbs }: Permission): V1PolicyRule {
   return {
     apiGroups: [group],
     resources: [subresource ? `${resource}/${subresource}` : resource],
-    resourceNames: name && [name],
-    verbs,
+    resourceNames: name ? [name] : undefined,
+    verbs: [...verbs],
   };
 }

@@ -1,3 +1,4 @@
+import type { V1DeleteOptions } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { SECOND } from '../platform/clock.ts';
@@ -10,6 +11,9 @@ import { isObjectName, KubeObject, pathOf, type Target } from './objects.ts';
 /** Asked for each request, so that tokens and certificates may rotate. */
 export type ClusterAccess = () => Promise<{ server: string } & Pick<HttpRequest, 'headers' | 'tls' | 'proxy'>>;
 export type Query = Record<string, string | undefined>;
+
+/** A model of `@kubernetes/client-node` as JSON, where a time is text. */
+export type Wire<Model> = Model extends Date ? string : { [Key in keyof Model]: Wire<Model[Key]> };
 
 export type WatchEvent =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED'; object: KubeObject }
@@ -116,7 +120,7 @@ export class KubeClient {
 
   /** Deletes only the object with that UID. One that is missing, or was replaced, counts as deleted. */
   async delete(target: Target, uid: string): Promise<void> {
-    const response = await this.send('DELETE', target, { body: { preconditions: { uid } } });
+    const response = await this.send('DELETE', target, { body: { preconditions: { uid } } satisfies V1DeleteOptions });
     if (response.status !== 409 && !isNotFound(response)) read(response, z.unknown(), 'delete', target);
   }
 

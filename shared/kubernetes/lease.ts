@@ -1,7 +1,8 @@
+import type { V1LeaseSpec } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
-import { Conflict, type KubeClient } from './client.ts';
+import { Conflict, type KubeClient, type Wire } from './client.ts';
 import { KubeObject, LEASES, Metadata } from './objects.ts';
 
 export const Lease = z.object({
@@ -68,8 +69,8 @@ export class Leases {
     annotations?: Record<string, string | null>,
   ): Promise<boolean> {
     const renewTime = microTime(this.clock.now());
-    const acquireTime = lease?.spec.holderIdentity === holder ? lease.spec.acquireTime : renewTime;
-    const spec = { holderIdentity: holder, leaseDurationSeconds: seconds, acquireTime, renewTime };
+    const acquireTime = lease?.spec.holderIdentity === holder ? (lease.spec.acquireTime ?? undefined) : renewTime;
+    const spec: Wire<V1LeaseSpec> = { holderIdentity: holder, leaseDurationSeconds: seconds, acquireTime, renewTime };
     try {
       if (lease) {
         const metadata = { resourceVersion: lease.metadata.resourceVersion, annotations };

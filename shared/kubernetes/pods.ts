@@ -1,3 +1,4 @@
+import type { V1Eviction } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { parseJson } from '../text/json.ts';
 import { isNotFound, type KubeClient, refusal } from './client.ts';
@@ -33,7 +34,7 @@ export async function evict(
 ): Promise<string | undefined> {
   const target = { ...PODS, namespace, name, subresource: 'eviction' };
   const deleteOptions = { gracePeriodSeconds, preconditions: { uid } };
-  const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
+  const body: V1Eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
   const response = await kube.send('POST', target, { body });
   // A 409 means that the name now belongs to another pod.
   if (response.status < 300 || response.status === 409 || isNotFound(response)) return undefined;

@@ -1,3 +1,5 @@
+import type { CoreV1Event } from '@kubernetes/client-node';
+import type { Wire } from '../kubernetes/client.ts';
 import { EVENTS, KubeObject } from '../kubernetes/objects.ts';
 import type { MachineEvent } from '../lifecycle/events.ts';
 import { timestamp } from '../platform/clock.ts';
@@ -14,7 +16,7 @@ export async function announce(
   const { namespace, name, uid } = object.metadata;
   const { apiVersion, kind } = { ...resource, ...object };
   const now = timestamp(clock.now());
-  const event = {
+  const event: Wire<CoreV1Event> = {
     apiVersion: 'v1',
     kind: 'Event',
     metadata: { namespace, name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${random.hex(16)}` },

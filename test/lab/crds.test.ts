@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { openShiftCrds } from '../../shared/kubernetes/crds.ts';
+import { openShiftCrds } from '../../shared/machines/openshift/crds.ts';
 import { rawApi } from '../contract/kubernetes-api.ts';
 import { applyCrds, CRDS_PATH, labApiServer } from './crds.ts';
 

@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import { parse } from 'yaml';
-import { type CustomResourceDefinition, openShiftCrds } from '../../shared/kubernetes/crds.ts';
+import { openShiftCrds } from '../../shared/machines/openshift/crds.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { HttpTransport } from '../../shared/platform/http-transport.ts';
 import { type ApiServer, type Json, rawApi } from '../contract/kubernetes-api.ts';
@@ -17,7 +18,7 @@ const UPSTREAM_FILES = [
 const MAX_LOOKS = 300;
 
 /** machineq only reads this kind, so it ships no definition. The tests need one to put the cluster's VIPs in. */
-const INFRASTRUCTURE_STAND_IN: CustomResourceDefinition = parse(`
+const INFRASTRUCTURE_STAND_IN: V1CustomResourceDefinition = parse(`
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata: { name: infrastructures.config.openshift.io }
@@ -53,11 +54,11 @@ export async function installCrds() {
 }
 
 /** Resolves once the server lists their resources. */
-export async function applyCrds(definitions: readonly CustomResourceDefinition[]) {
+export async function applyCrds(definitions: readonly V1CustomResourceDefinition[]) {
   const server = labApiServer();
   const api = rawApi(server);
-  const apply = async (definition: CustomResourceDefinition) => {
-    const { name } = definition.metadata;
+  const apply = async (definition: V1CustomResourceDefinition) => {
+    const { name } = definition.metadata!;
     const query = 'fieldManager=machineq-lab&force=true&fieldValidation=Strict';
     await api.ok('PATCH', `${CRDS_PATH}/${name}?${query}`, definition, {
       'content-type': 'application/apply-patch+yaml',

@@ -1,5 +1,10 @@
+import type {
+  V1CustomResourceColumnDefinition as Column,
+  V1CustomResourceDefinition,
+  V1JSONSchemaProps as Schema,
+} from '@kubernetes/client-node';
 import * as z from 'zod';
-import type { CustomResourceDefinition, PrinterColumn, Schema } from '../../kubernetes/crds.ts';
+import { column, customResource } from '../../kubernetes/crds.ts';
 import { CORE_GROUP, INFRA_GROUP, MACHINEQ_MACHINES, MACHINEQ_TEMPLATES, type NamedKind } from './kinds.ts';
 import { MachineSpec } from './spec.ts';
 
@@ -66,45 +71,21 @@ function schemaOf(spec: z.ZodType, status: z.ZodType): Schema {
 function definition(
   { kind, plural }: NamedKind,
   shortName: string,
-  openAPIV3Schema: Schema,
-  columns: PrinterColumn[],
-): CustomResourceDefinition {
-  const singular = kind.toLowerCase();
-  const age: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
-  return {
-    apiVersion: 'apiextensions.k8s.io/v1',
-    kind: 'CustomResourceDefinition',
-    metadata: { name: `${plural}.${INFRA_GROUP}`, labels: LABELS },
-    spec: {
-      group: INFRA_GROUP,
-      scope: 'Namespaced',
-      names: { kind, listKind: `${kind}List`, plural, singular, shortNames: [shortName], categories: ['cluster-api'] },
-      versions: [
-        {
-          name: VERSION,
-          served: true,
-          storage: true,
-          subresources: { status: {} },
-          additionalPrinterColumns: [...columns, age],
-          schema: { openAPIV3Schema },
-        },
-      ],
-    },
-  };
+  schema: Schema,
+  columns: Column[],
+): V1CustomResourceDefinition {
+  const names = { kind, plural, shortNames: [shortName], categories: ['cluster-api'] };
+  return customResource({ group: INFRA_GROUP, version: VERSION, names, labels: LABELS, schema, columns });
 }
 
-function column(name: string, jsonPath: string, priority?: number): PrinterColumn {
-  return { name, type: 'string', jsonPath, priority };
-}
-
-export const machineqCrds: readonly CustomResourceDefinition[] = [
+export const machineqCrds: readonly V1CustomResourceDefinition[] = [
   definition(MACHINEQ_MACHINES, 'mqm', schemaOf(MachineSpec, MachineStatus), [
     column('Cluster', '.metadata.labels.cluster\\.x-k8s\\.io/cluster-name'),
     column('Ready', '.status.conditions[?(@.type=="Ready")].status'),
     column('Reason', '.status.conditions[?(@.type=="Reconciled")].reason'),
     column('State', '.status.instanceState'),
     column('Machine', '.metadata.ownerReferences[?(@.kind=="Machine")].name'),
-    column('ProviderID', '.spec.providerID', 1),
+    column('ProviderID', '.spec.providerID', 'string', 1),
   ]),
   definition(MACHINEQ_TEMPLATES, 'mqmt', schemaOf(TemplateSpec, TemplateStatus), [
     column('Flavor', '.spec.template.spec.flavor.filter.name'),

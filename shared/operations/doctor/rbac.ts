@@ -1,3 +1,4 @@
+import type { V1ResourceAttributes, V1SubjectAccessReview } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
@@ -5,7 +6,6 @@ import { CA_CONFIG_MAP, INFRASTRUCTURES } from '../../machines/openshift/cluster
 import { type Feature, featuresOfApis, type Mode, permissionsOf } from '../../machines/permissions.ts';
 import { allFinished } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
-import type { Json } from '../../text/json.ts';
 import { fail, ok, type Result, warn } from './check.ts';
 
 export interface Account {
@@ -16,14 +16,18 @@ export interface Account {
 const Review = z.object({ status: z.object({ allowed: z.boolean() }) });
 
 /** Asks about the caller, or about a ServiceAccount. A review stores nothing. */
-export async function isAllowed({ kube }: Runtime, resourceAttributes: Json, account?: Account): Promise<boolean> {
+export async function isAllowed(
+  { kube }: Runtime,
+  resourceAttributes: V1ResourceAttributes,
+  account?: Account,
+): Promise<boolean> {
   const apiVersion = 'authorization.k8s.io/v1';
   const kind = account ? 'SubjectAccessReview' : 'SelfSubjectAccessReview';
   const who = account && {
     user: `system:serviceaccount:${account.namespace}:${account.name}`,
     groups: ['system:serviceaccounts', `system:serviceaccounts:${account.namespace}`, 'system:authenticated'],
   };
-  const review = { apiVersion, kind, spec: { resourceAttributes, ...who } };
+  const review: V1SubjectAccessReview = { apiVersion, kind, spec: { resourceAttributes, ...who } };
   return (await kube.create({ apiVersion, plural: `${kind.toLowerCase()}s` }, review, Review)).status.allowed;
 }
 

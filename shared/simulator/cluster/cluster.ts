@@ -1,4 +1,4 @@
-import type { CustomResourceDefinition } from '../../kubernetes/crds.ts';
+import type { V1CustomResourceDefinition } from '@kubernetes/client-node';
 import type { Clock } from '../../platform/clock.ts';
 import type { Random } from '../../platform/random.ts';
 import type { HttpRequest, HttpResponse, HttpStream } from '../../platform/transport.ts';
@@ -121,7 +121,7 @@ export class SimulatedCluster {
   }
 
   /** Takes a definition, or the name of a standard one that was uninstalled. */
-  install(definition: CustomResourceDefinition | string): void {
+  install(definition: V1CustomResourceDefinition | string): void {
     const kind = typeof definition === 'string' ? this.kindNamed(definition, STANDARD_KINDS) : kindOfCrd(definition);
     const at = this.kinds.findIndex(({ id }) => id === kind.id);
     this.kinds = at < 0 ? [...this.kinds, kind] : this.kinds.with(at, kind);

@@ -1,4 +1,5 @@
-import { type CustomResourceDefinition, openShiftCrds, type PrinterColumn } from '../../kubernetes/crds.ts';
+import type { V1CustomResourceColumnDefinition, V1CustomResourceDefinition } from '@kubernetes/client-node';
+import { openShiftCrds } from '../../machines/openshift/crds.ts';
 import { machineqCrds } from '../../machines/cluster-api/crds.ts';
 
 export interface Kind {
@@ -15,14 +16,14 @@ export interface Kind {
   hasGeneration: boolean;
   /** What a field selector may name besides the name and the namespace. */
   selectableFields: readonly string[];
-  columns?: readonly PrinterColumn[];
+  columns?: readonly V1CustomResourceColumnDefinition[];
 }
 
 export function apiVersionOf({ group, versions }: Kind, version = versions[0]!): string {
   return group ? `${group}/${version}` : version;
 }
 
-export function kindOfCrd({ spec }: CustomResourceDefinition): Kind {
+export function kindOfCrd({ spec }: V1CustomResourceDefinition): Kind {
   const served = spec.versions.filter((version) => version.served);
   const [preferred] = served.sort((a, b) => Number(b.storage) - Number(a.storage));
   return custom(

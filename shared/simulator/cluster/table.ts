@@ -1,11 +1,10 @@
-import type { PrinterColumn } from '../../kubernetes/crds.ts';
+import { AGE, column } from '../../kubernetes/crds.ts';
 import { HOUR, MINUTE, SECOND } from '../../platform/clock.ts';
 import type { HttpRequest } from '../../platform/transport.ts';
 import type { Kind } from './kinds.ts';
 import { type Fields, type KubeObject, valueAt } from './objects.ts';
 
-const NAME: PrinterColumn = { name: 'Name', type: 'string', jsonPath: '.metadata.name' };
-const AGE: PrinterColumn = { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' };
+const NAME = column('Name', '.metadata.name');
 const UNITS = [
   ['d', 24 * HOUR],
   ['h', HOUR],
