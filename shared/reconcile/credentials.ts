@@ -6,7 +6,7 @@ import type { MachineApi } from '../machines/machine-api.ts';
 import type { Session } from '../openstack/session.ts';
 import { UserError } from '../platform/user-error.ts';
 import { canonical, same } from '../text/json.ts';
-import { decodeText } from '../text/yaml.ts';
+import { decodeText } from '../text/decode.ts';
 import type { Runtime } from './runtime.ts';
 
 export interface Connection {

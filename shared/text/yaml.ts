@@ -63,13 +63,6 @@ const TOO_DEEP = `nested more than ${MAX_YAML_DEPTH} levels deep`;
 
 type Refuse = (problem: string, offset: number) => never;
 
-/** Text as editors save it: UTF-8 or UTF-16, with or without a byte-order mark. */
-export function decodeText(bytes: Uint8Array): string {
-  const encoding =
-    bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : bytes[0] === 0xfe && bytes[1] === 0xff ? 'utf-16be' : 'utf-8';
-  return new TextDecoder(encoding).decode(bytes);
-}
-
 /** Reads YAML or JSON, leaving out empty documents. Throws a YamlError. */
 export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlOptions = {}): YamlDocument[] {
   const lines = new LineCounter();
@@ -97,7 +90,7 @@ export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlO
   return documents;
 }
 
-/** Stops at the first level too many, before anything recursive can overflow the stack. */
+/** Stops at the first level, token or document too many. `parseAllDocuments` reads on, and can take a gigabyte. */
 function* tokensOf(text: string, lines: LineCounter, refuse: Refuse): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine);
   lines.addNewLine(0);
@@ -116,7 +109,7 @@ function* tokensOf(text: string, lines: LineCounter, refuse: Refuse): Generator<
   yield* parser.end();
 }
 
-/** Measures what the aliases stand for, without expanding any. */
+/** Measures what the aliases stand for, without expanding any. `maxAliasCount` sees no size, depth or cycle. */
 function checkAliases(document: Document.Parsed, budget: { characters: number }, refuse: Refuse): void {
   const anchors = new Map<string, { characters: number; height: number } | 'open'>();
   let uses = 0;

@@ -5,7 +5,7 @@ import { parse, stringify } from 'yaml';
 import { cloudOf, Sessions } from '../../shared/openstack/cloud.ts';
 import { readCloudsYaml } from '../../shared/openstack/clouds-yaml.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
-import { decodeText } from '../../shared/text/yaml.ts';
+import { decodeText } from '../../shared/text/decode.ts';
 import { CLOUD, type Loose, World } from '../support/world.ts';
 
 const SAMPLES = join(import.meta.dirname, '../../../shared/upstream/samples');

@@ -1,7 +1,8 @@
 import { isObject, type Json, parseJson } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';
 import { pathText } from '../../text/schema-errors.ts';
-import { decodeText, MAX_YAML_DOCUMENTS, readYaml, type YamlDocument, YamlError } from '../../text/yaml.ts';
+import { decodeText } from '../../text/decode.ts';
+import { MAX_YAML_DOCUMENTS, readYaml, type YamlDocument, YamlError } from '../../text/yaml.ts';
 import { offsetOf, repeatedKeys } from './locate.ts';
 import { error, type Fault, type Path, type Problem, textAt } from './problems.ts';
 
