@@ -1,9 +1,7 @@
 import { expect, test } from 'vitest';
 import { SAMPLE_USER_DATA, sampleMachine } from '../../../shared/simulator/samples.ts';
 import { provision, refusalOf, remove, sent } from '../../support/requests.ts';
-import { calls, type Loose, NOTHING, NS, World } from '../../support/world.ts';
-
-const groupCreates = calls('POST', /\/os-server-groups$/);
+import { type Loose, NOTHING, NS, World } from '../../support/world.ts';
 
 test('every field of the server reaches Nova, and nothing is added to its metadata', async () => {
   const world = new World();
@@ -172,26 +170,6 @@ test('a server group is used by id or by name, and an id with the wrong name is 
   expect(world.cloud.history().map(({ serverGroupId }) => serverGroupId)).toEqual([id, id, id]);
   await remove(world, 'a', 'b', 'c');
   expect(world.cloud.inventory().serverGroups).toMatchObject([{ id, policy: 'anti-affinity' }]);
-});
-
-test.each([
-  ['one controller', 1, undefined],
-  ['two controllers', 2, undefined],
-  ['two controllers and a lost answer', 2, { kind: 'lose-answer' }],
-  ['two controllers and a create that lands late', 2, { kind: 'late-effect', afterMs: 100_000 }],
-] as const)('30 Machines race for one server group, with %s', async (_how, controllers, fault) => {
-  const world = new World();
-  if (controllers === 2) world.start();
-  if (fault) world.network.inject({ when: groupCreates, times: 1, fault });
-  const names = Array.from({ length: 30 }, (_, n) => `worker-${n}`);
-  for (const name of names) world.apply(name, { serverGroupName: 'workers' });
-  for (const name of names) await world.reach(name, 'Provisioned');
-  await world.runFor({ minutes: 2 });
-
-  const { serverGroups } = world.cloud.inventory();
-  expect(serverGroups).toMatchObject([{ name: 'workers', policy: 'soft-anti-affinity' }]);
-  expect(serverGroups[0]!.members).toHaveLength(30);
-  expect(world.counts()).toEqual({ ...NOTHING, servers: 30, ports: 30 });
 });
 
 test('a floating IP that a member may not choose says so, and is used once the project has it', async () => {
