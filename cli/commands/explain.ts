@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { STEPS } from '../../functions/all.ts';
 import { explain } from '../../shared/operations/explain/explain.ts';
 import { scopedTo } from '../../shared/operations/fleet.ts';
 import { EXIT } from '../exit-codes.ts';
@@ -21,7 +22,7 @@ export function addExplain(program: Command): void {
   withPolicyOptions(withOperatorOptions(command)).action((machine: string, options: OperatorOptions) =>
     operate(options, 'reads', async (opened, dialogue) => {
       dialogue.progress('Reading the cluster and the cloud');
-      const explanation = await explain(scopedTo(opened.runtime, [machine]), machine);
+      const explanation = await explain(scopedTo(opened.runtime, [machine]), STEPS, machine);
       const problems = explanation.waiting?.worrying === true || explanation.stuckDeletion !== undefined;
       dialogue.report(explanation, (out) => explanationLines(pageFor(out, opened.runtime, options), explanation), {
         problems,

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { DEFAULT_CONCURRENCY, runAll } from '../../functions/all.ts';
+import { DEFAULT_CONCURRENCY, runAll, STEPS } from '../../functions/all.ts';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { observe } from '../../shared/operations/observe.ts';
 import { withLogOptions } from '../logging.ts';
@@ -16,7 +16,7 @@ export function addRun(program: Command): void {
       serve(
         options,
         options.observe
-          ? { readsQueues: false, onlyReads: true, work: observe }
+          ? { readsQueues: false, onlyReads: true, work: (runtime, signal) => observe(runtime, STEPS, signal) }
           : { readsQueues: true, work: (runtime, signal) => runAll(runtime, signal, options.concurrency) },
       ),
     );

@@ -3,9 +3,9 @@ import type { Attempt, Owner } from '../../shared/lifecycle/record.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import type { Json } from '../../shared/text/json.ts';
 
-export function bootRequest(plan: ResolvedSpec, owner: Owner, attempt: Attempt, userData: string | undefined): Json {
-  const { serverSpec, flavorId, imageId, serverGroup } = plan;
-  const fromVolume = plan.volumes.some(({ disk }) => disk === 'root');
+export function bootRequest(spec: ResolvedSpec, owner: Owner, attempt: Attempt, userData: string | undefined): Json {
+  const { serverSpec, flavorId, imageId, serverGroup } = spec;
+  const fromVolume = spec.volumes.some(({ disk }) => disk === 'root');
   const hints = { ...serverSpec.schedulerHints, ...(serverGroup && { group: serverGroup.id }) };
   return {
     server: {
@@ -20,7 +20,7 @@ export function bootRequest(plan: ResolvedSpec, owner: Owner, attempt: Attempt, 
       metadata: serverSpec.metadata,
       config_drive: serverSpec.configDrive || undefined,
       user_data: userData,
-      block_device_mapping_v2: serverSpec.disks.length > 0 ? blockDevices(plan, attempt, fromVolume) : undefined,
+      block_device_mapping_v2: serverSpec.disks.length > 0 ? blockDevices(spec, attempt, fromVolume) : undefined,
     },
     'os:scheduler_hints': Object.keys(hints).length > 0 ? hints : undefined,
   };

@@ -1,18 +1,39 @@
 import { reason } from '../../shared/errors/reason.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
-import { again, type Decision, type Situation, wait } from '../../shared/lifecycle/decision.ts';
+import type { Remove } from '../../shared/inventory/teardown.ts';
+import { widened } from '../../shared/lifecycle/created-names.ts';
+import { act, again, type Decision, startOver, wait } from '../../shared/lifecycle/decision.ts';
 import { editedFields } from '../../shared/lifecycle/machine.ts';
-import { type MachineRecord, withAttempt } from '../../shared/lifecycle/record.ts';
-import { abandon, newAttempt, portPointers, widened } from '../../shared/lifecycle/transitions.ts';
+import type { Situation } from '../../shared/lifecycle/situation.ts';
+import { abandon, beginAttempt, portPointers, startBoot } from '../../shared/lifecycle/transitions.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 export interface CreateObservation {
-  plan: ResolvedSpec;
+  spec: ResolvedSpec;
   userData: string | undefined;
   inventory: Inventory;
+  /** The inventory is what this delivery has made, and was not read from the cloud. */
+  justMade?: boolean;
 }
+
+export interface Prepare {
+  kind: 'prepare';
+  spec: ResolvedSpec;
+  attemptId: string;
+  existing: Inventory;
+  /** What it makes is all that the boot needs, and nothing else is on its way. */
+  bootFollows: boolean;
+}
+
+export interface Boot {
+  kind: 'boot';
+  spec: ResolvedSpec;
+  userData: string | undefined;
+}
+
+export type CreateAction = Prepare | Boot | Remove;
 
 /** What must be settled before the spec is even read. */
 export function decideBeforeCreate({ machine, record }: Situation): Decision | undefined {
@@ -20,23 +41,19 @@ export function decideBeforeCreate({ machine, record }: Situation): Decision | u
   if (machine.awaiting) return wait(record, machine.awaiting, 10 * MINUTE);
   const edited = editedFields(machine, record);
   if (edited.length === 0) return undefined;
-  return again(withAttempt(record, { stage: 'clearing' }), `Start afresh: ${edited.join(', ')} changed before boot.`);
+  return again(abandon(record), `Start afresh: ${edited.join(', ')} changed before boot.`);
 }
 
-export function decideCreate(situation: Situation, { plan, userData, inventory }: CreateObservation): Decision {
+export function decideCreate(
+  situation: Situation,
+  { spec, userData, inventory, justMade }: CreateObservation,
+): Decision<CreateAction> {
   const { now, policy } = situation;
-  const attempt = situation.record.attempt ?? newAttempt(situation);
-  const record: MachineRecord = { ...situation.record, attempt };
-  const existing = ofAttempt(inventory, attempt.id);
-  const ports = plan.ports.flatMap(({ name }) => firstNamed(existing.ports, name) ?? []);
-  const volumes = plan.volumes.flatMap(({ name }) => firstNamed(existing.volumes, name) ?? []);
-  const booting = withAttempt(record, {
-    stage: 'booting',
-    bootAt: now,
-    ports: portPointers(ports),
-    volumeIds: volumes.map(({ id }) => id),
-  });
-  const open = { openUntil: now + policy.bootGraceMs };
+  const record = beginAttempt(situation);
+  const attemptId = record.attempt.id;
+  const existing = ofAttempt(inventory, attemptId);
+  const ports = spec.ports.flatMap(({ name }) => firstNamed(existing.ports, name) ?? []);
+  const volumes = spec.volumes.flatMap(({ name }) => firstNamed(existing.volumes, name) ?? []);
 
   // Only a record that was rolled back can be this far behind the cloud.
   if (existing.otherServers.length > 0 || inventory.otherServers.some((server) => holdsPort(inventory, server.id))) {
@@ -46,38 +63,45 @@ export function decideCreate(situation: Situation, { plan, userData, inventory }
   const strays = inventory.otherServers.filter((server) => !server.going);
   if (strays.length > 0) {
     const summary = `Delete ${describe(strays)}, left by an earlier attempt.`;
-    return { ...wait(record, reason('ServerDeleting', summary), SECOND), summary, effect: remove(strays) };
+    return {
+      ...wait(record, reason('ServerDeleting', summary), SECOND),
+      summary,
+      action: { kind: 'remove', resources: strays },
+    };
   }
-  const taken = ports.find((port) => port.deviceId !== '');
+  const taken = ports.find((port) => port.deviceId !== undefined);
   if (taken)
     return wait(record, reason('ResourceInUse', `Port ${taken.id} is bound to ${taken.deviceId}.`), 60 * SECOND);
 
-  if (!isPrepared(plan, existing)) {
-    const footprint = widened(record.footprint, {
-      ports: plan.ports.map(({ name }) => name),
-      volumes: plan.volumes.map(({ name }) => name),
-      floatingIps: plan.serverSpec.floatingIp ? [plan.serverSpec.floatingIp.address] : [],
-      trunks: plan.ports.some(({ trunk }) => trunk),
+  if (!isPrepared(spec, existing)) {
+    const createdNames = widened(record.createdNames, {
+      ports: spec.ports.map(({ name }) => name),
+      volumes: spec.volumes.map(({ name }) => name),
+      floatingIps: spec.serverSpec.floatingIp ? [spec.serverSpec.floatingIp.address] : [],
+      trunks: spec.ports.some(({ trunk }) => trunk),
     });
     const summary = 'Create the ports and whatever else the server needs.';
-    return again({ ...record, ...open, footprint }, summary, { kind: 'prepare', plan, existing });
+    const bootFollows =
+      !justMade && record.openUntil === undefined && spec.volumes.length === 0 && !spec.serverSpec.floatingIp;
+    const intent = { ...record, openUntil: now + policy.bootGraceMs, createdNames };
+    return act(intent, summary, { kind: 'prepare', spec, attemptId, existing, bootFollows });
   }
 
   const broken = volumes.find(({ status }) => status.startsWith('error'));
   if (broken)
-    return abandon(record, reason('VolumeError', `Cinder could not make volume ${broken.name} (${broken.id}).`));
+    return startOver(record, reason('VolumeError', `Cinder could not make volume ${broken.name} (${broken.id}).`));
   const pending = volumes.find(({ status }) => status !== 'available');
   if (pending) {
-    const since = record.hold?.cause.code === 'VolumePending' ? record.hold.since : now;
+    const since = record.waitingOn?.cause.code === 'VolumePending' ? record.waitingOn.since : now;
     const ms = Math.min(30 * SECOND, 2 * SECOND + (now - since) / 4);
     return wait(record, reason('VolumePending', `Volume ${pending.name} (${pending.id}) is ${pending.status}.`), ms);
   }
 
   return {
     summary: 'Boot the server.',
-    record: { ...booting, ...open },
-    effect: { kind: 'boot', plan, userData },
-    // A survey notices the end of the build long before this.
+    record: startBoot({ ...situation, record }, { ports: portPointers(ports), volumeIds: volumes.map(({ id }) => id) }),
+    action: { kind: 'boot', spec, userData },
+    // A cloud scan notices the end of the build long before this.
     outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: 60 * SECOND },
   };
 }
@@ -91,15 +115,15 @@ export function hasTags(resource: Resource, tags: readonly string[]): boolean {
   return tags.every((tag) => resource.tags.includes(tag));
 }
 
-function isPrepared(plan: ResolvedSpec, { ports, trunks, volumes, floatingIps }: Inventory): boolean {
-  const portsReady = plan.ports.every(({ name, tags, trunk }, index) => {
+function isPrepared(spec: ResolvedSpec, { ports, trunks, volumes, floatingIps }: Inventory): boolean {
+  const portsReady = spec.ports.every(({ name, tags, trunk }, index) => {
     const port = firstNamed(ports, name);
     if (!port || !hasTags(port, tags)) return false;
     if (trunk && !trunks.some((found) => found.portId === port.id && hasTags(found, tags))) return false;
-    return index > 0 || !plan.serverSpec.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
+    return index > 0 || !spec.serverSpec.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
   });
-  const groupReady = !plan.serverGroup || plan.serverGroup.id !== undefined;
-  return portsReady && groupReady && plan.volumes.every(({ name }) => firstNamed(volumes, name));
+  const groupReady = !spec.serverGroup || spec.serverGroup.id !== undefined;
+  return portsReady && groupReady && spec.volumes.every(({ name }) => firstNamed(volumes, name));
 }
 
 function ofAttempt(inventory: Inventory, id: string): Inventory {
@@ -115,8 +139,4 @@ function ofAttempt(inventory: Inventory, id: string): Inventory {
 
 function holdsPort({ ports }: Inventory, serverId: string): boolean {
   return ports.some(({ deviceId }) => deviceId === serverId);
-}
-
-function remove(resources: Resource[]): Decision['effect'] {
-  return { kind: 'remove', resources };
 }

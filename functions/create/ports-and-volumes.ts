@@ -1,65 +1,57 @@
 import { BlockList, isIPv6 } from 'node:net';
 import { TerminalError, TransientError } from '../../shared/errors/errors.ts';
-import type { Inventory } from '../../shared/inventory/inventory.ts';
-import type { Leases } from '../../shared/kubernetes/lease.ts';
+import { reason } from '../../shared/errors/reason.ts';
+import { EMPTY_INVENTORY, type Inventory } from '../../shared/inventory/inventory.ts';
 import { stampedDescription, stampText } from '../../shared/lifecycle/marks.ts';
 import type { Owner } from '../../shared/lifecycle/record.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
-import { OpenStackError } from '../../shared/openstack/faults.ts';
+import { hadNoEffect, isInvalidInput, OpenStackError } from '../../shared/openstack/faults.ts';
 import type { Port, Trunk } from '../../shared/openstack/resources.ts';
-import type { ResolvedSpec, ResolvedPort, ResolvedVolume } from '../../shared/openstack/server-spec.ts';
+import type { ResolvedPort, ResolvedVolume } from '../../shared/openstack/server-spec.ts';
 import { STAMP_METADATA_KEY } from '../../shared/openstack/storage.ts';
-import { digest } from '../../shared/text/json.ts';
-import { firstNamed, hasTags } from './decide.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
+import { outcomeOfError } from '../../shared/reconcile/error-outcome.ts';
+import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
+import { firstNamed, hasTags, type Prepare } from './decide.ts';
+import { ensureServerGroup } from './server-group.ts';
 
-// Longer than a create of unknown outcome is given to land, so that the next holder sees the group if it was made.
-const GROUP_LEASE_SECONDS = 120;
-const KNOWN_VALIDATION =
-  /^Invalid input (for|received)|is not a valid IP for|^Unrecognized attribute|cannot be created in a volume|is too small|smaller than the (image|minimum)|larger than volume size/i;
-
-export interface Preparation {
+interface Preparation extends Prepare {
   cloud: Cloud;
-  leases: Leases;
   owner: Owner;
-  attemptId: string;
-  nonce: string;
-  plan: ResolvedSpec;
-  existing: Inventory;
 }
 
-/** Starts whatever the boot still lacks. Each create carries the ownership mark in the request itself. */
-export function prepare(work: Preparation): Promise<(Port | Trunk)[]>[] {
-  const { plan, existing } = work;
-  const missingVolumes = plan.volumes.filter(({ name }) => !firstNamed(existing.volumes, name));
+/** Makes whatever the boot still lacks. `made` is all that the boot needs, if it can follow at once. */
+export async function prepare(acting: Acting, action: Prepare): Promise<ActionResult & { made?: Inventory }> {
+  const { runtime, machine, record } = acting;
+  const cloud = await acting.cloud();
+  if (!(await ensureServerGroup(acting, cloud, action.spec))) {
+    const cause = reason('DependencyNotReady', 'Another Machine is creating the server group.');
+    return { outcome: { kind: 'wait', cause, ms: 2 * SECOND } };
+  }
+  const results = await Promise.allSettled(startCreates({ ...action, cloud, owner: record.owner }));
+  const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
+  if (errors.some((error) => error instanceof OpenStackError && [400, 404].includes(error.status)))
+    cloud.session.forgetLookups();
+  if (errors.length > 0)
+    return { mayStillLand: !errors.every(hadNoEffect), outcome: outcomeOfError(runtime, machine, errors[0]) };
+
+  const made = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const [ports, trunks] = [made.filter((one) => one.kind === 'port'), made.filter((one) => one.kind === 'trunk')];
+  return { made: action.bootFollows ? { ...EMPTY_INVENTORY, ports, trunks } : undefined };
+}
+
+/** Each create carries the ownership mark in the request itself. */
+function startCreates(work: Preparation): Promise<(Port | Trunk)[]>[] {
+  const { spec, existing } = work;
+  const missingVolumes = spec.volumes.filter(({ name }) => !firstNamed(existing.volumes, name));
   return [
-    ...plan.ports.map(async (wanted, index) => {
+    ...spec.ports.map(async (wanted, index) => {
       const made = await blaming(wanted.field, preparePort(work, wanted));
       if (index === 0) await attachFloatingIp(work, made[0]);
       return made;
     }),
     ...missingVolumes.map((wanted) => blaming(wanted.field, createVolume(work, wanted)).then(() => [])),
   ];
-}
-
-/** Nova lets many groups share a name, so Machines that race for one take a Lease. False while another holds it. */
-export async function ensureServerGroup({ cloud, leases, owner, nonce, plan }: Preparation): Promise<boolean> {
-  if (!plan.serverGroup || plan.serverGroup.id !== undefined) return true;
-  const { name } = plan.serverGroup;
-  const lease = {
-    namespace: owner.namespace,
-    name: `machineq-server-group-${digest([await cloud.session.projectId(), name], 12)}`,
-  };
-  if ((await leases.acquire(lease, nonce, GROUP_LEASE_SECONDS)) !== nonce) return false;
-  let creating = false;
-  try {
-    creating = !(await cloud.compute.serverGroups()).some((group) => group.name === name);
-    if (creating) await cloud.compute.createServerGroup(name);
-  } catch (error) {
-    if (!creating || (error instanceof TransientError && !error.mayTakeEffect)) await leases.release(lease, nonce);
-    throw error;
-  }
-  await leases.release(lease, nonce);
-  return true;
 }
 
 async function preparePort(
@@ -95,13 +87,13 @@ function createVolume({ cloud, owner, attemptId }: Preparation, wanted: Resolved
 }
 
 /** An address that the project has is borrowed. Any other is allocated, with our mark, and released on deletion. */
-async function attachFloatingIp({ cloud, owner, attemptId, plan, existing }: Preparation, port: Port): Promise<void> {
-  if (!plan.serverSpec.floatingIp) return;
-  const { field, address } = plan.serverSpec.floatingIp;
+async function attachFloatingIp({ cloud, owner, attemptId, spec, existing }: Preparation, port: Port): Promise<void> {
+  if (!spec.serverSpec.floatingIp) return;
+  const { field, address } = spec.serverSpec.floatingIp;
   const [known] = await cloud.network.floatingIps({ floating_ip_address: address });
   if (known?.portId === port.id) return;
   // A create that took effect late can put a twin ahead of the port that was given the address.
-  const onTwin = existing.ports.some(({ id, deviceId }) => id === known?.portId && deviceId === '');
+  const onTwin = existing.ports.some(({ id, deviceId }) => id === known?.portId && deviceId === undefined);
   if (known?.portId && !onTwin)
     throw new TransientError('ResourceInUse', `${field}: ${address} is attached to port ${known.portId}.`);
   if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id, known.revision));
@@ -132,18 +124,12 @@ async function externalNetworkOf({ network }: Cloud, field: string, address: str
   );
 }
 
-/** A bare 400 proves nothing about the spec. A validation message that we know does. */
+/** Names the spec's field in a refusal that proves it wrong. */
 async function blaming<T>(field: string, call: Promise<T>): Promise<T> {
   try {
     return await call;
   } catch (error) {
-    const invalid =
-      error instanceof OpenStackError &&
-      error.status === 400 &&
-      error.type !== undefined &&
-      KNOWN_VALIDATION.test(error.words);
-    // What was found a moment ago may be gone. That takes a fresh look-up, which the retry makes.
-    if (!invalid || /could not be found|not found|invalid image/i.test(error.words)) throw error;
+    if (!isInvalidInput(error)) throw error;
     throw new TerminalError(`${field}: ${error.message}`, error.cause.requestId);
   }
 }

@@ -1,8 +1,10 @@
 import { reason } from '../../shared/errors/reason.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import type { PodFacts } from '../../shared/kubernetes/pods.ts';
-import { again, type Decision, type Situation, wait } from '../../shared/lifecycle/decision.ts';
+import { again, type Decision, wait } from '../../shared/lifecycle/decision.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
+import type { Situation } from '../../shared/lifecycle/situation.ts';
+import { hooksDue } from '../../shared/lifecycle/state.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 export interface DrainObservation {
@@ -15,23 +17,29 @@ export interface DrainObservation {
   cordonedPeer?: string;
 }
 
-export function needsDrain({ machine, record }: Situation): boolean {
-  return machine.deleting && machine.nodeName !== undefined && !machine.skipDrain && !record.drain?.ended;
+export interface Drain {
+  kind: 'drain';
+  node: NodeFacts;
+  evict: PodFacts[];
+  graceSeconds: number | undefined;
+  /** How long the decision waits afterwards. */
+  waitMs: number;
 }
 
 /** Hooks wait for another controller, so they are decided without asking the cloud. */
-export function decideHooks(situation: Situation): Decision | undefined {
-  const { machine, record } = situation;
-  const kind = needsDrain(situation) ? 'preDrain' : 'preTerminate';
-  const hooks = machine.hooks[kind];
-  if (!machine.deleting || hooks.length === 0) return undefined;
-  return wait(record, reason('HookPresent', `Waiting for the ${kind} hooks: ${hooks.join(', ')}.`), 5 * MINUTE);
+export function waitForHooks({ machine, record }: Situation): Decision {
+  const kind = hooksDue(machine, record);
+  return wait(
+    record,
+    reason('HookPresent', `Waiting for the ${kind} hooks: ${machine.hooks[kind].join(', ')}.`),
+    5 * MINUTE,
+  );
 }
 
 export function decideDrain(
   { record, now, policy }: Situation,
   { node, serverGone, pods, cordonedPeer }: DrainObservation,
-): Decision {
+): Decision<Drain> {
   const drain = { since: now, ...record.drain, controlPlane: node?.controlPlane || undefined };
   const end = (ended: NonNullable<MachineRecord['drain']>['ended'], summary: string): Decision =>
     again({ ...record, drain: { ...drain, ended } }, summary);
@@ -61,7 +69,13 @@ export function decideDrain(
   return {
     ...(remaining.length > 0 ? waiting : again({ ...record, drain }, '')),
     summary: evict.length > 0 ? `Evict ${podList(evict)} from Node ${node.name}.` : `Cordon Node ${node.name}.`,
-    effect: { kind: 'drain', node, evict, graceSeconds: unreachable ? 1 : undefined },
+    action: {
+      kind: 'drain',
+      node,
+      evict,
+      waitMs: remaining.length > 0 ? ms : 0,
+      graceSeconds: unreachable ? 1 : undefined,
+    },
   };
 }
 

@@ -1,32 +1,50 @@
 import { reason } from '../../shared/errors/reason.ts';
-import { absenceUnproven, EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../shared/inventory/inventory.ts';
+import { type Balancer, decideToLeave, type LeavePool, waitForBalancer } from '../../shared/inventory/api-endpoint.ts';
+import { absenceUnproven, type Inventory, resourcesIn, serversIn } from '../../shared/inventory/inventory.ts';
+import { nextInTeardown, type Remove } from '../../shared/inventory/teardown.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import { refText } from '../../shared/lifecycle/dead-letter.ts';
-import { again, type Decision, retry, type Situation, wait } from '../../shared/lifecycle/decision.ts';
+import { act, again, type Decision, retry, wait } from '../../shared/lifecycle/decision.ts';
 import { bootForbidden } from '../../shared/lifecycle/machine.ts';
-import { type MachineRecord, withAttempt } from '../../shared/lifecycle/record.ts';
-import { withServer, withServerGone } from '../../shared/lifecycle/transitions.ts';
-import { SECOND } from '../../shared/platform/clock.ts';
-import { decideTeardown } from './decide-teardown.ts';
+import { withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
+import type { Situation } from '../../shared/lifecycle/situation.ts';
+import { confirmBoot, endAttempt } from '../../shared/lifecycle/transitions.ts';
+import { describe } from '../../shared/openstack/resources.ts';
+import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 export interface DeleteObservation {
   inventory: Inventory;
-  node: NodeFacts | undefined;
+  node?: NodeFacts;
 }
 
-/** Stands in for a look at the cloud, where none is needed. */
-export function clearedInventory({ cleared, attempt, server }: MachineRecord): Inventory {
-  const id = cleared && server?.status === 'DELETED' ? attempt?.serverId : undefined;
-  return id === undefined ? EMPTY_INVENTORY : { ...EMPTY_INVENTORY, pointer: { kind: 'gone', id } };
+export interface Teardown extends Remove {
+  /** Nothing is left after these. */
+  last?: true;
+}
+
+export interface Finalize {
+  kind: 'finalize';
+  node?: NodeFacts;
+}
+
+/** A missing balancer, pool or member is fine. */
+export function decideLeavingPools({ record, now }: Situation, balancers: Balancer[]): Decision<LeavePool> | undefined {
+  const balancer = balancers.find(({ members }) => members.length > 0);
+  const member = balancer?.members[0];
+  if (!member) return undefined;
+  return balancer.status === 'ACTIVE' ? decideToLeave(record, member) : waitForBalancer(record, balancer, now);
 }
 
 /** Deletes a Machine's resources, or those of an attempt that was given up. */
-export function decideDelete(situation: Situation, { inventory, node }: DeleteObservation): Decision {
+export function decideDelete(
+  situation: Situation,
+  { inventory, node }: DeleteObservation,
+): Decision<Teardown | Finalize> {
   const { machine, now } = situation;
   const { pointer } = inventory;
   let { record } = situation;
   if (!machine.deleting && pointer?.kind === 'found' && bootForbidden(machine, record)) {
-    return again(withAttempt(record, { stage: 'booted' }), `Keep server ${pointer.id}: it came into use after all.`);
+    return again(confirmBoot(record, pointer.id), `Keep server ${pointer.id}: it came into use after all.`);
   }
   if (pointer?.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
   // It was ours once, or looks as if it is, so letting go would leak it. Nor can it be proven ours and deleted.
@@ -40,18 +58,9 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
   if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);
   if (pointer?.kind === 'gone') record = withServerGone(record);
 
-  const teardown = decideTeardown(record, inventory);
-  if (teardown) {
-    // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
-    const { effect } = teardown;
-    const last =
-      effect?.kind === 'remove' &&
-      machine.deleting &&
-      record.openUntil === undefined &&
-      resourcesIn(inventory).every(({ kind }) => kind === 'port');
-    return last ? { ...teardown, effect: { ...effect, last } } : teardown;
-  }
-  if (!machine.deleting) return again(withoutAttempt(record), 'The attempt is cleared away: start another.');
+  const teardown = decideTeardown({ ...situation, record }, inventory);
+  if (teardown) return teardown;
+  if (!machine.deleting) return again(endAttempt(record), 'The attempt is cleared away: start another.');
 
   const open = (record.openUntil ?? 0) - now;
   if (open > 0) {
@@ -60,7 +69,28 @@ export function decideDelete(situation: Situation, { inventory, node }: DeleteOb
   }
   const ours = node && ownsNode({ ...situation, record }, pointer, node) ? node : undefined;
   const summary = `Nothing is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
-  return { summary, record, effect: { kind: 'release', node: ours }, outcome: { kind: 'done' } };
+  return { summary, record, action: { kind: 'finalize', node: ours }, outcome: { kind: 'done' } };
+}
+
+function decideTeardown({ machine, record }: Situation, inventory: Inventory): Decision<Teardown> | undefined {
+  const next = nextInTeardown(inventory);
+  if (!next) return undefined;
+  if (next.kind !== 'remove') {
+    const waited = record.waitingOn?.cause.code === 'VolumePending';
+    return next.kind === 'wait' ? wait(record, next.why, (waited ? 10 : 2) * SECOND) : retry(record, next.why);
+  }
+  const summary = `Delete ${describe(next.resources)}.`;
+  const servers = serversIn(inventory);
+  if (servers.length > 0) {
+    // The request is repeated on purpose: that is what frees a server whose host has been dead for a minute.
+    const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
+    const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
+    return { ...wait(record, reason('ServerDeleting', message), MINUTE), summary, action: next };
+  }
+  // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
+  const last =
+    machine.deleting && record.openUntil === undefined && resourcesIn(inventory).every(({ kind }) => kind === 'port');
+  return act(record, summary, { ...next, last: last || undefined });
 }
 
 /** A provider id or a nodeRef is only a pointer: the Node is ours only if its server was proven to be. */
@@ -70,10 +100,4 @@ export function ownsNode({ machine, record }: Situation, pointer: Inventory['poi
   return node.linkedTo === undefined
     ? pointer.kind === 'found' || record.server !== undefined
     : node.linkedTo === refText(machine.ref);
-}
-
-function withoutAttempt(record: MachineRecord): MachineRecord {
-  // With nothing left and nothing on its way, the next attempt is free to use another cloud.
-  const unpinned = record.openUntil === undefined ? { cloud: undefined, footprint: undefined } : {};
-  return { ...record, ...unpinned, attempt: undefined, server: undefined };
 }

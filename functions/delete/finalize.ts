@@ -1,23 +1,17 @@
-import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
 import { NODES } from '../../shared/kubernetes/objects.ts';
 import type { Machine } from '../../shared/lifecycle/machine.ts';
-import type { MachineRecord } from '../../shared/lifecycle/record.ts';
 import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
-import type { MachineStore } from '../../shared/reconcile/machine-store.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
+import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
 import { same } from '../../shared/text/json.ts';
+import type { Finalize } from './decide.ts';
 import { endControlPlaneTurn } from './drain.ts';
 
 /** The end of a deletion. The finalizer goes last, so that a crash at any point leaves the rest to be done again. */
-export async function finalize(
-  runtime: Runtime,
-  store: MachineStore,
-  record: MachineRecord,
-  node: NodeFacts | undefined,
-): Promise<void> {
+export async function finalize({ runtime, store, record }: Acting, { node }: Finalize): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
   if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
   if (runtime.policy.protectSecrets && record.cloud) {
@@ -28,10 +22,11 @@ export async function finalize(
   await wakeApiEndpointPeers(runtime, store.machine);
   await store.removeFinalizer();
   await store.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
+  return { gone: true };
 }
 
 /** The API's floating IP comes free with the port that had it, and nothing else would tell the others to take it. */
-export async function wakeApiEndpointPeers(runtime: Runtime, { apiEndpoint, ref, uid }: Machine): Promise<void> {
+async function wakeApiEndpointPeers(runtime: Runtime, { apiEndpoint, ref, uid }: Machine): Promise<void> {
   if (apiEndpoint?.kind !== 'floating-ip') return;
   const peers: Machine[] = [];
   const collect = (api: MachineApi): Promise<void> =>

@@ -1,8 +1,9 @@
 import middy from '@middy/core';
+import type { Context as LambdaContext } from 'aws-lambda';
 import * as z from 'zod';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { HandlerContext } from '../../shared/reconcile/queue-handler.ts';
-import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { type Runtime, runtimeUntil } from '../../shared/reconcile/runtime.ts';
 import { Forwarder } from './forwarder.ts';
 
 /** With `seconds`, it is one of a series of scheduled runs. Without, it runs until the context's signal aborts. */
@@ -12,24 +13,26 @@ const ForwardEvent = z.object({
   remote: z.boolean().optional(),
 });
 
-export type ForwardHandler = (
-  event: z.infer<typeof ForwardEvent>,
-  context: HandlerContext & { signal?: AbortSignal },
-) => Promise<void>;
+type ForwardEvent = z.infer<typeof ForwardEvent>;
+type ForwardContext = HandlerContext & { signal?: AbortSignal };
+
+export type ForwardHandler = (event: ForwardEvent, context: ForwardContext) => Promise<void>;
 
 /** Lists and watches Machines, and puts what they need on the queues. */
 export function forwardHandler(runtime: Runtime): ForwardHandler {
-  return middy({ timeoutEarlyInMillis: 2 * SECOND }).handler(async (event, context) => {
-    const { seconds, remote } = ForwardEvent.parse(event);
-    const { signal } = context as { signal?: AbortSignal };
-    const stop = new AbortController();
-    signal?.addEventListener('abort', () => stop.abort(), { once: true });
-    if (signal?.aborted) stop.abort();
-    if (seconds) void runtime.clock.sleep(seconds * SECOND, stop.signal).then(() => stop.abort());
-    try {
-      await new Forwarder(runtime).run(stop.signal, { continuing: seconds !== undefined, remote });
-    } finally {
-      stop.abort();
-    }
-  }) as unknown as ForwardHandler;
+  const handler = middy<ForwardEvent, void>({ timeoutEarlyInMillis: 2 * SECOND }).handler(
+    async (event, context: ForwardContext, { signal: timeUp }) => {
+      const { seconds, remote } = ForwardEvent.parse(event);
+      const stop = new AbortController();
+      const end = (): void => stop.abort();
+      const limited = context.getRemainingTimeInMillis !== undefined;
+      for (const signal of [context.signal, limited ? timeUp : undefined])
+        signal?.addEventListener('abort', end, { signal: stop.signal });
+      if (context.signal?.aborted) end();
+      if (seconds) void runtime.clock.sleep(seconds * SECOND, stop.signal).then(end);
+      const forwarder = new Forwarder(limited ? runtimeUntil(runtime, timeUp) : runtime);
+      await forwarder.run(stop.signal, { continuing: seconds !== undefined, remote }).finally(end);
+    },
+  );
+  return (event, context) => handler(event, context as LambdaContext);
 }

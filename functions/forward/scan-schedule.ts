@@ -47,10 +47,10 @@ export class ScanSchedule {
     this.clouds.set(id, cloud);
     this.cloudOf.set(key, id);
     cloud.members.add(key);
-    const { hold } = record;
-    const moving = hold?.cause.code === 'ServerBuilding' || hold?.cause.code === 'ServerDeleting';
-    cloud.busy[moving && now - hold.since < BUSY_FOR_MS ? 'add' : 'delete'](key);
-    cloud.preparing[stepOf(machine) === 'create' && !hold ? 'add' : 'delete'](key);
+    const { waitingOn } = record;
+    const moving = waitingOn?.cause.code === 'ServerBuilding' || waitingOn?.cause.code === 'ServerDeleting';
+    cloud.busy[moving && now - waitingOn.since < BUSY_FOR_MS ? 'add' : 'delete'](key);
+    cloud.preparing[stepOf(machine) === 'create' && !waitingOn ? 'add' : 'delete'](key);
   }
 
   askForFullLists(): void {

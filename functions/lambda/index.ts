@@ -1,3 +1,5 @@
+import middy from '@middy/core';
+import type { HandlerContext } from '../../shared/reconcile/queue-handler.ts';
 import { createHandler } from '../create/handler.ts';
 import { deleteHandler } from '../delete/handler.ts';
 import { forwardHandler } from '../forward/handler.ts';
@@ -7,16 +9,20 @@ import { openRuntime } from './open-runtime.ts';
 
 const { runtime, meter } = openRuntime();
 
+const flush = (): void => meter.flush();
 /** Lambda may freeze the process, for good, as soon as a handler returns. */
-function flushing<Event, Context, Result>(
-  handler: (event: Event, context: Context) => Promise<Result>,
-): (event: Event, context: Context) => Promise<Result> {
-  return (event, context) => handler(event, context).finally(() => meter.flush());
+const flushMetrics: middy.MiddlewareObj = { after: flush, onError: flush };
+
+function onLambda<Event>(
+  handler: (event: Event, context: HandlerContext) => Promise<unknown>,
+): middy.MiddyfiedHandler<Event> {
+  // Each handler keeps its own deadline.
+  return middy<Event>({ timeoutEarlyInMillis: 0 }).use(flushMetrics).handler(handler);
 }
 
-export const forward = flushing(forwardHandler(runtime));
-export const create = flushing(createHandler(runtime));
-export const poll = flushing(pollHandler(runtime));
-export const retry = flushing(retryHandler(runtime));
-const remove = flushing(deleteHandler(runtime));
+export const forward = onLambda(forwardHandler(runtime));
+export const create = onLambda(createHandler(runtime));
+export const poll = onLambda(pollHandler(runtime));
+export const retry = onLambda(retryHandler(runtime));
+const remove = onLambda(deleteHandler(runtime));
 export { remove as delete };

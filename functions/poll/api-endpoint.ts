@@ -1,28 +1,26 @@
 import { TransientError } from '../../shared/errors/errors.ts';
-import type { Balancer } from '../../shared/inventory/api-endpoint.ts';
+import { findBalancer, leavePool, unlessBusy } from '../../shared/inventory/api-endpoint.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
-import { type Decision, retry, type Situation } from '../../shared/lifecycle/decision.ts';
-import { stampText } from '../../shared/lifecycle/marks.ts';
-import type { MachineRecord } from '../../shared/lifecycle/record.ts';
+import { type Decision, retry } from '../../shared/lifecycle/decision.ts';
+import type { Situation } from '../../shared/lifecycle/situation.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
-import { OpenStackError } from '../../shared/openstack/faults.ts';
-import { decideApiEndpoint, type ApiEndpointChange, inPlace } from './decide-api-endpoint.ts';
+import { type ApiEndpointAction, decideApiEndpoint, inPlace } from './decide-api-endpoint.ts';
 
-/** Adds the API's ingress to a poll's verdict. Trouble with it is reported, and never costs the verdict itself. */
-export async function withApiEndpoint(
+/** What follows a poll's verdict on a server that gets the cluster's API traffic. An error here never costs that verdict. */
+export async function planApiEndpoint(
   cloud: Cloud,
   { pointer }: Inventory,
   given: Situation,
-  verdict: Decision,
-): Promise<Decision> {
+  verdict: Decision<unknown>,
+): Promise<Decision<ApiEndpointAction> | undefined> {
   const { apiEndpoint } = given.machine;
   const { record, outcome } = verdict;
   const inService = pointer?.kind === 'found' && pointer.server.status === 'ACTIVE' && !record.failure;
-  if (!apiEndpoint || !inService || outcome.kind !== 'done') return verdict;
+  if (!apiEndpoint || !inService || outcome.kind !== 'done') return undefined;
   try {
     const seen =
       apiEndpoint.kind === 'balancer'
-        ? { balancer: await cloud.balancers.find(apiEndpoint.balancer, record.owner) }
+        ? { balancer: await findBalancer(cloud, apiEndpoint.balancer, record.owner) }
         : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: apiEndpoint.address }))[0] };
     return (
       decideApiEndpoint({ ...given, record }, apiEndpoint, pointer.server, seen) ??
@@ -34,39 +32,24 @@ export async function withApiEndpoint(
   }
 }
 
-export async function joinedBalancers({ balancers }: Cloud, { footprint, owner }: MachineRecord): Promise<Balancer[]> {
-  const found = await Promise.all((footprint?.balancers ?? []).map((name) => balancers.find(name, owner)));
-  return found.filter((balancer) => balancer !== undefined);
-}
-
-export function changeApiEndpoint(
-  { balancers, network }: Cloud,
-  { owner, attempt }: MachineRecord,
-  change: ApiEndpointChange,
-): Promise<void> {
-  switch (change.kind) {
-    case 'leave':
-      return balancers.removeMember(change.member).catch(unlessBusy);
-    case 'join': {
-      const { name, address, port, subnetId } = change;
-      const tags = [...change.tags, stampText(owner, attempt?.id ?? '')];
-      return balancers
-        .addMember(change.poolId, { name, address, protocol_port: port, subnet_id: subnetId, tags })
+export function changeApiEndpoint(cloud: Cloud, action: ApiEndpointAction): Promise<void> {
+  switch (action.kind) {
+    case 'leavePool':
+      return leavePool(cloud, action);
+    case 'joinPool': {
+      const { poolId, name, address, port, subnetId, tags } = action;
+      return cloud.balancers
+        .addMember(poolId, { name, address, protocol_port: port, subnet_id: subnetId, tags })
         .catch(unlessBusy);
     }
-    case 'attach':
+    case 'attachApiAddress':
       // Conditional, or the slower of two machines would take it from the faster.
-      return change.ip
-        ? network.attachFloatingIp(change.ip.id, change.portId, change.ip.revision)
-        : network.createFloatingIp({
-            floating_ip_address: change.address,
-            floating_network_id: change.externalNetworkId,
-            port_id: change.portId,
+      return action.ip
+        ? cloud.network.attachFloatingIp(action.ip.id, action.portId, action.ip.revision)
+        : cloud.network.createFloatingIp({
+            floating_ip_address: action.address,
+            floating_network_id: action.externalNetworkId,
+            port_id: action.portId,
           });
   }
-}
-
-/** Another machine's change got there first. That is no trouble: the next look finds the balancer busy, and waits. */
-function unlessBusy(error: unknown): void {
-  if (!(error instanceof OpenStackError && error.status === 409 && /immutable/i.test(error.words))) throw error;
 }

@@ -1,21 +1,21 @@
 import { TransientError } from '../../shared/errors/errors.ts';
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
-import { carriesMark, markOf } from '../../shared/lifecycle/marks.ts';
-import { expectsServer, type MachineRecord } from '../../shared/lifecycle/record.ts';
+import { markOf } from '../../shared/lifecycle/marks.ts';
+import { expectsServer, sameCredentials } from '../../shared/lifecycle/record.ts';
 import { isOursToTouch, stepOf } from '../../shared/lifecycle/route.ts';
 import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
-import { orderedAddresses, type Server } from '../../shared/openstack/resources.ts';
+import type { Server } from '../../shared/openstack/resources.ts';
 import { backoffMs } from '../../shared/platform/backoff.ts';
 import { BoundedMap } from '../../shared/platform/bounded-map.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { chunks } from '../../shared/platform/concurrency.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
 import { MachineStore } from '../../shared/reconcile/machine-store.ts';
-import { outgoing, type CloudScan, wakeUp } from '../../shared/reconcile/messages.ts';
+import { type CloudScan, outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { same } from '../../shared/text/json.ts';
+import { disagrees } from './suspicion.ts';
 
 /** Nova sets `updated` before it commits, and its hosts' clocks differ. */
 const OVERLAP_MS = 20 * SECOND;
@@ -41,16 +41,11 @@ interface Memory {
 
 /** One list for a whole cloud, which wakes only the Machines whose servers differ from their records. */
 export class CloudScanner {
-  private readonly runtime: Runtime;
   // Only ever narrows the window. Forgetting it costs a longer list, and nothing else.
   private readonly memories = new BoundedMap<string, Memory>(MAX_CLOUDS);
 
-  constructor(runtime: Runtime) {
-    this.runtime = runtime;
-  }
-
-  async handle(request: CloudScan): Promise<void> {
-    const { clock, log, meter, random, apis } = this.runtime;
+  async handle(runtime: Runtime, request: CloudScan): Promise<void> {
+    const { clock, log, meter, random, apis } = runtime;
     const key = JSON.stringify([request.api, request.namespace, request.credentials]);
     const memory = this.memories.obtain(key, () => ({
       running: false,
@@ -68,7 +63,7 @@ export class CloudScanner {
     const full = memory.owesFull;
     Object.assign(memory, { running: true, owesFull: false });
     try {
-      await this.survey(api, request, memory, full);
+      await this.scan(runtime, api, request, memory, full);
       Object.assign(memory, { lastAt: now, failures: 0 });
       meter.step('survey', 'done', clock.now() - now);
     } catch (error) {
@@ -87,9 +82,15 @@ export class CloudScanner {
     }
   }
 
-  private async survey(api: MachineApi, request: CloudScan, memory: Memory, full: boolean): Promise<void> {
-    const { clock, queues } = this.runtime;
-    const session = await openSession(this.runtime, api, request.namespace, request.credentials, {
+  private async scan(
+    runtime: Runtime,
+    api: MachineApi,
+    request: CloudScan,
+    memory: Memory,
+    full: boolean,
+  ): Promise<void> {
+    const { clock, queues } = runtime;
+    const session = await openSession(runtime, api, request.namespace, request.credentials, {
       evenIfDeleted: true,
     });
     // Logging in also learns the cloud's clock, which `changes-since` is measured on.
@@ -112,11 +113,12 @@ export class CloudScanner {
     }
 
     const suspects: Machine[] = [];
-    await this.eachMachine(api, request.namespace, full ? undefined : fresh, (machine) => {
+    await this.eachNamed(runtime, api, request.namespace, full ? undefined : fresh, (machine) => {
       const record = currentRecord(machine);
-      if (!record?.cloud || !same(record.cloud.credentials, request.credentials) || !isOursToTouch(machine)) return;
+      if (!record?.cloud || !sameCredentials(record.cloud.credentials, request.credentials) || !isOursToTouch(machine))
+        return;
       // One that is backing off reads its server anyway, when its time comes.
-      if (full && record.hold?.tries) return;
+      if (full && record.waitingOn?.tries) return;
       const own = byId.get(record.attempt?.serverId ?? '');
       const related = [...(own ? [own] : []), ...(byMark.get(markOf(record.owner)) ?? [])];
       const justBooted = (record.attempt?.bootAt ?? 0) > startedAt - OVERLAP_MS;
@@ -128,7 +130,8 @@ export class CloudScanner {
   }
 
   /** The Machines named like these servers, or with no servers given, all of them. */
-  private async eachMachine(
+  private async eachNamed(
+    runtime: Runtime,
     api: MachineApi,
     namespace: string,
     servers: Server[] | undefined,
@@ -137,27 +140,13 @@ export class CloudScanner {
     const names = new Set(servers?.map(({ name }) => name));
     if (servers && names.size <= MAX_SINGLE_READS) {
       for (const batch of chunks([...names], READS_AT_ONCE)) {
-        const stores = await Promise.all(
-          batch.map((name) => MachineStore.open(this.runtime, api, { namespace, name })),
-        );
-        for (const handle of stores) if (handle) take(handle.machine);
+        const stores = await Promise.all(batch.map((name) => MachineStore.open(runtime, api, { namespace, name })));
+        for (const store of stores) if (store) take(store.machine);
       }
       return;
     }
-    await eachMachine(this.runtime, api, { namespace, selector: this.runtime.policy.selector }, ({ machine }) => {
+    await eachMachine(runtime, api, { namespace, selector: runtime.policy.selector }, ({ machine }) => {
       if (!servers || names.has(machine.ref.name)) take(machine);
     });
   }
-}
-
-/** Whether a listed server is worth a read by id. A list never decides anything by itself. */
-export function disagrees(record: MachineRecord, listed: Server): boolean {
-  const { attempt, server } = record;
-  // The delivery that sent the boot is about to record it.
-  if (attempt?.stage === 'booting' && listed.status === 'BUILD') return false;
-  if (listed.id !== attempt?.serverId) return listed.status !== 'DELETED' && carriesMark(listed, record.owner);
-  if (listed.status !== server?.status) return true;
-  if (listed.status === 'BUILD' || listed.status === 'DELETED' || listed.going) return false;
-  const macs = attempt.ports.map(({ mac }) => mac);
-  return listed.zone !== server.zone || !same(orderedAddresses(listed, macs), server.addresses);
 }

@@ -1,21 +1,30 @@
 import { reason } from '../../shared/errors/reason.ts';
-import { type Balancer, type Member, memberName } from '../../shared/inventory/api-endpoint.ts';
-import { again, type Decision, retry, type Situation, wait } from '../../shared/lifecycle/decision.ts';
+import {
+  type Balancer,
+  decideToLeave,
+  type LeavePool,
+  memberName,
+  waitForBalancer,
+} from '../../shared/inventory/api-endpoint.ts';
+import { widened } from '../../shared/lifecycle/created-names.ts';
+import { act, type Decision, retry } from '../../shared/lifecycle/decision.ts';
 import type { ApiEndpoint } from '../../shared/lifecycle/machine.ts';
+import { stampText } from '../../shared/lifecycle/marks.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
 import { joinDeadline } from '../../shared/lifecycle/route.ts';
-import { widened } from '../../shared/lifecycle/transitions.ts';
+import type { Situation } from '../../shared/lifecycle/situation.ts';
+import { beginAttempt } from '../../shared/lifecycle/transitions.ts';
 import type { FloatingIp, Server } from '../../shared/openstack/resources.ts';
-import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { MINUTE } from '../../shared/platform/clock.ts';
 import { quoted } from '../../shared/text/plain.ts';
 
-/** No survey of servers shows a member that was removed, or an address that nobody was told to take. */
+/** No scan of servers shows a member that was removed, or an address that nobody was told to take. */
 const RECHECK_MS = 10 * MINUTE;
 
-export type ApiEndpointChange =
-  | { kind: 'join'; poolId: string; name: string; address: string; port: number; subnetId?: string; tags: string[] }
-  | { kind: 'leave'; member: Member }
-  | { kind: 'attach'; address: string; ip?: FloatingIp; externalNetworkId?: string; portId: string };
+export type ApiEndpointAction =
+  | { kind: 'joinPool'; poolId: string; name: string; address: string; port: number; subnetId?: string; tags: string[] }
+  | LeavePool
+  | { kind: 'attachApiAddress'; address: string; ip?: FloatingIp; externalNetworkId?: string; portId: string };
 
 export interface ApiEndpointObservation {
   balancer?: Balancer;
@@ -28,9 +37,9 @@ export function decideApiEndpoint(
   apiEndpoint: ApiEndpoint,
   server: Server,
   seen: ApiEndpointObservation,
-): Decision | undefined {
+): Decision<ApiEndpointAction> | undefined {
   const { machine, now, policy } = situation;
-  const record: MachineRecord = { ...situation.record, ingressReady: undefined };
+  const record: MachineRecord = { ...situation.record, apiEndpointReady: undefined };
   const notReady = (message: string): Decision => retry(record, reason('DependencyNotReady', message));
   const fixed = server.addresses.find(({ network, floating }) => network === apiEndpoint.networkName && !floating);
   const portId = record.attempt?.ports.find(({ mac }) => mac === fixed?.mac)?.id;
@@ -42,8 +51,14 @@ export function decideApiEndpoint(
     if (seen.floatingIp?.portId) return undefined;
     if (!portId)
       return notReady(`None of this Machine's ports is on the cluster's network ${quoted(apiEndpoint.networkName)}.`);
-    const change: ApiEndpointChange = { ...apiEndpoint, kind: 'attach', ip: seen.floatingIp, portId };
-    return again(record, `Attach the API's floating IP ${apiEndpoint.address}.`, { kind: 'ingress', change });
+    const { address, externalNetworkId } = apiEndpoint;
+    return act(record, `Attach the API's floating IP ${address}.`, {
+      kind: 'attachApiAddress',
+      address,
+      externalNetworkId,
+      ip: seen.floatingIp,
+      portId,
+    });
   }
 
   const { balancer } = seen;
@@ -54,56 +69,32 @@ export function decideApiEndpoint(
     const member = balancer.members.find(({ poolId }) => poolId === pool.id);
     if (member?.address === fixed.ip) continue;
     if (balancer.status !== 'ACTIVE') break;
-    if (member) return leave(record, member);
-    const { subnetId, tags } = apiEndpoint;
-    const change: ApiEndpointChange = {
-      kind: 'join',
+    if (member) return decideToLeave(record, member);
+    const createdNames = widened(record.createdNames, { balancers: [balancer.name] });
+    return act({ ...record, createdNames, openUntil: now + policy.bootGraceMs }, `Join pool ${pool.name}.`, {
+      kind: 'joinPool',
       poolId: pool.id,
       name: memberName(pool.name, machine.ref.name),
       address: fixed.ip,
       port,
-      subnetId,
-      tags,
-    };
-    const footprint = widened(record.footprint, { balancers: [balancer.name] });
-    return again({ ...record, footprint, openUntil: now + policy.bootGraceMs }, `Join pool ${pool.name}.`, {
-      kind: 'ingress',
-      change,
+      subnetId: apiEndpoint.subnetId,
+      tags: [...apiEndpoint.tags, stampText(record.owner, beginAttempt(situation).attempt.id)],
     });
   }
   // Another machine's change must not make a member that is in place look unready.
   const wasInPlace =
-    situation.record.ingressReady &&
+    situation.record.apiEndpointReady &&
     balancer.members.filter(({ address }) => address === fixed.ip).length >= apiEndpoint.ports.length;
-  return balancer.status === 'ACTIVE' || wasInPlace ? undefined : busy(record, balancer, now);
+  return balancer.status === 'ACTIVE' || wasInPlace ? undefined : waitForBalancer(record, balancer, now);
 }
 
 /** The poll's own verdict, for a server that gets API traffic. */
-export function inPlace({ machine, policy, now }: Situation, verdict: Decision, ownRecheckAt = Infinity): Decision {
-  const record: MachineRecord = { ...verdict.record, ingressReady: true };
+export function inPlace(
+  { machine, policy, now }: Situation,
+  verdict: Decision<unknown>,
+  ownRecheckAt = Infinity,
+): Decision {
+  const record: MachineRecord = { ...verdict.record, apiEndpointReady: true };
   const recheckAt = Math.min(now + RECHECK_MS, ownRecheckAt, joinDeadline(machine, record, policy) ?? Infinity);
-  return { ...verdict, record, outcome: { kind: 'done', recheckAt } };
-}
-
-/** Traffic stops before the server does. A missing balancer, pool or member is fine. */
-export function decideLeaving({ record, now }: Situation, balancers: readonly Balancer[]): Decision | undefined {
-  const balancer = balancers.find(({ members }) => members.length > 0);
-  const member = balancer?.members[0];
-  if (!member) return undefined;
-  return balancer.status === 'ACTIVE' ? leave(record, member) : busy(record, balancer, now);
-}
-
-function leave(record: MachineRecord, member: Member): Decision {
-  return again({ ...record, ingressReady: undefined }, `Remove load balancer member ${member.name}.`, {
-    kind: 'ingress',
-    change: { kind: 'leave', member },
-  });
-}
-
-function busy(record: MachineRecord, { name, status }: Balancer, now: number): Decision {
-  const why = reason('DependencyNotReady', `Load balancer ${name} is ${status}.`);
-  if (!status.startsWith('PENDING')) return retry(record, why);
-  // An update takes seconds. One that has taken minutes is stuck.
-  const stuck = now - (record.hold?.since ?? now) > 2 * MINUTE;
-  return wait(record, why, (stuck ? 30 : 3) * SECOND);
+  return { summary: verdict.summary, record, outcome: { kind: 'done', recheckAt } };
 }

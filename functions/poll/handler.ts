@@ -1,9 +1,16 @@
 import { type QueueHandler, queueHandler } from '../../shared/reconcile/queue-handler.ts';
+import { reconcile } from '../../shared/reconcile/reconcile.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { reportCapacity } from './capacity.ts';
 import { CloudScanner } from './cloud-scan.ts';
+import { pollStep } from './step.ts';
 
-/** Reads one Machine's server and reaches a verdict, or surveys a whole cloud for the ones worth reading. */
+/** Reads one Machine's server and reaches a verdict, or scans a whole cloud for the ones worth reading. */
 export function pollHandler(runtime: Runtime): QueueHandler {
-  const scanner = new CloudScanner(runtime);
-  return queueHandler(runtime, 'poll', (request) => scanner.handle(request));
+  const scanner = new CloudScanner();
+  return queueHandler(runtime, 'poll', {
+    wake: (invocation, wake) => reconcile(invocation, wake, pollStep),
+    scan: (invocation, request) => scanner.handle(invocation, request),
+    capacity: reportCapacity,
+  });
 }

@@ -1,5 +1,4 @@
 import { type Reason, reason } from '../errors/reason.ts';
-import type { Situation } from '../lifecycle/decision.ts';
 import type { FloatingIp, Port, Resource, Server, Trunk, Volume } from '../openstack/resources.ts';
 
 /** What the cloud holds for one Machine. Every listed resource is provably the Machine's. */
@@ -40,12 +39,6 @@ export function serversIn({ pointer, otherServers }: Inventory): Server[] {
 export function resourcesIn(inventory: Inventory): Resource[] {
   const { floatingIps, trunks, ports, volumes } = inventory;
   return [...serversIn(inventory), ...floatingIps, ...trunks, ...ports, ...volumes];
-}
-
-/** False when it is certain that no create was ever attempted, so that deletion needs no credentials. */
-export function mayOwnResources({ machine, record }: Situation): boolean {
-  if (record.cleared) return false;
-  return record.footprint !== undefined || record.search === true || machine.providerServerId !== undefined;
 }
 
 export function absenceUnproven(serverId: string): Reason {

@@ -14,13 +14,13 @@ export function ownsServer(server: Server, { owner, inherited }: MachineRecord):
 export function ownsPort(
   port: Port,
   record: MachineRecord,
-  footprint: CreatedNames,
+  createdNames: CreatedNames,
   serverIds: readonly string[],
 ): boolean {
   const { owner, inherited } = record;
   if (carriesMark(port, owner)) return true;
   if (!inherited || !madeForCluster(port, owner) || !isNamedFor(port, owner)) return false;
-  return port.deviceId === '' ? footprint.ports.includes(port.name) : serverIds.includes(port.deviceId);
+  return port.deviceId === undefined ? createdNames.ports.includes(port.name) : serverIds.includes(port.deviceId);
 }
 
 /** Older installers named the port of `ID-master-0` `ID-master-port-0`. */

@@ -1,9 +1,10 @@
 import { TransientError } from '../errors/errors.ts';
-import type { Situation } from '../lifecycle/decision.ts';
+import { NO_NAMES, widened } from '../lifecycle/created-names.ts';
 import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
-import { expectsServer, type CreatedNames, type MachineRecord } from '../lifecycle/record.ts';
-import { NO_NAMES, widened } from '../lifecycle/transitions.ts';
+import { type CreatedNames, expectsServer, type MachineRecord } from '../lifecycle/record.ts';
+import type { Situation } from '../lifecycle/situation.ts';
+import { isBootUnconfirmed, isBootUnsettled } from '../lifecycle/state.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import type { Lookup, Port, Resource, Server } from '../openstack/resources.ts';
 import { MINUTE } from '../platform/clock.ts';
@@ -32,17 +33,19 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
   );
   if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
 
-  const footprint = record.search ? widened(record.footprint, machine.footprint()) : (record.footprint ?? NO_NAMES);
+  const createdNames = record.search
+    ? widened(record.createdNames, machine.createdNames())
+    : (record.createdNames ?? NO_NAMES);
   const building = server?.status === 'BUILD' && !scope.everything;
-  const seenPorts = building ? [] : await findPorts(cloud, situation, footprint, server);
+  const seenPorts = building ? [] : await findPorts(cloud, situation, createdNames, server);
   // Deleting a server unbinds its ports. Read before that, a lost server would pass for a bad build, and be replaced.
   if (server && seemsCutOff(server, seenPorts, record))
     ({ pointed, server } = byOwnership(await cloud.compute.server(server.id), record));
   const { otherServers, strangerIds } = await findOtherServers(cloud, situation, id, seenPorts);
   const serverIds = [...(pointed && !server ? [] : [id ?? []].flat()), ...otherServers.map((other) => other.id)];
-  const ports = seenPorts.filter((port) => ownsPort(port, record, footprint, serverIds));
+  const ports = seenPorts.filter((port) => ownsPort(port, record, createdNames, serverIds));
   const attached = scope.everything
-    ? await findAttachments(cloud, situation, footprint, ports, serverIds)
+    ? await findAttachments(cloud, situation, createdNames, ports, serverIds)
     : NO_ATTACHMENTS;
   const inventory: Inventory = { otherServers, strangerIds, ports, ...attached };
 
@@ -82,28 +85,31 @@ export function readPointer(
   id: string,
   expectIt = false,
 ): Promise<Lookup<Server>> {
-  const likely = expectIt && !record.inherited && expectsServer(record) && record.hold?.cause.code !== 'ServerDeleting';
+  const likely =
+    expectIt && !record.inherited && expectsServer(record) && record.waitingOn?.cause.code !== 'ServerDeleting';
   return likely ? sharedReads(session).expectedServer(id, record.owner) : compute.server(id);
 }
 
 /** Whether "there is no server" would be concluded from a list, with nothing like a fence to make it safe. */
 function restsOnAList({ machine, record }: Situation, id: string | undefined): boolean {
-  const open = record.attempt?.stage === 'booting' || record.attempt?.stage === 'fencing';
-  return (record.search === true && id === undefined) || (machine.deleting && (open || record.unseenBoot === true));
+  return (
+    (record.search === true && id === undefined) ||
+    (machine.deleting && (isBootUnsettled(record) || record.unseenBoot === true))
+  );
 }
 
 async function findPorts(
   cloud: Cloud,
   { record }: Situation,
-  footprint: CreatedNames,
+  createdNames: CreatedNames,
   server?: Server,
 ): Promise<Port[]> {
   const { network } = cloud;
-  const ports = await sharedReads(cloud.session).portsNamed(footprint.ports);
+  const ports = await sharedReads(cloud.session).portsNamed(createdNames.ports);
   // A renamed port is still ours, and must not be taken for a deleted one.
   const missing = (record.attempt?.ports ?? [])
     .map(({ id }) => id)
-    .filter((id) => id && !ports.some((port) => port.id === id));
+    .filter((id) => !ports.some((port) => port.id === id));
   ports.push(...(await network.ports({ id: missing })));
   if (record.search) {
     if (server) ports.push(...(await network.ports({ device_id: server.id })));
@@ -122,7 +128,7 @@ async function findOtherServers(
   const { owner, search, openUntil, attempt } = record;
   const listed = search || openUntil !== undefined ? await compute.servers({ tag: searchTag(owner) }) : [];
   // A search can inherit ports whose boot is still on its way, under an earlier mark or another controller's.
-  const unsettled = pointerId === undefined && (attempt?.stage === 'booting' || record.unseenBoot === true);
+  const unsettled = pointerId === undefined && (isBootUnconfirmed(record) || record.unseenBoot === true);
   if (record.inherited && (search || unsettled)) listed.push(...(await compute.servers({ name: owner.name })));
   // A plain list hides a soft-deleted server, and a stray may have no port that leads to it.
   if (record.unseenBoot && !search) {
@@ -134,9 +140,9 @@ async function findOtherServers(
   const awaitsBoot = ({ id }: Port): boolean => unsettled && attempt?.ports.some((own) => own.id === id) === true;
   const bound = ports
     .filter((port) => search || carriesMark(port, owner) || awaitsBoot(port))
-    .map(({ deviceId }) => deviceId);
+    .flatMap(({ deviceId }) => deviceId ?? []);
   const ids = unique([...listed.filter((server) => ownsServer(server, record)).map(({ id }) => id), ...bound]);
-  const read = await allFinished(ids.filter((id) => id !== '' && id !== pointerId).map((id) => compute.server(id)));
+  const read = await allFinished(ids.filter((id) => id !== pointerId).map((id) => compute.server(id)));
   const servers = read.flatMap((answer) => (answer.kind === 'found' ? [answer.value] : []));
   const awaited = ({ id, stamp }: Server): boolean =>
     ports.some((port) => port.deviceId === id && awaitsBoot(port)) ||
@@ -157,26 +163,26 @@ const NO_ATTACHMENTS: Attachments = { trunks: [], volumes: [], floatingIps: [], 
 async function findAttachments(
   { session, network, storage }: Cloud,
   { record }: Situation,
-  footprint: CreatedNames,
+  createdNames: CreatedNames,
   ports: readonly Port[],
   serverIds: readonly string[],
 ): Promise<Attachments> {
   const portIds = ports.map(({ id }) => id);
   const mayHaveTrunks =
-    (footprint.trunks || record.search) && portIds.length > 0 && (await network.hasExtension('trunk'));
+    (createdNames.trunks || record.search) && portIds.length > 0 && (await network.hasExtension('trunk'));
   const trunks = mayHaveTrunks ? await network.trunks({ port_id: portIds }) : [];
-  const floatingIps = await network.floatingIps({ floating_ip_address: footprint.floatingIps });
+  const floatingIps = await network.floatingIps({ floating_ip_address: createdNames.floatingIps });
 
   // With no record, the spec may have been edited since the volumes were made, so their names are not known.
   const everyVolume = record.search && serverIds.length + ports.length > 0 && (await session.offers('Cinder'));
-  const queries = everyVolume ? [{}] : footprint.volumes.map((name) => ({ name }));
+  const queries = everyVolume ? [{}] : createdNames.volumes.map((name) => ({ name }));
   const volumes = distinct((await allFinished(queries.map((query) => storage.volumes(query)))).flat());
   return {
     trunks: trunks.filter((trunk) => ownsTrunk(trunk, record, ports)),
     volumes: volumes.filter((volume) => ownsVolume(volume, record, serverIds, ports)),
     floatingIps: floatingIps.filter((ip) => ownsFloatingIp(ip, record, ports)),
     borrowedFloatingIps: floatingIps.filter(
-      (ip) => !ownsFloatingIp(ip, record, ports) && portIds.includes(ip.portId ?? ''),
+      (ip) => !ownsFloatingIp(ip, record, ports) && portIds.some((id) => id === ip.portId),
     ),
   };
 }
@@ -184,7 +190,7 @@ async function findAttachments(
 /** A server that came and went unseen may have used up its bootstrap token: it must not be booted again. */
 async function findVanished({ session, compute }: Cloud, { machine, record }: Situation): Promise<string | undefined> {
   const { attempt, owner } = record;
-  if (machine.deleting || record.search || attempt?.stage !== 'booting') return undefined;
+  if (machine.deleting || record.search || !attempt || !isBootUnconfirmed(record)) return undefined;
   const changedSince = session.wire.cloudTime(attempt.bootAt ?? 0) - 5 * MINUTE;
   const changed = await compute.servers({ name: owner.name, changedSince });
   const gone = changed.find(

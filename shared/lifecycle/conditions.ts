@@ -3,7 +3,8 @@ import type { Reason } from '../errors/reason.ts';
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
-import type { TimedReason, MachineRecord } from './record.ts';
+import { type MachineRecord, sameCredentials, type TimedReason } from './record.ts';
+import { isBooted } from './state.ts';
 
 export const PHASES = ['Provisioning', 'Provisioned', 'Running', 'Failed', 'Deleting'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -27,8 +28,8 @@ export function phaseOf(machine: Machine, record: MachineRecord): Phase {
 }
 
 /** As opposed to a wait that ends by itself. */
-export function isWorrying(hold: TimedReason | undefined): hold is TimedReason {
-  return hold !== undefined && (hold.tries > 0 || WORRYING_WAITS.includes(hold.cause.code));
+export function isWorrying(waitingOn: TimedReason | undefined): waitingOn is TimedReason {
+  return waitingOn !== undefined && (waitingOn.tries > 0 || WORRYING_WAITS.includes(waitingOn.cause.code));
 }
 
 export function condition(type: string, against: Reason | undefined, severity: Condition['severity']): Condition {
@@ -38,27 +39,33 @@ export function condition(type: string, against: Reason | undefined, severity: C
 }
 
 /** What the Machine is waiting for or has failed of. */
-export function obstacleOf(machine: Machine, { failure, hold, setback }: MachineRecord): Reason | undefined {
+export function obstacleOf(
+  machine: Machine,
+  { failure, waitingOn, lastAttemptError }: MachineRecord,
+): Reason | undefined {
   if (failure && !machine.deleting) return failure.cause;
-  if (!hold || !setback || same(hold.cause, setback.cause)) return hold?.cause ?? setback?.cause;
-  return { ...hold.cause, message: `${hold.cause.message} The last try ended with: ${setback.cause.message}` };
+  if (!waitingOn || !lastAttemptError || same(waitingOn.cause, lastAttemptError.cause))
+    return waitingOn?.cause ?? lastAttemptError?.cause;
+  return {
+    ...waitingOn.cause,
+    message: `${waitingOn.cause.message} The last try ended with: ${lastAttemptError.cause.message}`,
+  };
 }
 
 /** The conditions that machineq adds under every Machine API. Status is only ever a view of the record. */
 export function ownConditions(machine: Machine, record: MachineRecord): Condition[] {
   const failed = phaseOf(machine, record) === 'Failed';
-  const severity = failed ? 'Error' : isWorrying(record.hold) || record.setback ? 'Warning' : 'Info';
+  const severity = failed ? 'Error' : isWorrying(record.waitingOn) || record.lastAttemptError ? 'Warning' : 'Info';
   const obstacle = obstacleOf(machine, record);
   const conditions = [
     condition('Reconciled', obstacle && severity !== 'Info' ? withAdvice(obstacle) : obstacle, severity),
   ];
-  const { server, attempt } = record;
+  const { server } = record;
   if (machine.warnings.length > 0) {
     const message = plain(machine.warnings.join(' '), 2000);
     conditions.push(condition('SpecRecognized', { code: 'IgnoredFields', message }, 'Warning'));
   }
-  if (attempt?.stage === 'booted')
-    conditions.push(condition('SpecApplied', unappliedEdits(machine, record), 'Warning'));
+  if (isBooted(record)) conditions.push(condition('SpecApplied', unappliedEdits(machine, record), 'Warning'));
   if (server && server.status !== 'BUILD') {
     const gone = /DELETED$/.test(server.status) ? { code: 'ServerLost', message: 'The server is gone.' } : undefined;
     conditions.push(condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning'));
@@ -80,7 +87,7 @@ function unappliedEdits(machine: Machine, record: MachineRecord): Reason | undef
   const sentences =
     edits.length > 0 ? [`${edits.join('; ')}. A booted server is never changed: replace the Machine.`] : [];
   const used = record.cloud?.credentials;
-  if (used && machine.credentials && !same(used, machine.credentials)) {
+  if (used && machine.credentials && !sameCredentials(used, machine.credentials)) {
     const { secret, cloudName } = machine.credentials;
     sentences.push(
       `${machine.credentialsField} is now ${quoted(secret)} and cloudName ${quoted(cloudName)}, which have not reached the server. ` +

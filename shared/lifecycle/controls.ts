@@ -3,6 +3,7 @@ import { type Reason, reason } from '../errors/reason.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { digest } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
+import { growable } from '../text/stored-format.ts';
 import { Time } from './dead-letter.ts';
 import type { CloudRecord, CredentialsRef } from './record.ts';
 
@@ -12,23 +13,23 @@ const BRAKE_COUNT = 3;
 const BRAKE_SHARE = 0.2;
 
 /** Without `cloud`, the whole namespace. A cloud is a `cloudName`, or `secret/cloudName`. */
-const Freeze = z.object({ cloud: z.string().optional(), reason: z.string().optional(), since: Time });
+const Freeze = growable({ cloud: z.string().optional(), reason: z.string().optional(), since: Time });
 export type Freeze = z.infer<typeof Freeze>;
 
-const Brake = z.object({
+const Brake = growable({
   /** The first credentials seen for it, as `secret/cloudName`. */
   cloud: z.string(),
   /** When each joined Machine was failed lately, by UID. */
   failed: z.record(z.string(), Time),
   /** It lets go by itself once no Machine has run into it for a whole window. */
-  engaged: z.object({ since: Time, lastHeldAt: Time, joined: z.number(), announced: z.boolean() }).optional(),
+  engaged: growable({ since: Time, lastHeldAt: Time, joined: z.number(), announced: z.boolean() }).optional(),
   /** An operator has looked, and wants the failures to go ahead. */
   waivedUntil: Time.optional(),
 });
 export type Brake = z.infer<typeof Brake>;
 
 /** What every function in a namespace must agree on. It is kept in the cluster. */
-export const Controls = z.object({
+export const Controls = growable({
   v: z.literal(CONTROLS_VERSION),
   freezes: z.array(Freeze).default([]),
   brakes: z.record(z.string(), Brake).default({}),
@@ -37,7 +38,7 @@ export const Controls = z.object({
   /** The whole namespace was handed to another controller. */
   released: z.literal(true).optional(),
   /** For each cloud, the Machine whose `stuck` letter stands for its outage. */
-  outages: z.record(z.string(), z.object({ api: z.string(), name: z.string(), letter: z.string() })).default({}),
+  outages: z.record(z.string(), growable({ api: z.string(), name: z.string(), letter: z.string() })).default({}),
 });
 export type Controls = z.infer<typeof Controls>;
 
@@ -100,6 +101,7 @@ export async function afterFailure(
   const failed = { [uid]: now, ...recent };
   const count = Object.keys(failed).length;
   const joined = count > BRAKE_COUNT ? await countJoined(Object.keys(failed)) : Infinity;
-  if (uid in recent || count <= joined * BRAKE_SHARE) return { cloud: brake.cloud, failed };
-  return { cloud: brake.cloud, failed: recent, engaged: { since: now, lastHeldAt: now, joined, announced: false } };
+  const calm = { ...brake, engaged: undefined, waivedUntil: undefined };
+  if (uid in recent || count <= joined * BRAKE_SHARE) return { ...calm, failed };
+  return { ...calm, failed: recent, engaged: { since: now, lastHeldAt: now, joined, announced: false } };
 }

@@ -1,52 +1,31 @@
-import type { ApiEndpointChange } from '../../functions/poll/decide-api-endpoint.ts';
 import type { Reason } from '../errors/reason.ts';
-import type { Inventory } from '../inventory/inventory.ts';
-import type { NodeFacts } from '../kubernetes/nodes.ts';
-import type { PodFacts } from '../kubernetes/pods.ts';
-import type { Port, Resource, Trunk } from '../openstack/resources.ts';
-import type { ResolvedSpec } from '../openstack/server-spec.ts';
-import type { Machine } from './machine.ts';
-import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
-
-/** All that a decision knows besides what its step observed. */
-export interface Situation {
-  machine: Machine;
-  record: MachineRecord;
-  policy: Policy;
-  now: number;
-  /** Random, and different for each delivery. */
-  nonce: string;
-}
+import { abandon } from './transitions.ts';
 
 export type Outcome =
   | { kind: 'done'; recheckAt?: number }
   | { kind: 'again' }
   | { kind: 'wait'; cause: Reason; ms: number }
-  | { kind: 'retry'; cause: Reason; retryAfterMs?: number; setback?: boolean }
+  | { kind: 'retry'; cause: Reason; retryAfterMs?: number; endsAttempt?: boolean }
   | { kind: 'fail'; cause: Reason };
 
-export type Effect =
-  | { kind: 'prepare'; plan: ResolvedSpec; existing: Inventory }
-  | { kind: 'boot'; plan: ResolvedSpec; userData: string | undefined }
-  | { kind: 'fence'; target: Port | Trunk }
-  | { kind: 'remove'; resources: Resource[]; last?: true }
-  | { kind: 'ingress'; change: ApiEndpointChange }
-  | { kind: 'drain'; node: NodeFacts; evict: PodFacts[]; graceSeconds: number | undefined }
-  | { kind: 'release'; node: NodeFacts | undefined };
-
-export interface Decision {
+export interface Decision<Action = never> {
   /** For an operator: what happens next, and why. */
   summary: string;
-  /** Saved before the effect, if there is one. */
+  /** Saved before the action, if there is one. */
   record: MachineRecord;
-  effect?: Effect;
-  /** What follows, unless the effect fails. */
+  action?: Action;
+  /** What follows, unless the action says otherwise. */
   outcome: Outcome;
 }
 
-export function again(record: MachineRecord, summary: string, effect?: Effect): Decision {
-  return { summary, record, effect, outcome: { kind: 'again' } };
+export function again(record: MachineRecord, summary: string): Decision {
+  return { summary, record, outcome: { kind: 'again' } };
+}
+
+/** Acts, and then looks again at once. */
+export function act<const Action>(record: MachineRecord, summary: string, action: Action): Decision<Action> {
+  return { ...again(record, summary), action };
 }
 
 export function wait(record: MachineRecord, cause: Reason, ms: number): Decision {
@@ -59,4 +38,13 @@ export function retry(record: MachineRecord, cause: Reason, retryAfterMs?: numbe
 
 export function fail(record: MachineRecord, cause: Reason): Decision {
   return { summary: `Fail the Machine: ${cause.message}`, record, outcome: { kind: 'fail', cause } };
+}
+
+/** Gives the attempt up for good: what it made is cleared away, and a new one starts after a back-off. */
+export function startOver(record: MachineRecord, cause: Reason): Decision {
+  return {
+    summary: `Clear this attempt away and start another: ${cause.message}`,
+    record: abandon(record),
+    outcome: { kind: 'retry', cause, endsAttempt: true },
+  };
 }

@@ -31,13 +31,14 @@ export function eventsBetween(before: MachineRecord | undefined, after: MachineR
   if (wasUnhealthy && !unhealthy && after.server?.status === 'ACTIVE')
     normal('InstanceHealthy', 'The server recovered');
 
-  const { hold } = after;
+  const { waitingOn } = after;
   if (after.drain && !before?.drain && !after.drain.ended) normal('DrainProceeds', 'Node drain proceeds');
   if (after.drain?.ended && !before?.drain?.ended) {
     if (after.drain.ended === 'finished') normal('DrainSucceeded', 'Node drain succeeded');
     else if (after.drain.ended === 'skipped') normal('DrainSkipped', 'Node drain skipped');
     else warning('DrainSkipped', 'The drain deadline passed with pods still on the Node');
   }
-  if (isWorrying(hold) && hold.cause.code !== before?.hold?.cause.code) warning(hold.cause.code, hold.cause.message);
+  if (isWorrying(waitingOn) && waitingOn.cause.code !== before?.waitingOn?.cause.code)
+    warning(waitingOn.cause.code, waitingOn.cause.message);
   return events;
 }

@@ -48,7 +48,7 @@ export interface Machine {
   /** Keys of the spec that have no effect. */
   warnings: string[];
   /** What the present spec would make. Used only to search for resources that no record names. */
-  footprint(): CreatedNames;
+  createdNames(): CreatedNames;
   apiEndpoint?: ApiEndpoint;
   /** Hooks that hold up each part of deletion, as "name (owner)". */
   hooks: { preDrain: string[]; preTerminate: string[] };

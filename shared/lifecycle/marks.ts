@@ -1,11 +1,8 @@
-import type { Port, Resource, Server, Stamp, Trunk } from '../openstack/resources.ts';
+import type { Port, Resource, Server, Trunk } from '../openstack/resources.ts';
 import type { ServerSpec } from '../openstack/server-spec.ts';
+import { MARK_PREFIX } from '../openstack/stamp.ts';
 import { digest, unique } from '../text/json.ts';
 import type { Owner } from './record.ts';
-
-// The digit is the format's version. A whole stamp must fit Nova's limit of 60 characters for a tag.
-const PREFIX = 'machineq1';
-const STAMP = new RegExp(`${PREFIX}:([0-9a-f]{12}):([0-9a-f]{24}):([0-9a-f]{8})\\]?$`);
 const STOCK_TAG = 'cluster-api-provider-openstack';
 export const MAX_TAG_LENGTH = 60;
 const MAX_DESCRIPTION_LENGTH = 255;
@@ -21,17 +18,11 @@ export function clusterMarkOf(cluster: string): string {
 
 /** The same for every attempt, so that one query finds them all. */
 export function searchTag(owner: Owner): string {
-  return `${PREFIX}:${markOf(owner)}`;
+  return `${MARK_PREFIX}:${markOf(owner)}`;
 }
 
 export function stampText(owner: Owner, attempt: string): string {
-  return [PREFIX, clusterMarkOf(owner.cluster), markOf(owner), attempt].join(':');
-}
-
-/** The stamp that `text` ends with. Ours is always last, so a user's own text cannot pose as one. */
-export function readStamp(text: string | undefined): Stamp | undefined {
-  const [, cluster, mark, attempt] = STAMP.exec(text ?? '') ?? [];
-  return cluster && mark && attempt ? { cluster, mark, attempt } : undefined;
+  return [MARK_PREFIX, clusterMarkOf(owner.cluster), markOf(owner), attempt].join(':');
 }
 
 export function looksLikeMark(tag: string): boolean {

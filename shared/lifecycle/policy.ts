@@ -1,8 +1,9 @@
+import { DEFAULT_MAX_CALLS } from '../openstack/cloud.ts';
 import { MINUTE } from '../platform/clock.ts';
 
 /** What an operator may tune about the lifecycle. */
 export interface Policy {
-  /** How long one trouble may last before a `stuck` letter is sent. */
+  /** How long one problem may last before a `stuck` letter is sent. */
   stuckAfterMs: number;
   /** How long a create that got no clear answer is given to show up in the cloud. */
   bootGraceMs: number;
@@ -27,6 +28,6 @@ export interface Policy {
 export const DEFAULT_POLICY: Policy = {
   stuckAfterMs: 8 * MINUTE,
   bootGraceMs: 2 * MINUTE,
-  maxCloudCalls: 16,
+  maxCloudCalls: DEFAULT_MAX_CALLS,
   allowedSecretNamespaces: [],
 };

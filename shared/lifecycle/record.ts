@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { Reason } from '../errors/reason.ts';
 import { Address } from '../openstack/resources.ts';
-import { BoundedMap } from '../platform/bounded-map.ts';
-import { isObject, parseJson } from '../text/json.ts';
+import { growable } from '../text/stored-format.ts';
 import { DeadLetter, Time } from './dead-letter.ts';
 
 export const RECORD_ANNOTATION = 'machineq.io/record';
@@ -12,18 +11,19 @@ const Flag = z.literal(true).optional();
 const Count = z.int().min(0);
 
 /** `uid` is the one first seen: it outlives a restore or a move. */
-const Owner = z.object({ namespace: z.string(), name: z.string(), uid: z.string(), cluster: z.string() });
+const Owner = growable({ namespace: z.string(), name: z.string(), uid: z.string(), cluster: z.string() });
 export type Owner = z.infer<typeof Owner>;
 
-export const CredentialsRef = z.object({
+export const CredentialsRef = growable({
   namespace: z.string(),
   secret: z.string(),
   cloudName: z.string(),
   region: z.string().optional(),
 });
 export type CredentialsRef = z.infer<typeof CredentialsRef>;
+const CREDENTIALS_KEYS = CredentialsRef.keyof().options;
 
-const CloudRecord = z.object({
+const CloudRecord = growable({
   authUrl: z.string(),
   region: z.string().optional(),
   projectId: z.string(),
@@ -33,14 +33,16 @@ const CloudRecord = z.object({
 export type CloudRecord = z.infer<typeof CloudRecord>;
 
 /** One try at a server, with ports and volumes of its own. */
-const Attempt = z.object({
+const Attempt = growable({
   id: z.string(),
   stage: z.enum(['preparing', 'booting', 'fencing', 'booted', 'clearing']),
   /** When the boot was sent. */
   bootAt: Time.optional(),
   /** A digest of each spec field that it was built from. */
   fields: z.record(z.string(), z.string()),
-  ports: z.array(z.object({ id: z.string(), mac: z.string() })),
+  ports: z.array(growable({ id: z.string(), mac: z.string() })),
+  /** Its server was found without ports, so it was fenced and must not be taken for a good one. */
+  portsLost: Flag,
   volumeIds: z.array(z.string()),
   serverId: z.string().optional(),
   /** A fence has gone for the first port's trunk, so a server that turns up may lack it. */
@@ -49,7 +51,7 @@ const Attempt = z.object({
 export type Attempt = z.infer<typeof Attempt>;
 
 /** What any attempt may have made. Deletion looks for these, never at the present spec. */
-const CreatedNames = z.object({
+const CreatedNames = growable({
   ports: z.array(z.string()),
   volumes: z.array(z.string()),
   floatingIps: z.array(z.string()),
@@ -59,10 +61,11 @@ const CreatedNames = z.object({
 });
 export type CreatedNames = z.infer<typeof CreatedNames>;
 
-const TimedReason = z.object({ cause: Reason, since: Time, tries: Count });
+const TimedReason = growable({ cause: Reason, since: Time, tries: Count });
 export type TimedReason = z.infer<typeof TimedReason>;
 
-export const MachineRecord = z.object({
+/** What machineq remembers of a Machine. `stateOf` says what it means, and `recordText` how it is stored. */
+export const MachineRecord = growable({
   v: z.literal(RECORD_VERSION),
   owner: Owner,
   /** The object's present UID. */
@@ -85,7 +88,7 @@ export const MachineRecord = z.object({
   inherited: Flag,
   /** Whatever the search finds is to be cleared away: the Machine was redriven. */
   condemned: Flag,
-  /** The spell of a rival controller that the record has caught up with. */
+  /** The spell of the stock controller that the record has caught up with. */
   epoch: z.number().optional(),
   /** A create of unknown outcome may land until then. From then on, look for strays at every poll. */
   openUntil: Time.optional(),
@@ -93,36 +96,37 @@ export const MachineRecord = z.object({
   unseenBoot: Flag,
 
   cloud: CloudRecord.optional(),
-  footprint: CreatedNames.optional(),
+  createdNames: CreatedNames.optional(),
   attempt: Attempt.optional(),
   /** The server as last read by id, and proven to be this Machine's. */
-  server: z
-    .object({
-      status: z.string(),
-      zone: z.string().optional(),
-      flavor: z.string().optional(),
-      addresses: z.array(Address),
-      unhealthy: Reason.optional(),
-    })
-    .optional(),
+  server: growable({
+    status: z.string(),
+    zone: z.string().optional(),
+    flavor: z.string().optional(),
+    addresses: z.array(Address),
+    unhealthy: Reason.optional(),
+  }).optional(),
   provisionedAt: Time.optional(),
   joined: Flag,
   /** It gets the cluster's API traffic, as a control-plane machine should. */
-  ingressReady: Flag,
-  drain: z
-    .object({ since: Time, controlPlane: Flag, ended: z.enum(['finished', 'skipped', 'overdue']).optional() })
-    .optional(),
+  apiEndpointReady: Flag,
+  drain: growable({
+    since: Time,
+    controlPlane: Flag,
+    ended: z.enum(['finished', 'skipped', 'overdue']).optional(),
+  }).optional(),
   /** Deleting, and nothing is left in the cloud: the credentials are no longer needed. */
   cleared: Flag,
 
   /** Why the next step waits. `tries` counts failures, and is 0 for an ordinary wait. */
-  hold: TimedReason.optional(),
+  waitingOn: TimedReason.optional(),
   /** What ended the last attempt. It outlasts the successful steps of the next, so back-off keeps growing. */
-  setback: TimedReason.optional(),
+  lastAttemptError: TimedReason.optional(),
   failure: TimedReason.optional(),
-  /** Letters already written about the present trouble. */
-  noticed: z.array(z.string()).optional(),
-  owed: z.array(DeadLetter).optional(),
+  /** The ids of the dead letters already written about the present wait. */
+  notified: z.array(z.string()).optional(),
+  /** Dead letters that have yet to be sent. */
+  outbox: z.array(DeadLetter).optional(),
 });
 export type MachineRecord = z.infer<typeof MachineRecord>;
 
@@ -132,26 +136,11 @@ export type StoredRecord =
   | { kind: 'newer'; version: number }
   | { kind: 'read'; record: MachineRecord };
 
-// A record that was just written comes back several times: in the answer, in the watch, and to the next step.
-const lately = new BoundedMap<string, StoredRecord>(64);
-
-export function readRecord(text: string | undefined): StoredRecord {
-  return text === undefined ? { kind: 'absent' } : lately.obtain(text, () => parseRecord(text));
-}
-
-function parseRecord(text: string): StoredRecord {
-  const json = parseJson(text);
-  if (isObject(json) && typeof json.v === 'number' && json.v > RECORD_VERSION)
-    return { kind: 'newer', version: json.v };
-  const parsed = MachineRecord.safeParse(json);
-  return parsed.success ? { kind: 'read', record: parsed.data } : { kind: 'damaged' };
-}
-
-export function withAttempt(record: MachineRecord, change: Partial<Attempt>): MachineRecord {
-  return record.attempt ? { ...record, attempt: { ...record.attempt, ...change } } : record;
-}
-
 /** Whether a full list should show the Machine's server. */
 export function expectsServer({ attempt, server }: MachineRecord): boolean {
   return attempt?.serverId !== undefined && server !== undefined && !/DELETED$/.test(server.status);
+}
+
+export function sameCredentials(a: CredentialsRef | undefined, b: CredentialsRef | undefined): boolean {
+  return CREDENTIALS_KEYS.every((key) => a?.[key] === b?.[key]);
 }

@@ -1,15 +1,16 @@
 import { durationText } from '../text/duration.ts';
 import { bootForbidden, type Machine } from './machine.ts';
-import { type MachineRecord, withAttempt } from './record.ts';
+import type { MachineRecord } from './record.ts';
+import { abandon } from './transitions.ts';
 
 export type Redrive =
   { kind: 'reopened' | 'hurried'; record: MachineRecord } | { kind: 'refused' | 'unneeded'; why: string };
 
 /** What a redrive does to a Machine. It is the only thing that reopens a Failed one. */
 export function redrive(machine: Machine, record: MachineRecord, now: number): Redrive {
-  const due = { ...record, chain: record.chain + 1, notBefore: now, noticed: undefined };
+  const due = { ...record, chain: record.chain + 1, notBefore: now, notified: undefined };
   if (!record.failure || machine.deleting) {
-    return record.hold
+    return record.waitingOn
       ? { kind: 'hurried', record: due }
       : { kind: 'unneeded', why: 'It is neither Failed nor waiting.' };
   }
@@ -23,5 +24,5 @@ export function redrive(machine: Machine, record: MachineRecord, now: number): R
   }
   const reopened = { ...due, failure: undefined };
   // A record that was never searched knows of no attempt, so the search has to condemn what it finds.
-  return { kind: 'reopened', record: withAttempt({ ...reopened, condemned: record.search }, { stage: 'clearing' }) };
+  return { kind: 'reopened', record: abandon({ ...reopened, condemned: record.search }) };
 }

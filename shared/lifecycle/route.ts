@@ -1,6 +1,7 @@
-import { bootForbidden, currentRecord, hasJoined, inputsOf, type Machine } from './machine.ts';
+import { currentRecord, hasJoined, inputsOf, type Machine } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
+import { type State, stateOf } from './state.ts';
 
 export type StepName = 'create' | 'poll' | 'delete';
 
@@ -11,15 +12,23 @@ export interface Route {
   at: number;
 }
 
+const STEP_OF_STATE: Record<State['is'], StepName> = {
+  new: 'create',
+  preparing: 'create',
+  adopting: 'poll',
+  bootUnconfirmed: 'poll',
+  fencing: 'poll',
+  building: 'poll',
+  provisioned: 'poll',
+  serverUnknown: 'poll',
+  failed: 'poll',
+  cleaningUp: 'delete',
+  deleting: 'delete',
+};
+
 /** The step that would run if the Machine were woken now. */
 export function stepOf(machine: Machine): StepName {
-  const record = currentRecord(machine);
-  if (machine.deleting) return 'delete';
-  if (!record) return 'create';
-  if (record.failure || record.search) return 'poll';
-  if (record.attempt?.stage === 'clearing') return 'delete';
-  const unbooted = (record.attempt?.stage ?? 'preparing') === 'preparing';
-  return unbooted && !bootForbidden(machine, record) ? 'create' : 'poll';
+  return STEP_OF_STATE[stateOf(machine).is];
 }
 
 /** Why machineq leaves the Machine alone, if it does. */

@@ -1,53 +1,74 @@
-import type { Reason } from '../errors/reason.ts';
-import { orderedAddresses, type Port, type Server } from '../openstack/resources.ts';
-import { unique } from '../text/json.ts';
-import type { Decision, Situation } from './decision.ts';
+import type { Port, Server, Trunk } from '../openstack/resources.ts';
 import { fieldDigests } from './machine.ts';
-import { type Attempt, type CreatedNames, type MachineRecord, withAttempt } from './record.ts';
+import type { Attempt, MachineRecord } from './record.ts';
+import type { Situation } from './situation.ts';
 
-export const NO_NAMES: CreatedNames = { ports: [], volumes: [], floatingIps: [], trunks: false };
+// The moves of one attempt. Nothing else sets its stage.
+//
+//   beginAttempt    startBoot     confirmBoot
+//   ──▶ preparing ◀───────▶ booting ───▶ booted ◀── adopt, from any stage
+//            bootRefused       │ fence     ▲
+//                              ▼           │ confirmBoot
+//                           fencing ───────┘
+//
+//   any stage ── abandon ──▶ clearing ── endAttempt ──▶ no attempt
 
-export function newAttempt({ machine, nonce }: Situation): Attempt {
-  return { id: nonce.slice(0, 8), stage: 'preparing', fields: fieldDigests(machine), ports: [], volumeIds: [] };
+/** What an attempt has in the cloud besides its server. */
+export type AttemptParts = Pick<Attempt, 'ports' | 'volumeIds' | 'portsLost'>;
+
+/** The record with its attempt, which is new unless there is one. */
+export function beginAttempt({ machine, record, nonce }: Situation): MachineRecord & { attempt: Attempt } {
+  const attempt = record.attempt ?? {
+    id: nonce.slice(0, 8),
+    stage: 'preparing',
+    fields: fieldDigests(machine),
+    ports: [],
+    volumeIds: [],
+  };
+  return { ...record, attempt };
 }
 
-export function widened(known: CreatedNames = NO_NAMES, more: Partial<CreatedNames>): CreatedNames {
-  return {
-    ports: unique([...known.ports, ...(more.ports ?? [])]),
-    volumes: unique([...known.volumes, ...(more.volumes ?? [])]),
-    floatingIps: unique([...known.floatingIps, ...(more.floatingIps ?? [])]),
-    trunks: known.trunks || more.trunks === true,
-    balancers: more.balancers ? unique([...(known.balancers ?? []), ...more.balancers]) : known.balancers,
-  };
+/** A boot is about to be sent, or may have been, and can take effect until the grace is over. */
+export function startBoot(
+  { record, now, policy }: Situation,
+  parts: Partial<AttemptParts & Pick<Attempt, 'id'>>,
+): MachineRecord {
+  const booting = moved(record, { ...parts, portsLost: undefined, stage: 'booting', bootAt: now });
+  return { ...booting, openUntil: now + policy.bootGraceMs };
+}
+
+/** Nova provably made nothing, so the ports may be used again. */
+export function bootRefused(record: MachineRecord): MachineRecord {
+  return moved(record, { stage: 'preparing', bootAt: undefined });
+}
+
+export function confirmBoot(record: MachineRecord, serverId: string): MachineRecord {
+  return moved(record, { stage: 'booted', serverId });
+}
+
+/** Takes on a server that was found. The attempt goes by the id in the server's stamp from now on. */
+export function adopt(record: MachineRecord, { id, stamp }: Server, parts?: AttemptParts): MachineRecord {
+  return confirmBoot(moved(record, { ...parts, ...(stamp && { id: stamp.attempt }) }), id);
+}
+
+export function fence(record: MachineRecord, target: Port | Trunk): MachineRecord {
+  return moved(record, { stage: 'fencing', trunkFenced: target.kind === 'trunk' || undefined });
+}
+
+export function abandon(record: MachineRecord): MachineRecord {
+  return moved(record, { stage: 'clearing' });
+}
+
+export function endAttempt(record: MachineRecord): MachineRecord {
+  // With nothing left and nothing on its way, the next attempt is free to use another cloud.
+  const unpinned = record.openUntil === undefined ? { cloud: undefined, createdNames: undefined } : {};
+  return { ...record, ...unpinned, attempt: undefined, server: undefined };
 }
 
 export function portPointers(ports: readonly Port[]): Attempt['ports'] {
   return ports.map(({ id, mac }) => ({ id, mac }));
 }
 
-/** Notes how the server looked when it was read by id. */
-export function withServer({ machine }: Situation, record: MachineRecord, server: Server): MachineRecord {
-  const macs = record.attempt?.ports.map(({ mac }) => mac) ?? [];
-  return {
-    ...record,
-    server: {
-      status: server.status,
-      zone: server.zone,
-      flavor: record.server?.flavor ?? machine.flavorName,
-      addresses: orderedAddresses(server, macs),
-    },
-  };
-}
-
-export function withServerGone(record: MachineRecord): MachineRecord {
-  return record.server ? { ...record, server: { ...record.server, status: 'DELETED', unhealthy: undefined } } : record;
-}
-
-/** Gives the attempt up for good: what it made is cleared away, and a new one starts after a back-off. */
-export function abandon(record: MachineRecord, cause: Reason): Decision {
-  return {
-    summary: `Clear this attempt away and start another: ${cause.message}`,
-    record: withAttempt(record, { stage: 'clearing' }),
-    outcome: { kind: 'retry', cause, setback: true },
-  };
+function moved(record: MachineRecord, change: Partial<Attempt>): MachineRecord {
+  return record.attempt ? { ...record, attempt: { ...record.attempt, ...change } } : record;
 }

@@ -2,7 +2,7 @@ import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
-import { type Depth, QUEUE_NAMES, type QueueName, type Queues } from '../queue/queues.ts';
+import { type Depth, QUEUE_NAMES, type QueueName, type Queues, withSend } from '../queue/queues.ts';
 
 const CALL_BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const AGE_BUCKETS = [1, 5, 10, 20, 30, 60, 120, 180, 300, 480, 600, 1200, 3600];
@@ -80,23 +80,16 @@ export class Metrics implements Meter {
   /** The same queues, with their failed sends counted. With `depths`, each scrape also reads how full they are. */
   watch(queues: Queues, { depths }: { depths: boolean }): Queues {
     if (depths) this.measured = queues;
-    return {
-      send: async (messages) => {
-        try {
-          await queues.send(messages);
-          if (messages.length > 0) this.lastSendFailed = false;
-        } catch (error) {
-          this.lastSendFailed = true;
-          this.sendFailures.inc();
-          throw error;
-        }
-      },
-      receive: (queue, options) => queues.receive(queue, options),
-      remove: (queue, receipt) => queues.remove(queue, receipt),
-      putBack: (queue, receipt, delaySeconds) => queues.putBack(queue, receipt, delaySeconds),
-      depth: (queue) => queues.depth(queue),
-      close: () => queues.close(),
-    };
+    return withSend(queues, async (messages, signal) => {
+      try {
+        await queues.send(messages, signal);
+        if (messages.length > 0) this.lastSendFailed = false;
+      } catch (error) {
+        this.lastSendFailed = true;
+        this.sendFailures.inc();
+        throw error;
+      }
+    });
   }
 
   /** Why a new Machine would go unnoticed now. A cloud's outage is no reason: it is one of perhaps many clouds. */

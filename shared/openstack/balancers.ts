@@ -1,25 +1,29 @@
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
-import { type Balancer, type Member, memberName } from '../inventory/api-endpoint.ts';
-import { clusterMarkOf, readStamp } from '../lifecycle/marks.ts';
-import type { Owner } from '../lifecycle/record.ts';
 import type { Json } from '../text/json.ts';
-import { plain } from '../text/plain.ts';
 import type { Call, Session } from './session.ts';
+import { readStamp, type Stamp } from './stamp.ts';
 
 const Named = z.object({ id: z.string(), name: z.string() });
 const LoadBalancer = Named.extend({ provisioning_status: z.string() });
 const Pool = Named.extend({});
+export type Pool = z.infer<typeof Pool>;
 const OctaviaMember = Named.extend({ address: z.string(), tags: z.array(z.string()).nullish() });
+
+export interface Member {
+  poolId: string;
+  id: string;
+  name: string;
+  address: string;
+  stamp?: Stamp;
+}
 
 /** Octavia. */
 export class Balancers {
   private readonly session: Session;
-  private readonly sendBefore: number | undefined;
 
-  constructor(session: Session, sendBefore?: number) {
+  constructor(session: Session) {
     this.session = session;
-    this.sendBefore = sendBefore;
   }
 
   async named(name: string): Promise<z.infer<typeof LoadBalancer> | undefined> {
@@ -37,31 +41,19 @@ export class Balancers {
     return balancer;
   }
 
-  /** A member is the Machine's if it has its exact name in one of the cluster's own pools, and no other cluster's mark. */
-  async find(name: string, owner: Owner): Promise<Balancer | undefined> {
-    const balancer = await this.named(name);
-    if (!balancer) return undefined;
-
-    const pools = await this.session.list(
-      { ...this.call('list pools', 'pools'), query: { loadbalancer_id: balancer.id } },
+  pools(balancerId: string): Promise<Pool[]> {
+    return this.session.list(
+      { ...this.call('list pools', 'pools'), query: { loadbalancer_id: balancerId } },
       'pools',
       Pool,
     );
-    const members: Member[] = [];
-    for (const pool of pools.filter((candidate) => candidate.name.startsWith(`${name}-`))) {
-      const query = { name: memberName(pool.name, owner.name) };
-      const found = await this.session.list(
-        { ...this.call('list members', 'pools', pool.id, 'members'), query },
-        'members',
-        OctaviaMember,
-      );
-      for (const { id, name: named, address, tags } of found) {
-        const stamp = tags?.map(readStamp).find(Boolean);
-        if (named === query.name && (!stamp || stamp.cluster === clusterMarkOf(owner.cluster)))
-          members.push({ poolId: pool.id, id, name: named, address });
-      }
-    }
-    return { name, status: plain(balancer.provisioning_status, 40), pools, members };
+  }
+
+  async members(poolId: string, name: string): Promise<Member[]> {
+    const call = { ...this.call('list members', 'pools', poolId, 'members'), query: { name } };
+    return (await this.session.list(call, 'members', OctaviaMember))
+      .filter((member) => member.name === name)
+      .map(({ id, address, tags }) => ({ poolId, id, name, address, stamp: tags?.map(readStamp).find(Boolean) }));
   }
 
   async addMember(poolId: string, member: Json): Promise<void> {
@@ -77,6 +69,6 @@ export class Balancers {
   }
 
   private call(doing: string, ...path: string[]): Call {
-    return { service: 'Octavia', doing, path: ['lbaas', ...path], sendBefore: this.sendBefore };
+    return { service: 'Octavia', doing, path: ['lbaas', ...path] };
   }
 }

@@ -1,4 +1,3 @@
-import { DEFAULT_POLICY } from '../lifecycle/policy.ts';
 import { BoundedMap } from '../platform/bounded-map.ts';
 import { Semaphore } from '../platform/semaphore.ts';
 import { digest } from '../text/json.ts';
@@ -11,6 +10,7 @@ import { Storage } from './storage.ts';
 import type { Platform } from './wire.ts';
 
 const MAX_SESSIONS = 200;
+export const DEFAULT_MAX_CALLS = 16;
 
 export interface Cloud {
   session: Session;
@@ -20,14 +20,13 @@ export interface Cloud {
   balancers: Balancers;
 }
 
-/** With `sendBefore`, no call leaves after that time. */
-export function cloudOf(session: Session, sendBefore?: number): Cloud {
+export function cloudOf(session: Session): Cloud {
   return {
     session,
-    compute: new Compute(session, sendBefore),
-    network: new Networking(session, sendBefore),
-    storage: new Storage(session, sendBefore),
-    balancers: new Balancers(session, sendBefore),
+    compute: new Compute(session),
+    network: new Networking(session),
+    storage: new Storage(session),
+    balancers: new Balancers(session),
   };
 }
 
@@ -46,16 +45,15 @@ export class Sessions {
   /** The last one that each Secret led to. */
   readonly lastBySecret = new BoundedMap<string, Session>(MAX_SESSIONS);
 
-  constructor(platform: Omit<Platform, 'slotsAt'>, maxCalls = DEFAULT_POLICY.maxCloudCalls) {
+  constructor(platform: Omit<Platform, 'slotsAt'>, maxCalls = DEFAULT_MAX_CALLS) {
     const slots = new BoundedMap<string, Semaphore>(5 * MAX_SESSIONS);
     this.platform = { ...platform, slotsAt: (host) => slots.obtain(host, () => new Semaphore(maxCalls)) };
   }
 
   for(files: CloudFiles): Session {
     const { cloudsYaml, cloudName, region, trust } = files;
-    return this.byFiles.obtain(
-      digest(files, 64),
-      () => new Session(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), trust),
+    return this.byFiles.obtain(digest(files, 64), () =>
+      Session.open(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), trust),
     );
   }
 }

@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { readStamp } from '../lifecycle/marks.ts';
 import { timestamp } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 import type { Lookup, Server } from './resources.ts';
 import type { Call, Missing, Query, Session } from './session.ts';
+import { readStamp } from './stamp.ts';
 
 const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance \S+ could not be found/ };
 const NOT_FOUND: Missing = { type: 'itemNotFound' };
@@ -55,11 +55,9 @@ const Groups = z.object({ server_groups: z.array(Group) });
 /** Nova. */
 export class Compute {
   private readonly session: Session;
-  private readonly sendBefore: number | undefined;
 
-  constructor(session: Session, sendBefore?: number) {
+  constructor(session: Session) {
     this.session = session;
-    this.sendBefore = sendBefore;
   }
 
   async server(id: string): Promise<Lookup<Server>> {
@@ -153,7 +151,7 @@ export class Compute {
   }
 
   private call(doing: string, ...path: string[]): Call {
-    return { service: 'Nova', doing, path, sendBefore: this.sendBefore };
+    return { service: 'Nova', doing, path };
   }
 
   private toServer(server: z.infer<typeof NovaServer>): Server {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { ReasonCode } from '../errors/advice.ts';
-import { TransientError, type TransientDetails } from '../errors/errors.ts';
+import { TerminalError, type TransientDetails, TransientError } from '../errors/errors.ts';
 import { SECOND } from '../platform/clock.ts';
 import type { HttpResponse } from '../platform/transport.ts';
 import { isObject, parseJson } from '../text/json.ts';
@@ -102,4 +102,57 @@ function retryAfterMs({ headers }: HttpResponse): number | undefined {
   const value = headers['retry-after'] ?? '';
   const ms = /^\d+$/.test(value) ? Number(value) * SECOND : Date.parse(value) - Date.parse(headers.date ?? '');
   return ms > 0 ? ms : undefined;
+}
+
+/** Whether it is certain that the call which threw this changed nothing, and never will. */
+export function hadNoEffect(error: unknown): boolean {
+  return error instanceof TerminalError || (error instanceof TransientError && !error.mayTakeEffect);
+}
+
+/** A conditional change was refused, because the resource has changed since it was read. */
+export function isOutdated(error: unknown): boolean {
+  return error instanceof OpenStackError && error.status === 412;
+}
+
+/** Octavia takes one change to a load balancer at a time. */
+export function isBalancerBusy(error: unknown): boolean {
+  return error instanceof OpenStackError && error.status === 409 && /immutable/i.test(error.words);
+}
+
+const KNOWN_VALIDATION =
+  /^Invalid input (for|received)|is not a valid IP for|^Unrecognized attribute|cannot be created in a volume|is too small|smaller than the (image|minimum)|larger than volume size/i;
+
+/** A bare 400 proves nothing about the spec. A validation message that we know does. */
+export function isInvalidInput(error: unknown): error is OpenStackError {
+  if (!(error instanceof OpenStackError) || error.status !== 400 || error.type === undefined) return false;
+  // What was found a moment ago may be gone. That takes a fresh look-up, which the retry makes.
+  return KNOWN_VALIDATION.test(error.words) && !/could not be found|not found|invalid image/i.test(error.words);
+}
+
+/** Refused for the request's own form, whatever state the cloud is in. */
+const MALFORMED_BOOT =
+  /^Invalid input for field\/attribute|^Maximum number of metadata items|is too small for requested image|Ephemeral disks requested are larger/;
+/** Refused before anything was made, for something that a fresh look-up will confirm or clear. */
+const STALE_BOOT =
+  /^(Flavor|Instance group|Port id) \S+ could not be found|^Can not find requested image|^Image \S+ is not active|^Invalid key_name|availability zone is not available|^Block Device /;
+
+/** What a failed boot says. `refused`: nothing was made, and it may work later. `unclear`: a server may yet show up. */
+export function bootFailureOf(error: unknown): 'malformed' | 'refused' | 'unclear' {
+  if (error instanceof OpenStackError && error.type !== undefined) {
+    const { status, words } = error;
+    if (status < 500 && MALFORMED_BOOT.test(words)) return 'malformed';
+    // Nova turns internal errors into a 400 too, and a 409 means that something has the port. Neither is a clean no.
+    if (status === 409 || (status === 400 && !STALE_BOOT.test(words))) return 'unclear';
+  }
+  return hadNoEffect(error) ? 'refused' : 'unclear';
+}
+
+const QUOTA_FAULT = /quota|LimitExceeded|maximum number of (?!retries)/i;
+const OUTAGE_FAULT =
+  /Connect(ion)? ?(Fail|Error|refused|reset|aborted)|establish (a new )?connection|timed out|Timeout|Service ?Unavailable|HTTP 50[234]|Failed to allocate the network|Failure prepping block device/i;
+
+/** Why a build ended in ERROR, if Nova's fault says that another could succeed. */
+export function passingBuildFault(fault = ''): ReasonCode | undefined {
+  if (QUOTA_FAULT.test(fault)) return 'QuotaExceeded';
+  return OUTAGE_FAULT.test(fault) ? 'CloudUnavailable' : undefined;
 }

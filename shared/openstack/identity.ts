@@ -47,11 +47,11 @@ export class Identity {
     this.credentials = credentials;
   }
 
-  async token(): Promise<Token> {
+  async token(signal?: AbortSignal): Promise<Token> {
     const { current } = this;
     if (current && this.clock.now() < current.renewAt) return current;
     try {
-      return await this.sharedLogin();
+      return await this.sharedLogin(signal);
     } catch (error) {
       // The other services can often go on accepting a token while Keystone is down.
       if (current && this.clock.now() < current.expiresAt - MINUTE) return current;
@@ -64,13 +64,13 @@ export class Identity {
     if (this.current === token) this.current = undefined;
   }
 
-  private async sharedLogin(): Promise<Token> {
+  private async sharedLogin(signal?: AbortSignal): Promise<Token> {
     const latest = this.login;
     if (latest && this.clock.now() < latest.reuseUntil) {
       await this.wire.breakerOf('Keystone').admitFollower();
       return latest.result;
     }
-    const login = { result: this.logIn(), reuseUntil: Infinity };
+    const login = { result: this.logIn(signal), reuseUntil: Infinity };
     this.login = login;
     login.result.then(
       () => (login.reuseUntil = 0),
@@ -79,10 +79,10 @@ export class Identity {
     return login.result;
   }
 
-  private async logIn(): Promise<Token> {
+  private async logIn(signal?: AbortSignal): Promise<Token> {
     const { authUrl, auth, secrets } = this.credentials;
     const call = { service: 'Keystone', doing: 'log in', method: 'POST', url: `${authUrl}/auth/tokens` } as const;
-    const response = await this.wire.exchange({ ...call, body: { auth } });
+    const response = await this.wire.exchange({ ...call, body: { auth }, signal });
     if (!succeeded(response)) throw refusalOf('Keystone', call.doing, response, secrets);
     const { token } = readAnswer('Keystone', call.doing, response, TokenAnswer);
     const value = response.headers['x-subject-token'];

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { readStamp } from '../lifecycle/marks.ts';
 import type { Json } from '../text/json.ts';
 import type { FloatingIp, Port, Trunk } from './resources.ts';
 import type { Call, Query, Session } from './session.ts';
+import { readStamp } from './stamp.ts';
 
 const Base = z.object({
   id: z.string().max(64),
@@ -45,11 +45,9 @@ const COLLECTIONS = {
 /** Neutron. */
 export class Networking {
   private readonly session: Session;
-  private readonly sendBefore: number | undefined;
 
-  constructor(session: Session, sendBefore?: number) {
+  constructor(session: Session) {
     this.session = session;
-    this.sendBefore = sendBefore;
   }
 
   async hasExtension(alias: string): Promise<boolean> {
@@ -140,7 +138,7 @@ export class Networking {
   }
 
   private call(doing: string, ...path: string[]): Call {
-    return { service: 'Neutron', doing, path, sendBefore: this.sendBefore };
+    return { service: 'Neutron', doing, path };
   }
 }
 
@@ -163,7 +161,7 @@ function toPort(port: z.infer<typeof NeutronPort>): Port {
   return {
     kind: 'port',
     ...marked(port),
-    deviceId: port.device_id ?? '',
+    deviceId: port.device_id || undefined,
     mac: port.mac_address,
     revision: port.revision_number,
   };

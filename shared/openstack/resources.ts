@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { growable } from '../text/stored-format.ts';
+import type { Stamp } from './stamp.ts';
 
 interface Marked {
   id: string;
@@ -11,13 +13,7 @@ interface Marked {
   created?: string;
 }
 
-export interface Stamp {
-  cluster: string;
-  mark: string;
-  attempt: string;
-}
-
-export const Address = z.object({ ip: z.string(), floating: z.literal(true).optional() });
+export const Address = growable({ ip: z.string(), floating: z.literal(true).optional() });
 export type Address = z.infer<typeof Address>;
 
 export interface Server extends Marked {
@@ -38,8 +34,8 @@ export interface Server extends Marked {
 
 export interface Port extends Marked {
   kind: 'port';
-  /** Empty while nothing is bound to it. */
-  deviceId: string;
+  /** Absent while nothing is bound to it. */
+  deviceId?: string;
   mac: string;
   revision?: number;
 }
@@ -64,7 +60,7 @@ export interface FloatingIp extends Marked {
 
 export type Resource = Server | Port | Trunk | Volume | FloatingIp;
 
-/** The third answer, "could not tell", is thrown as a Trouble, so that it can never be mistaken for "gone". */
+/** The third answer, "could not tell", is thrown as a TransientError, so that it can never be mistaken for "gone". */
 export type Lookup<T> = { kind: 'found'; value: T } | { kind: 'gone' };
 
 export function describe(resources: readonly Resource[]): string {

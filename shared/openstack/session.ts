@@ -5,10 +5,10 @@ import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transport.ts';
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
-import { redact, OpenStackError, refusalOf, requestIdOf } from './faults.ts';
+import { OpenStackError, redact, refusalOf, requestIdOf } from './faults.ts';
 import { findEndpoint, Identity, type Token } from './identity.ts';
 import type { Lookup } from './resources.ts';
-import { type Platform, readAnswer, succeeded, Wire } from './wire.ts';
+import { type CallLimits, type Platform, readAnswer, succeeded, Wire } from './wire.ts';
 
 /** Tags in a boot request, which carry the ownership mark. */
 const OLDEST_MICROVERSION = 52;
@@ -34,7 +34,6 @@ export interface Call {
   body?: unknown;
   /** More text that must not come back in a message. */
   secrets?: readonly string[];
-  sendBefore?: number;
 }
 
 const Versions = z.object({
@@ -42,40 +41,58 @@ const Versions = z.object({
 });
 const Links = z.array(z.object({ rel: z.string(), href: z.string() })).optional();
 
+/** What all the users of one set of credentials share. */
+interface Shared {
+  credentials: Credentials;
+  wire: Wire;
+  clock: Clock;
+  identity: Identity;
+  lookups: SharedLookups;
+  discovery: SharedLookups;
+}
+
 /** One set of credentials at one cloud: its token, catalog, microversion and shared look-ups. */
 export class Session {
   readonly credentials: Credentials;
   readonly wire: Wire;
   readonly clock: Clock;
-  private readonly identity: Identity;
-  private readonly lookups: SharedLookups;
-  private readonly discovery: SharedLookups;
+  private readonly shared: Shared;
+  private readonly limits: CallLimits;
 
-  constructor(platform: Platform, credentials: Credentials, trust: Trust = {}) {
+  private constructor(shared: Shared, limits: CallLimits) {
+    ({ credentials: this.credentials, wire: this.wire, clock: this.clock } = shared);
+    this.shared = shared;
+    this.limits = limits;
+  }
+
+  static open(platform: Platform, credentials: Credentials, trust: Trust = {}): Session {
     const { clock } = platform;
-    this.clock = clock;
-    this.credentials = credentials;
-    this.wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
-    this.identity = new Identity(this.wire, clock, credentials);
-    this.lookups = new SharedLookups(clock, KEEP_LOOKUPS_MS);
-    this.discovery = new SharedLookups(clock, 24 * HOUR);
+    const wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
+    const identity = new Identity(wire, clock, credentials);
+    const [lookups, discovery] = [new SharedLookups(clock, KEEP_LOOKUPS_MS), new SharedLookups(clock, 24 * HOUR)];
+    return new Session({ credentials, wire, clock, identity, lookups, discovery }, {});
+  }
+
+  /** The same session, with limits on every call that is made through it. */
+  within(limits: CallLimits): Session {
+    return new Session(this.shared, { ...this.limits, ...limits });
   }
 
   async projectId(): Promise<string> {
-    return (await this.identity.token()).projectId;
+    return (await this.token()).projectId;
   }
 
   async offers(service: CatalogService): Promise<boolean> {
-    return findEndpoint(await this.identity.token(), this.credentials, service) !== undefined;
+    return findEndpoint(await this.token(), this.credentials, service) !== undefined;
   }
 
   /** One look-up for all the Machines that need it. */
   share<T>(service: CatalogService, key: unknown, look: () => Promise<T>): Promise<T> {
-    return this.shareIn(this.lookups, service, key, look);
+    return this.shareIn(this.shared.lookups, service, key, look);
   }
 
   forgetLookups(): void {
-    this.lookups.forget();
+    this.shared.lookups.forget();
   }
 
   /** For text from a successful answer, such as a server's fault. */
@@ -86,7 +103,7 @@ export class Session {
   /** The range of minor versions that Nova supports. */
   microversions(): Promise<{ min: number; max: number }> {
     const discover = async (): Promise<{ min: number; max: number }> => {
-      const token = await this.identity.token();
+      const token = await this.token();
       const url = this.endpoint(token, 'Nova').replace(/(\/v2(\.1)?)\/[^/]+$/, '$1') + '/';
       const doing = 'list its versions';
       const response = await this.wire.exchange({
@@ -95,6 +112,7 @@ export class Session {
         method: 'GET',
         url,
         headers: { 'x-auth-token': token.value },
+        signal: this.limits.signal,
       });
       if (!succeeded(response)) throw refusalOf('Nova', doing, response, [token.value]);
       const { version } = readAnswer('Nova', doing, response, Versions);
@@ -105,19 +123,19 @@ export class Session {
       }
       return { min, max };
     };
-    return this.shareIn(this.discovery, 'Nova', 'microversions', discover);
+    return this.shareIn(this.shared.discovery, 'Nova', 'microversions', discover);
   }
 
-  /** Throws a Refusal for any answer but success. */
+  /** Throws an OpenStackError for any answer but success. */
   async send(call: Call): Promise<HttpResponse> {
-    const { service, doing, method = 'GET', body, sendBefore } = call;
+    const { service, doing, method = 'GET', body } = call;
     for (let mayRepeat = true; ; mayRepeat = false) {
       const { token, url, headers } = await this.prepare(call);
-      const response = await this.wire.exchange({ service, doing, method, url, headers, body, sendBefore });
+      const response = await this.wire.exchange({ service, doing, method, url, headers, body, ...this.limits });
       if (succeeded(response)) return response;
-      if (response.status === 406) this.discovery.forget();
+      if (response.status === 406) this.shared.discovery.forget();
       // A 401 is refused before anything happens, so even a boot may be repeated once.
-      if (response.status === 401 && mayRepeat) this.identity.discard(token);
+      if (response.status === 401 && mayRepeat) this.shared.identity.discard(token);
       else
         throw refusalOf(service, doing, response, [token.value, ...this.credentials.secrets, ...(call.secrets ?? [])]);
     }
@@ -171,6 +189,10 @@ export class Session {
     throw new TransientError('CloudUnavailable', `${call.service}'s paging does not end when asked to ${call.doing}.`);
   }
 
+  private token(): Promise<Token> {
+    return this.shared.identity.token(this.limits.signal);
+  }
+
   private async shareIn<T>(
     lookups: SharedLookups,
     service: CatalogService,
@@ -185,7 +207,7 @@ export class Session {
   /** Whatever fails here, the call itself was never sent. */
   private async prepare(call: Call): Promise<{ token: Token; url: string; headers: Record<string, string> }> {
     try {
-      const token = await this.identity.token();
+      const token = await this.token();
       const headers: Record<string, string> = { 'x-auth-token': token.value };
       if (call.service === 'Nova') {
         const { min, max } = await this.microversions();
@@ -208,7 +230,7 @@ export class Session {
     if (url) return url;
     const choice = this.credentials.endpoints[service];
     // The catalog comes with the token, so a fresh one may have it.
-    this.identity.discard(token);
+    this.shared.identity.discard(token);
     const where = choice.region ? ` in region ${quoted(choice.region)}` : '';
     throw new TransientError(
       'CloudUnsupported',

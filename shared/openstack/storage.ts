@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { readStamp } from '../lifecycle/marks.ts';
 import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 import { Zones } from './compute.ts';
 import type { Volume } from './resources.ts';
 import type { Call, Query, Session } from './session.ts';
+import { readStamp } from './stamp.ts';
 
 export const STAMP_METADATA_KEY = 'machineq';
 
@@ -23,11 +23,9 @@ export type VolumeType = z.infer<typeof VolumeType>;
 /** Cinder. */
 export class Storage {
   private readonly session: Session;
-  private readonly sendBefore: number | undefined;
 
-  constructor(session: Session, sendBefore?: number) {
+  constructor(session: Session) {
     this.session = session;
-    this.sendBefore = sendBefore;
   }
 
   async volumes(query: Query): Promise<Volume[]> {
@@ -66,6 +64,6 @@ export class Storage {
   }
 
   private call(doing: string, ...path: string[]): Call {
-    return { service: 'Cinder', doing, path, sendBefore: this.sendBefore };
+    return { service: 'Cinder', doing, path };
   }
 }

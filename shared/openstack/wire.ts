@@ -28,7 +28,14 @@ export interface Platform {
   slotsAt(host: string): Semaphore;
 }
 
-export interface Exchange {
+export interface CallLimits {
+  /** Not sent after this time: by then another delivery may have taken over. */
+  sendBefore?: number;
+  /** Ends the call, and any wait for a turn to make it. */
+  signal?: AbortSignal;
+}
+
+export interface Exchange extends CallLimits {
   service: Service;
   /** Completes "when asked to …". */
   doing: string;
@@ -36,8 +43,6 @@ export interface Exchange {
   url: string;
   headers?: Record<string, string>;
   body?: unknown;
-  /** Not sent after this time: by then another delivery may have taken over. */
-  sendBefore?: number;
 }
 
 /** One cloud's HTTP exchanges: deadlines, TLS, the cap on calls, backing off, and the cloud's own time. */
@@ -64,20 +69,17 @@ export class Wire {
   }
 
   async exchange(exchange: Exchange): Promise<HttpResponse> {
-    const { service, doing, url, sendBefore } = exchange;
+    const { service, url, sendBefore = Infinity, signal } = exchange;
     const { clock } = this.platform;
     const breaker = this.breakerOf(service);
     const slots = this.platform.slotsAt(new URL(url).hostname);
 
-    await slots.acquire();
+    if (!(await slots.acquire(signal))) throw outOfTime(exchange);
     try {
       await breaker.admit();
-      if (sendBefore !== undefined && clock.now() > sendBefore) {
+      if (clock.now() > sendBefore || signal?.aborted) {
         breaker.withdraw();
-        throw new TransientError(
-          'CloudUnavailable',
-          `The step ran out of time before it could ask ${service} to ${doing}.`,
-        );
+        throw outOfTime(exchange);
       }
       return await this.send(exchange, breaker);
     } finally {
@@ -86,7 +88,7 @@ export class Wire {
   }
 
   private async send(
-    { service, doing, method, url, headers, body }: Exchange,
+    { service, doing, method, url, headers, body, signal }: Exchange,
     breaker: Breaker,
   ): Promise<HttpResponse> {
     const { transport, clock, meter } = this.platform;
@@ -106,6 +108,7 @@ export class Wire {
         body: body === undefined ? undefined : JSON.stringify(body),
         timeoutMs: writes ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
         tls: this.tls,
+        signal,
       });
     } catch (error) {
       if (!(error instanceof NoAnswer)) {
@@ -114,7 +117,9 @@ export class Wire {
       }
       meter.cloudCall(service, method, 'none', clock.now() - started);
       const place = `Cannot reach ${service} at ${new URL(url).origin}`;
-      breaker.report(new TransientError('CloudUnavailable', `${place}: ${error.message}.`));
+      // A call that we ended ourselves says nothing about the service.
+      if (signal?.aborted) breaker.withdraw();
+      else breaker.report(new TransientError('CloudUnavailable', `${place}: ${error.message}.`));
       throw new TransientError('CloudUnavailable', `${place} to ${doing}: ${error.message}.`, {
         mayTakeEffect: writes && error.maybeSent,
       });
@@ -128,6 +133,10 @@ export class Wire {
     breaker.report(serviceWide ? refusalOf(service, 'serve its last call', { ...response, body: '' }, []) : undefined);
     return response;
   }
+}
+
+function outOfTime({ service, doing }: Exchange): TransientError {
+  return new TransientError('CloudUnavailable', `The step ran out of time before it could ask ${service} to ${doing}.`);
 }
 
 export function readAnswer<T>(service: Service, doing: string, response: HttpResponse, schema: z.ZodType<T>): T {

@@ -109,9 +109,9 @@ export function unsettledOf(machine: Machine, policy: Policy, now: number): Unse
   const obstacle = record && obstacleOf(machine, record);
   if (record && obstacle) {
     const failure = machine.deleting ? undefined : record.failure;
-    const { since = now, tries } = failure ?? record.setback ?? record.hold ?? {};
+    const { since = now, tries } = failure ?? record.lastAttemptError ?? record.waitingOn ?? {};
     const worrying =
-      Boolean(failure ?? record.setback) || isWorrying(record.hold) || now - since >= policy.stuckAfterMs;
+      Boolean(failure ?? record.lastAttemptError) || isWorrying(record.waitingOn) || now - since >= policy.stuckAfterMs;
     return waiting(obstacle, worrying, since, tries);
   }
   if (record?.server?.unhealthy && !machine.deleting) return waiting(record.server.unhealthy, true);

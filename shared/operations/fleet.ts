@@ -1,6 +1,5 @@
-import { TransientError } from '../errors/errors.ts';
-import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName } from '../kubernetes/objects.ts';
+import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import { requireServed } from '../machines/apis.ts';
@@ -15,7 +14,6 @@ import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
 
 const AT_ONCE = 8;
-const MAX_CONFLICTS = 10;
 
 export type Progress = (text: string) => void;
 
@@ -91,21 +89,18 @@ export function findMember(runtime: Runtime, fleet: readonly Member[], typed: st
 }
 
 /** Calls `change` on the latest version until its write wins. Undefined if the Machine is gone, or was replaced. */
-export async function changeMachine<T>(
+export function changeMachine<T>(
   runtime: Runtime,
   { api, machine }: Member,
   change: (store: MachineStore) => Promise<T>,
 ): Promise<T | undefined> {
-  for (let conflicts = 0; conflicts < MAX_CONFLICTS; conflicts++) {
-    const store = await MachineStore.open(runtime, api, machine.ref);
-    if (store?.machine.uid !== machine.uid) return undefined;
-    try {
-      return await change(store);
-    } catch (error) {
-      if (!(error instanceof Conflict)) throw error;
-    }
-  }
-  throw new TransientError('ClusterUnavailable', `Machine ${refText(machine.ref)} keeps changing under us. Try again.`);
+  return retryOnConflict(
+    async () => {
+      const store = await MachineStore.open(runtime, api, machine.ref);
+      return store?.machine.uid === machine.uid ? change(store) : undefined;
+    },
+    `Machine ${refText(machine.ref)}`,
+  );
 }
 
 /** A few at a time. It stops after the first batch in which one throws. */

@@ -87,7 +87,7 @@ export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise
     const controls = await readControls(runtime, namespace);
     const machines = fleet.map(({ machine }) => machine).filter(({ ref }) => ref.namespace === namespace);
     const heldBy = (code: string): Machine[] =>
-      machines.filter((machine) => currentRecord(machine)?.hold?.cause.code === code);
+      machines.filter((machine) => currentRecord(machine)?.waitingOn?.cause.code === code);
     const lifted = controls.freezes.filter((freeze) => isMeant(freeze.cloud));
     const brakes = Object.entries(controls.brakes).filter(
       ([, brake]) => isEngaged(brake, runtime.clock.now()) && isMeant(brake.cloud),

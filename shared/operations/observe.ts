@@ -9,11 +9,12 @@ import { SECOND } from '../platform/clock.ts';
 import { chunks } from '../platform/concurrency.ts';
 import { dryRun } from '../reconcile/dry-run.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
+import type { Steps } from '../reconcile/step.ts';
 
 const AT_ONCE = 4;
 
 /** Logs what the controller would do to each Machine, whenever that changes. Each relist looks at all of them again. */
-export async function observe(runtime: Runtime, signal: AbortSignal): Promise<void> {
+export async function observe(runtime: Runtime, steps: Steps, signal: AbortSignal): Promise<void> {
   const { apis, namespace, policy, clock, log, meter } = runtime;
   const pending = new Map<string, { api: MachineApi; object: KubeObject }>();
   const said = new Map<string, string>();
@@ -21,12 +22,11 @@ export async function observe(runtime: Runtime, signal: AbortSignal): Promise<vo
   const look = async ([key, { api, object }]: [string, { api: MachineApi; object: KubeObject }]): Promise<void> => {
     const view = await readWithRelated(runtime, api, object);
     const aside = untouchable(view.machine);
-    const steps = aside ? [] : await dryRun(runtime, api, view);
-    const last = steps.at(-1);
+    const last = aside ? undefined : (await dryRun(runtime, steps, api, view)).at(-1);
     const summary = last?.summary ?? `Nothing: ${aside}`;
     if (said.get(key) === summary) return;
     said.set(key, summary);
-    const would = last?.effect?.kind ?? (last && last.outcome.kind !== 'done' ? last.outcome.kind : 'nothing');
+    const would = last?.action ?? (last && last.outcome.kind !== 'done' ? last.outcome.kind : 'nothing');
     const fields = {
       machine: refText(view.machine.ref),
       would,

@@ -8,7 +8,7 @@ import { unique } from '../text/json.ts';
 
 /** So many more servers of one plan. */
 export interface Demand {
-  plan: ResolvedSpec;
+  spec: ResolvedSpec;
   count: number;
 }
 
@@ -54,12 +54,12 @@ function judge(need: Need, quotas: Quotas | TransientError): QuotaLine {
 }
 
 async function needsOf(cloud: Cloud, demands: readonly Demand[]): Promise<Need[]> {
-  const flavors = await Promise.all(demands.map(({ plan }) => resolveFlavor(cloud, plan.serverSpec.flavor)));
-  const sum = (each: (plan: ResolvedSpec, at: number) => number): number =>
-    demands.reduce((total, { plan, count }, at) => total + count * each(plan, at), 0);
+  const flavors = await Promise.all(demands.map(({ spec }) => resolveFlavor(cloud, spec.serverSpec.flavor)));
+  const sum = (each: (spec: ResolvedSpec, at: number) => number): number =>
+    demands.reduce((total, { spec, count }, at) => total + count * each(spec, at), 0);
 
   const groups = [
-    ...new Map(demands.flatMap(({ plan: { serverGroup: one } }) => (one ? [[one.name, one]] : []))).values(),
+    ...new Map(demands.flatMap(({ spec: { serverGroup: one } }) => (one ? [[one.name, one]] : []))).values(),
   ];
   const members = groups.map(async ({ id, name }): Promise<Need> => ({
     service: 'Nova',
@@ -69,7 +69,7 @@ async function needsOf(cloud: Cloud, demands: readonly Demand[]): Promise<Need[]
     used: id === undefined ? 0 : await serverGroupSize(cloud.session, id),
   }));
   // An address that the project has already is only borrowed.
-  const addresses = unique(demands.flatMap(({ plan }) => plan.serverSpec.floatingIp?.address ?? []));
+  const addresses = unique(demands.flatMap(({ spec }) => spec.serverSpec.floatingIp?.address ?? []));
   const held = await cloud.network.floatingIps({ floating_ip_address: addresses });
 
   return [

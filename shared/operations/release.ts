@@ -1,7 +1,9 @@
 import { OWN_CONDITION_TYPES } from '../lifecycle/conditions.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '../lifecycle/machine.ts';
+import { recordText } from '../lifecycle/record-format.ts';
 import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
+import { isBootUnsettled } from '../lifecycle/state.ts';
 import { SECOND, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import type { MachineStore } from '../reconcile/machine-store.ts';
@@ -126,8 +128,9 @@ function refusalOf(machine: Machine, now: number): ReleaseReport['refused'][numb
   if (machine.released) return undefined;
   const refuse = (why: string): ReleaseReport['refused'][number] => ({ machine: refText(machine.ref), why });
   if (machine.stored.kind === 'newer') return refuse('Its record is from a newer machineq. Release it with that one.');
-  const { attempt, openUntil = 0 } = currentRecord(machine) ?? {};
-  if (attempt?.stage === 'booting' || attempt?.stage === 'fencing') return refuse('Its boot is not settled yet.');
+  const record = currentRecord(machine);
+  const openUntil = record?.openUntil ?? 0;
+  if (record && isBootUnsettled(record)) return refuse('Its boot is not settled yet.');
   return openUntil > now ? refuse(`A create may still take effect until ${timestamp(openUntil)}.`) : undefined;
 }
 
@@ -137,7 +140,7 @@ function listed(machine: Machine, uninstall: boolean): ReleaseReport['machines']
   const serverId = gone ? undefined : record ? serverIdOf(machine, record) : machine.providerServerId;
   const about = { machine: refText(machine.ref), serverId };
   if (!uninstall || !machine.deleting || !machine.hasFinalizer || record?.cleared) return about;
-  const { ports, volumes, floatingIps } = record?.footprint ?? machine.footprint();
+  const { ports, volumes, floatingIps } = record?.createdNames ?? machine.createdNames();
   const named = (kind: string, some: readonly string[]): string[] => some.map((name) => `${kind} ${name}`);
   const leaks = [
     named('server', serverId ? [serverId] : []),
@@ -179,8 +182,13 @@ function unmark(runtime: Runtime, member: Member): Promise<void> {
 
 /** Whoever has the Machine meanwhile may change the cloud, so the record must look there before it acts again. */
 function annotate(store: MachineStore, released: string | null, change: Partial<MachineRecord>): Promise<void> {
-  const record = store.record && { ...store.record, ...change, search: true, inherited: true };
-  const annotations = { [RELEASED_ANNOTATION]: released, [RECORD_ANNOTATION]: record && JSON.stringify(record) };
+  const record: MachineRecord | undefined = store.record && {
+    ...store.record,
+    ...change,
+    search: true,
+    inherited: true,
+  };
+  const annotations = { [RELEASED_ANNOTATION]: released, [RECORD_ANNOTATION]: record && recordText(record) };
   return store.patch({ metadata: { annotations } });
 }
 

@@ -46,11 +46,23 @@ export interface Depth {
 /** The five queues. Delivery is at least once and in no promised order. */
 export interface Queues {
   /** Takes any number of messages. Throws unless every one was accepted; some may have been. */
-  send(messages: readonly Outgoing[]): Promise<void>;
+  send(messages: readonly Outgoing[], signal?: AbortSignal): Promise<void>;
   receive(queue: QueueName, options: ReceiveOptions): Promise<Delivery[]>;
   remove(queue: QueueName, receipt: string): Promise<void>;
   /** Makes a received message visible again after `delaySeconds`. */
   putBack(queue: QueueName, receipt: string, delaySeconds: number): Promise<void>;
   depth(queue: QueueName): Promise<Depth>;
   close(): void;
+}
+
+/** The same queues, with another way to send. */
+export function withSend(queues: Queues, send: Queues['send']): Queues {
+  return {
+    send,
+    receive: (queue, options) => queues.receive(queue, options),
+    remove: (queue, receipt) => queues.remove(queue, receipt),
+    putBack: (queue, receipt, delaySeconds) => queues.putBack(queue, receipt, delaySeconds),
+    depth: (queue) => queues.depth(queue),
+    close: () => queues.close(),
+  };
 }

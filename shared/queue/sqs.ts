@@ -44,7 +44,7 @@ interface Batch {
   messages: Outgoing[];
 }
 
-/** The queues on Amazon SQS. Whatever goes wrong on the way there is thrown as a `QueueUnavailable` trouble. */
+/** The queues on Amazon SQS. Whatever goes wrong on the way there is thrown as a `QueueUnavailable` error. */
 export class SqsQueues implements Queues {
   private readonly client: SQSClient;
   private readonly urls: QueueUrls;
@@ -59,11 +59,11 @@ export class SqsQueues implements Queues {
     this.clock = clock;
   }
 
-  async send(messages: readonly Outgoing[]): Promise<void> {
+  async send(messages: readonly Outgoing[], signal?: AbortSignal): Promise<void> {
     this.refuseIfClosed();
     messages.forEach(checkOutgoing);
     for (const wave of chunks(batchesOf(messages), BATCHES_AT_ONCE)) {
-      await allFinished(wave.map((batch) => this.sendBatch(batch)));
+      await allFinished(wave.map((batch) => this.sendBatch(batch, signal)));
     }
   }
 
@@ -92,7 +92,7 @@ export class SqsQueues implements Queues {
       }));
     } catch (error) {
       if (signals.some(({ aborted }) => aborted)) return [];
-      throw this.trouble('receive from', queue, error);
+      throw this.failure('receive from', queue, error);
     }
   }
 
@@ -137,7 +137,7 @@ export class SqsQueues implements Queues {
   }
 
   /** HTTP 200 says nothing about the entries, so each counts as failed unless SQS lists it as sent. */
-  private async sendBatch({ queue, messages }: Batch): Promise<void> {
+  private async sendBatch({ queue, messages }: Batch, signal?: AbortSignal): Promise<void> {
     let unsent = messages.map(({ body, delaySeconds = 0 }, index) => ({
       Id: String(index),
       MessageBody: body,
@@ -145,8 +145,11 @@ export class SqsQueues implements Queues {
     }));
     for (let tries = 0; ; tries++) {
       const command = new SendMessageBatchCommand({ QueueUrl: this.urls[queue], Entries: unsent });
-      const { Successful = [], Failed = [] } = await this.call('send to', queue, (call) =>
-        this.client.send(command, call),
+      const { Successful = [], Failed = [] } = await this.call(
+        'send to',
+        queue,
+        (call) => this.client.send(command, call),
+        signal,
       );
       unsent = unsent.filter((entry) => !Successful.some(({ Id }) => Id === entry.Id));
       if (unsent.length === 0) return;
@@ -156,7 +159,7 @@ export class SqsQueues implements Queues {
       if (refused || pause === undefined) {
         const { Code = 'no reason given', Message } = refused ?? Failed[0] ?? {};
         const why = Message ? `${Code}: ${Message}` : Code;
-        throw this.trouble(`send ${unsent.length} of ${messages.length} messages to`, queue, new Error(why));
+        throw this.failure(`send ${unsent.length} of ${messages.length} messages to`, queue, new Error(why));
       }
       await this.clock.sleep(pause);
     }
@@ -166,16 +169,18 @@ export class SqsQueues implements Queues {
     action: string,
     queue: QueueName,
     send: (options: { abortSignal: AbortSignal }) => Promise<T>,
+    signal?: AbortSignal,
   ): Promise<T> {
     this.refuseIfClosed();
     try {
-      return await withDeadline(this.deadlineMs, send);
+      signal?.throwIfAborted();
+      return await withDeadline(this.deadlineMs, send, signal ? [signal] : []);
     } catch (error) {
-      throw this.trouble(action, queue, error);
+      throw this.failure(action, queue, error);
     }
   }
 
-  private trouble(action: string, queue: QueueName, error: unknown): TransientError {
+  private failure(action: string, queue: QueueName, error: unknown): TransientError {
     return awsError(`${action} the ${queue} queue at ${this.urls[queue]}`, error);
   }
 

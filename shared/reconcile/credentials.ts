@@ -1,12 +1,12 @@
 import { TransientError } from '../errors/errors.ts';
 import { secretReader } from '../kubernetes/secrets.ts';
 import type { Machine } from '../lifecycle/machine.ts';
-import type { CloudRecord, CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
+import { type CloudRecord, type CredentialsRef, type MachineRecord, sameCredentials } from '../lifecycle/record.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import type { Session } from '../openstack/session.ts';
 import { UserError } from '../platform/user-error.ts';
-import { canonical, same } from '../text/json.ts';
 import { decodeText } from '../text/decode.ts';
+import { canonical } from '../text/json.ts';
 import type { Runtime } from './runtime.ts';
 
 export interface Connection {
@@ -33,12 +33,12 @@ export async function openSession(
   try {
     const session = await sessionFromSecret(runtime, api, machineNamespace, ref);
     lastBySecret.set(key, session);
-    return session;
+    return session.within({ signal: runtime.signal });
   } catch (error) {
     const last =
       evenIfDeleted && error instanceof TransientError && error.code === 'SecretMissing' && lastBySecret.get(key);
     if (!last) throw error;
-    return last;
+    return last.within({ signal: runtime.signal });
   }
 }
 
@@ -79,7 +79,7 @@ export async function connect(
       evenIfDeleted: machine.deleting,
     });
     const { authUrl, region } = session.credentials;
-    const cloud = { authUrl, region, projectId: await session.projectId(), credentials };
+    const cloud = { ...recorded, authUrl, region, projectId: await session.projectId(), credentials };
     const otherRegion = recorded?.region !== undefined && region !== undefined && recorded.region !== region;
     if (recorded && (recorded.projectId !== cloud.projectId || otherRegion)) {
       const message = `Secret ${credentials.secret} now leads to ${place(cloud)}, but this Machine's resources are in ${place(recorded)}.`;
@@ -88,13 +88,14 @@ export async function connect(
     return { session, cloud, onRecord: recorded?.authUrl === authUrl && recorded.region === region };
   };
 
-  const wanted = machine.credentials ?? recorded?.credentials;
+  const edited = machine.credentials && !sameCredentials(machine.credentials, recorded?.credentials);
+  const wanted = edited ? machine.credentials : recorded?.credentials;
   if (!wanted)
     throw new TransientError('CredentialsInvalid', 'The spec does not name a credentials Secret and a cloud in it.');
   try {
     return await reach(wanted);
   } catch (error) {
-    if (!(error instanceof TransientError) || !recorded || same(recorded.credentials, wanted)) throw error;
+    if (!(error instanceof TransientError) || !recorded || !edited) throw error;
     return reach(recorded.credentials);
   }
 }

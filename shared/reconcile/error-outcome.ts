@@ -8,11 +8,15 @@ import type { Runtime } from './runtime.ts';
 
 export type Unsuccessful = Extract<Outcome, { kind: 'retry' | 'fail' }>;
 
-/** Only a spec that can never work fails a Machine. A fault of our own is retried like any other trouble. */
+/** Only a spec that can never work fails a Machine. A fault of our own is retried like any other. */
 export function outcomeOfError({ log }: Runtime, machine: Machine, error: unknown): Unsuccessful {
   if (error instanceof TerminalError) return { kind: 'fail', cause: error.cause };
   if (error instanceof TransientError) return { kind: 'retry', cause: error.cause, retryAfterMs: error.retryAfterMs };
   const { name, frames } = crashOf(error);
   log.error({ machine: refText(machine.ref), error: name, frames }, 'step crashed');
   return { kind: 'retry', cause: reason('InternalError', `machineq crashed with ${name} ${frames[0] ?? ''}`) };
+}
+
+export function isUnsuccessful(outcome: Outcome): outcome is Unsuccessful {
+  return outcome.kind === 'retry' || outcome.kind === 'fail';
 }

@@ -1,10 +1,11 @@
 import { TransientError } from '../errors/errors.ts';
-import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
+import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { phaseOf } from '../lifecycle/conditions.ts';
 import { type MachineRef, refText } from '../lifecycle/dead-letter.ts';
 import { eventsBetween, type MachineEvent } from '../lifecycle/events.ts';
 import { currentRecord, hasJoined, type Machine } from '../lifecycle/machine.ts';
+import { recordText } from '../lifecycle/record-format.ts';
 import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import { readWithRelated } from '../machines/list.ts';
@@ -15,8 +16,6 @@ import { sendDeadLetters } from './dead-letters.ts';
 import type { Runtime } from './runtime.ts';
 import { oncePerOutage } from './safety/outage.ts';
 import { identityPatch, isBehind } from './status-sync.ts';
-
-const MAX_CONFLICTS = 5;
 
 /** One Machine during one delivery. Every write is conditional on the version that was last read. */
 export class MachineStore {
@@ -67,22 +66,17 @@ export class MachineStore {
   async save(record: MachineRecord): Promise<void> {
     const before = this.record;
     const { metadata, spec } = identityPatch(this.api, this.view, record) ?? { metadata: {} };
-    const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: JSON.stringify(record) };
+    const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: recordText(record) };
     await this.patch({ metadata: { ...metadata, annotations }, spec });
     this.pendingEvents.push(...eventsBetween(before, record));
   }
 
   /** Brings the status, events and dead letters level with the record. */
-  async publish(): Promise<void> {
-    for (let conflicts = 0; isBehind(this.api, this.view, this.runtime.clock.now()); conflicts++) {
-      try {
-        await this.catchUp();
-        break;
-      } catch (error) {
-        if (!(error instanceof Conflict) || conflicts === MAX_CONFLICTS) throw error;
-        if (!(await this.reload())) break;
-      }
-    }
+  async syncStatus(): Promise<void> {
+    await retryOnConflict(async (repeated) => {
+      if (repeated && !(await this.reload())) return;
+      if (isBehind(this.api, this.view, this.runtime.clock.now())) await this.catchUp();
+    });
     await Promise.all(this.pendingEvents.splice(0).map((event) => this.announce(event)));
   }
 
@@ -109,9 +103,9 @@ export class MachineStore {
       return this.patch({ status: this.view.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
     if (!record) return;
     await this.writeStatus(record);
-    const owed = record.owed ?? [];
-    // Clearing the debt may lose a race and bring us back here.
-    const unsent = owed.filter(({ id }) => !this.sentLetters.has(id));
+    const outbox = record.outbox ?? [];
+    // Emptying the outbox may lose a race and bring us back here.
+    const unsent = outbox.filter(({ id }) => !this.sentLetters.has(id));
     const letters = await Promise.all(unsent.map((letter) => oncePerOutage(this.runtime, this.machine, letter)));
     await sendDeadLetters(
       this.runtime,
@@ -119,8 +113,8 @@ export class MachineStore {
     );
     for (const { id } of unsent) this.sentLetters.add(id);
     const joined = hasJoined(this.machine, record) || undefined;
-    if (owed.length > 0 || joined !== record.joined || identityPatch(this.api, this.view, record)) {
-      await this.save({ ...record, joined, owed: undefined });
+    if (outbox.length > 0 || joined !== record.joined || identityPatch(this.api, this.view, record)) {
+      await this.save({ ...record, joined, outbox: undefined });
     }
   }
 

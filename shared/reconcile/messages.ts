@@ -1,16 +1,16 @@
 import * as z from 'zod';
-import { type DeadLetter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
+import { DEAD_LETTER_KINDS, type DeadLetter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
 import { CredentialsRef } from '../lifecycle/record.ts';
 import { SECOND } from '../platform/clock.ts';
 import { MAX_DELAY_SECONDS, type Outgoing, type WorkQueue } from '../queue/queues.ts';
 import { isObject, parseJson } from '../text/json.ts';
-import { firstIssue } from '../text/schema-errors.ts';
+import { growable, readVersioned } from '../text/stored-format.ts';
 
 export const MESSAGE_VERSION = 1;
 const MAX_MESSAGE_BYTES = 16 * 1024;
 
 /** Only a wake-up: it holds no spec and no secret, and may be lost, repeated, late or out of order. */
-const WakeUp = z.object({
+const WakeUp = growable({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('wake'),
   machine: MachineRef,
@@ -25,7 +25,7 @@ const WakeUp = z.object({
 export type WakeUp = z.infer<typeof WakeUp>;
 
 /** Asks what has changed in one cloud, for the Machines of one namespace. */
-const CloudScan = z.object({
+const CloudScan = growable({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('survey'),
   api: z.string(),
@@ -37,26 +37,33 @@ const CloudScan = z.object({
 export type CloudScan = z.infer<typeof CloudScan>;
 
 /** A MachineSet or template lacks the size of its Machines. */
-const Capacity = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
+const Capacity = growable({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
 export type Capacity = z.infer<typeof Capacity>;
 
 /** A forwarder that runs elsewhere has just heard from the cluster. */
-const Heartbeat = z.object({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
+const Heartbeat = growable({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
 
 const Message = z.discriminatedUnion('kind', [WakeUp, CloudScan, Capacity, Heartbeat]);
 export type Message = z.infer<typeof Message>;
 
-export type MessageReading = Message | { kind: 'newer'; version: number } | { kind: 'unreadable'; why: string };
+const KINDS: readonly unknown[] = Message.options.map(({ shape }) => shape.kind.value);
 
-export function readMessage(body: string): MessageReading {
+export type ReceivedMessage = Message | { kind: 'newer'; version?: number } | { kind: 'unreadable'; why: string };
+
+export function readMessage(body: string): ReceivedMessage {
   const json = parseJson(body);
-  if (isObject(json) && typeof json.v === 'number' && json.v > MESSAGE_VERSION)
-    return { kind: 'newer', version: json.v };
+  const read = readVersioned(json, MESSAGE_VERSION, Message);
+  if (read.kind === 'newer') return read;
   if (body.length > MAX_MESSAGE_BYTES)
     return { kind: 'unreadable', why: `it is larger than ${MAX_MESSAGE_BYTES / 1024} KiB` };
-  if (json === undefined) return { kind: 'unreadable', why: 'it is not JSON' };
-  const parsed = Message.safeParse(json);
-  return parsed.success ? parsed.data : { kind: 'unreadable', why: firstIssue(parsed.error) };
+  if (read.kind === 'read') return read.value;
+  return isOfALaterKind(json) ? { kind: 'newer' } : { kind: 'unreadable', why: read.why };
+}
+
+/** A later release may add kinds without a new version. A dead letter that was put on a work queue is not one. */
+function isOfALaterKind(json: unknown): boolean {
+  if (!isObject(json) || json.v !== MESSAGE_VERSION || typeof json.kind !== 'string') return false;
+  return ![...KINDS, ...DEAD_LETTER_KINDS].includes(json.kind);
 }
 
 export function wakeUp(machine: MachineRef, why: WakeUp['why'], chain?: number): WakeUp {

@@ -1,7 +1,7 @@
 import middy from '@middy/core';
 import sqsPartialBatchFailure from '@middy/sqs-partial-batch-failure';
+import type { Context as LambdaContext } from 'aws-lambda';
 import * as z from 'zod';
-import { reportCapacity } from '../../functions/poll/capacity.ts';
 import { crashOf } from '../errors/crash.ts';
 import { reason } from '../errors/reason.ts';
 import { DEAD_LETTER_VERSION, deadLetterId } from '../lifecycle/dead-letter.ts';
@@ -10,9 +10,8 @@ import { SECOND } from '../platform/clock.ts';
 import type { WorkQueue } from '../queue/queues.ts';
 import { digest } from '../text/json.ts';
 import { sendDeadLetters } from './dead-letters.ts';
-import { type CloudScan, outgoing, readMessage } from './messages.ts';
-import { reconcile } from './reconcile.ts';
-import type { Runtime } from './runtime.ts';
+import { type Capacity, type CloudScan, type Message, outgoing, readMessage, type WakeUp } from './messages.ts';
+import { type Runtime, runtimeUntil } from './runtime.ts';
 
 const QueueEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
 export type QueueEvent = z.infer<typeof QueueEvent>;
@@ -22,49 +21,58 @@ export interface HandlerContext {
   getRemainingTimeInMillis?: () => number;
 }
 
-export type QueueHandler = (
-  event: QueueEvent,
-  context: HandlerContext,
-) => Promise<{ batchItemFailures: { itemIdentifier: string }[] }>;
+interface BatchResult {
+  batchItemFailures: { itemIdentifier: string }[];
+}
+
+export type QueueHandler = (event: QueueEvent, context: HandlerContext) => Promise<BatchResult>;
+
+/** What a function does with each kind of message. Those that it has no handler for belong on the poll queue. */
+export interface MessageHandlers {
+  wake: (runtime: Runtime, message: WakeUp) => Promise<void>;
+  scan?: (runtime: Runtime, message: CloudScan) => Promise<void>;
+  capacity?: (runtime: Runtime, message: Capacity) => Promise<void>;
+}
 
 /** Builds the middy handler of one queue. Records succeed or fail one by one. */
-export function queueHandler(
-  runtime: Runtime,
-  queue: WorkQueue,
-  survey?: (request: CloudScan) => Promise<void>,
-): QueueHandler {
-  const { queues, log } = runtime;
-
-  const handleBody = async (body: string, signal: AbortSignal): Promise<void> => {
-    const message = readMessage(body);
-    switch (message.kind) {
-      case 'wake':
-        return reconcile(runtime, queue, message, signal);
-      case 'survey':
-        return survey ? survey(message) : queues.send([outgoing('poll', message)]);
-      case 'capacity':
-        return reportCapacity(runtime, message);
-      case 'heartbeat':
-        return runtime.meter.heartbeat();
-      case 'newer':
-        // Sent anew rather than left to time out, which would end in the dead-letter queue.
-        log.warn(
-          { step: queue, code: 'NewerVersion', version: message.version },
-          'leaving a message for a newer machineq',
-        );
-        return queues.send([{ queue, body, delaySeconds: MAX_BACKOFF_MS / SECOND }]);
-      case 'unreadable':
-        return reportPoison(runtime, queue, body, message.why);
-    }
-  };
-
+export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: MessageHandlers): QueueHandler {
   const logger = (error: unknown): void =>
-    log.error({ step: queue, ...crashOf(error) }, 'delivery failed, and will be repeated');
-  return middy({ timeoutEarlyInMillis: 2 * SECOND })
+    shared.log.error({ step: queue, ...crashOf(error) }, 'delivery failed, and will be repeated');
+  const handler = middy<QueueEvent>({ timeoutEarlyInMillis: 2 * SECOND })
     .use(sqsPartialBatchFailure({ logger }))
-    .handler((event, _context, { signal }) =>
-      Promise.allSettled(QueueEvent.parse(event).Records.map(({ body }) => handleBody(body, signal))),
-    ) as unknown as QueueHandler;
+    .handler((event, context: HandlerContext, { signal }) => {
+      // Without a time limit, middy's signal never aborts.
+      const runtime = context.getRemainingTimeInMillis ? runtimeUntil(shared, signal) : shared;
+      return Promise.allSettled(
+        QueueEvent.parse(event).Records.map(({ body }) => dispatch(runtime, queue, handlers, body)),
+      );
+    });
+  return (event, context) => handler(event, context as LambdaContext) as Promise<BatchResult>;
+}
+
+async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHandlers, body: string): Promise<void> {
+  const { queues, log, meter } = runtime;
+  const toPollQueue = (_: Runtime, message: Message): Promise<void> => queues.send([outgoing('poll', message)]);
+  const message = readMessage(body);
+  switch (message.kind) {
+    case 'wake':
+      return handlers.wake(runtime, message);
+    case 'survey':
+      return (handlers.scan ?? toPollQueue)(runtime, message);
+    case 'capacity':
+      return (handlers.capacity ?? toPollQueue)(runtime, message);
+    case 'heartbeat':
+      return meter.heartbeat();
+    case 'newer':
+      // Sent anew rather than left to time out, which would end in the dead-letter queue.
+      log.warn(
+        { step: queue, code: 'NewerVersion', version: message.version },
+        'leaving a message for a newer machineq',
+      );
+      return queues.send([{ queue, body, delaySeconds: MAX_BACKOFF_MS / SECOND }]);
+    case 'unreadable':
+      return reportPoison(runtime, queue, body, message.why);
+  }
 }
 
 /** The body stays out of the letter: whoever sent it may have put a secret in it. */

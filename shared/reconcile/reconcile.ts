@@ -4,27 +4,30 @@ import { readmit } from '../lifecycle/admit.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { Policy } from '../lifecycle/policy.ts';
-import { isOursToTouch, type Route, route, stepOf } from '../lifecycle/route.ts';
+import { isOursToTouch, type Route, route, type StepName, stepOf } from '../lifecycle/route.ts';
 import { backoffMs, MAX_BACKOFF_MS } from '../platform/backoff.ts';
 import { SECOND } from '../platform/clock.ts';
-import type { WorkQueue } from '../queue/queues.ts';
 import { linkNode } from './link-node.ts';
 import { MachineStore } from './machine-store.ts';
-import { outgoing, type WakeUp } from './messages.ts';
-import { enqueueNext } from './requeue.ts';
-import { type StepResult, runStep } from './run-step.ts';
+import { outgoing, type WakeUp, wakeUp } from './messages.ts';
+import { runStep, type StepResult } from './run-step.ts';
 import type { Runtime } from './runtime.ts';
 import { takeOverStateIn } from './safety/take-over.ts';
+import type { Step } from './step.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
 
-/** Handles a wake-up that arrived on `queue`. It runs the step only if that is the one the Machine needs now. */
-export async function reconcile(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: AbortSignal): Promise<void> {
+/**
+ * Handles a wake-up. It takes `step` only if that is the one that the Machine needs now, and otherwise passes the
+ * wake-up to the function that has it. The retry function has no step of its own.
+ */
+export async function reconcile(runtime: Runtime, wake: WakeUp, step?: Step): Promise<void> {
+  const queue = step?.name ?? 'retry';
   const { queues, log, random, clock, meter } = runtime;
   const started = clock.now();
   let result: string;
   try {
-    result = await answer(runtime, queue, wake, signal);
+    result = await deliver(runtime, wake, step);
   } catch (error) {
     // The Machine could not be read or written, so the message itself has to carry the retry.
     const again = { ...wake, try: wake.try + 1 };
@@ -43,7 +46,7 @@ export async function reconcile(runtime: Runtime, queue: WorkQueue, wake: WakeUp
   meter.step(queue, result, clock.now() - started);
 }
 
-async function answer(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: AbortSignal): Promise<string> {
+async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<string> {
   const { queues, clock, policy } = runtime;
   const api = runtime.apis.find(({ name }) => name === wake.machine.api);
   if (!api) {
@@ -63,12 +66,12 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: 
   // An outdated record must not overwrite what another controller has reported since.
   const outdated =
     store.record && !store.machine.paused && readmit(store.machine, store.record, clock.now(), takeOver.epoch);
-  if (!outdated) await store.publish();
+  if (!outdated) await store.syncStatus();
 
   const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, store.machine, policy);
   // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
   if (!due || (due.at > clock.now() && wake.why !== 'continue')) return 'dropped';
-  if (due.at > clock.now() || due.step !== queue) {
+  if (due.at > clock.now() || due.step !== step?.name) {
     await queues.send([outgoing(due.step, wake, due.at - clock.now())]);
     return 'passed-on';
   }
@@ -81,7 +84,7 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: 
     // The forwarder repeats this one. Sent back, it would be a second chain for as long as the lane is full.
     if (wake.why === 'overdue') return 'dropped';
     const delayMs = runtime.limiter.comeBackMs(store.machine, due.step, runtime.random.fraction());
-    await queues.send([outgoing(queue, wake, delayMs)]);
+    await queues.send([outgoing(due.step, wake, delayMs)]);
     return 'passed-on';
   }
   let result: StepResult;
@@ -89,12 +92,12 @@ async function answer(runtime: Runtime, queue: WorkQueue, wake: WakeUp, signal: 
     // Another delivery may have taken the step, or be taking it, by now.
     const latest = !lane.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, policy) : undefined;
     if (latest?.step !== due.step || latest.at > clock.now()) return 'dropped';
-    result = await runStep(runtime, store, due.step, signal);
+    result = await runStep(runtime, store, step);
   } finally {
     lane.leave();
   }
   if (result === 'released' || result === 'superseded') return result;
-  await store.publish();
+  await store.syncStatus();
   await enqueueNext(runtime, store.machine);
   return result;
 }
@@ -110,4 +113,15 @@ async function reportNewer({ log }: Runtime, store: MachineStore, version: numbe
   const message = `The record is of version ${version}, from a newer machineq. This copy leaves the Machine alone.`;
   log.warn({ machine: refText(store.machine.ref), code: 'NewerVersion' }, message);
   await store.announce({ type: 'Warning', reason: 'NewerVersion', message });
+}
+
+/** Queues the step that the Machine needs next, if any. */
+export async function enqueueNext(runtime: Runtime, machine: Machine): Promise<void> {
+  const next = route(machine, runtime.policy);
+  const record = currentRecord(machine);
+  if (!next) return;
+  const queue: StepName | 'retry' = record?.waitingOn?.tries && next.why === 'schedule' ? 'retry' : next.step;
+  await runtime.queues.send([
+    outgoing(queue, wakeUp(machine.ref, 'continue', record?.chain), next.at - runtime.clock.now()),
+  ]);
 }

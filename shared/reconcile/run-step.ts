@@ -1,18 +1,15 @@
-import { performDrain, takeControlPlaneTurn } from '../../functions/delete/drain.ts';
-import { finalize } from '../../functions/delete/finalize.ts';
 import { TransientError } from '../errors/errors.ts';
-import type { Inventory } from '../inventory/inventory.ts';
 import { Conflict } from '../kubernetes/client.ts';
+import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
-import { type Outcome, wait } from '../lifecycle/decision.ts';
-import { hasJoined, inputsOf, type Machine } from '../lifecycle/machine.ts';
-import type { MachineRecord } from '../lifecycle/record.ts';
-import { type StepName, stepOf } from '../lifecycle/route.ts';
-import { cloudOf } from '../openstack/cloud.ts';
-import { SECOND } from '../platform/clock.ts';
-import { same } from '../text/json.ts';
-import { type CloudEffect, perform } from './effects.ts';
-import { outcomeOfError } from './error-outcome.ts';
+import type { Outcome } from '../lifecycle/decision.ts';
+import { hasJoined, inputsOf } from '../lifecycle/machine.ts';
+import { type MachineRecord, sameCredentials } from '../lifecycle/record.ts';
+import { stepOf } from '../lifecycle/route.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import { hadNoEffect, isOutdated } from '../openstack/faults.ts';
+import type { Context } from './context.ts';
+import { isUnsuccessful, outcomeOfError } from './error-outcome.ts';
 import type { MachineStore } from './machine-store.ts';
 import { type Planned, planStep } from './plan.ts';
 import { requeue } from './requeue.ts';
@@ -20,101 +17,85 @@ import type { Runtime } from './runtime.ts';
 import { askBrake } from './safety/brake.ts';
 import { protectSecret, unprotectSecret } from './safety/secret-finalizer.ts';
 import { withhold } from './safety/withhold.ts';
+import type { Acting, ActionResult, Step } from './step.ts';
 
-/** How long other deliveries leave a claimed step alone. Safety never rests on this: it only saves repeated work. */
-const CLAIM_MS: Record<CloudEffect['kind'], number> = {
-  prepare: 20 * SECOND,
-  boot: 10 * SECOND,
-  fence: 10 * SECOND,
-  ingress: 10 * SECOND,
-  remove: 10 * SECOND,
-};
-const MAX_REBASES = 5;
-
-/** `released`: the Machine is gone. `superseded`: another delivery has taken over. */
+/** These are metric labels. `released`: the Machine is gone. `superseded`: another delivery has taken over. */
 export type StepResult = Outcome['kind'] | 'released' | 'superseded';
 
-/** Observes, decides, acts and records, once. Throws Conflict if the Machine changed before anything was done. */
-export async function runStep(
-  runtime: Runtime,
-  store: MachineStore,
-  step: StepName,
-  signal: AbortSignal,
-  justMade?: Inventory,
-): Promise<StepResult> {
-  const { machine } = store;
-  const used = store.record?.cloud?.credentials;
-  const planned = await withConsent(runtime, store, await planStep(runtime, store.api, store.view, justMade));
-  const { effect, summary, nonce } = planned;
-  const troubled = planned.outcome.kind === 'retry' || planned.outcome.kind === 'fail';
-  const level = troubled ? 'warn' : effect || planned.outcome.kind === 'again' ? 'info' : 'debug';
-  // Only once this delivery has won, so that the log holds nothing that was not done.
-  const say = (): void => runtime.log[level]({ machine: refText(machine.ref), step }, summary);
-  signal.throwIfAborted();
+/** Look, read the controls, claim, act, record: once. Throws Conflict if the Machine changed before anything was done. */
+export async function runStep(runtime: Runtime, store: MachineStore, step: Step): Promise<StepResult> {
+  const { clock, log, policy, random } = runtime;
+  // `machine` is the one that is decided on, so an edit made during the step still counts as unseen.
+  const { machine, record: before } = store;
+  const planned = await planStep(runtime, store.api, store.view, step);
+  const { context } = planned;
+  const { nonce } = context.situation;
+  const decision = before ? await withConsent(store.api, step, before, planned) : planned.decision;
+  const { action } = decision;
+  runtime.signal?.throwIfAborted();
 
-  // `machine` is the one that was decided on, so an edit made during the step still counts as unseen.
+  const fields = { machine: refText(machine.ref), step: step.name };
+  const level = isUnsuccessful(decision.outcome)
+    ? 'warn'
+    : action || decision.outcome.kind === 'again'
+      ? 'info'
+      : 'debug';
   const finish = async (record: MachineRecord, outcome: Outcome): Promise<StepResult> => {
-    const situation = { machine, record, nonce, policy: runtime.policy, now: runtime.clock.now() };
-    await store.save(requeue(situation, step, outcome, runtime.random.fraction()));
-    if (runtime.policy.protectSecrets && used && !same(used, record.cloud?.credentials))
+    await store.save(
+      requeue({ ...context.situation, record, now: clock.now() }, step.name, outcome, random.fraction()),
+    );
+    const used = before?.cloud?.credentials;
+    if (policy.protectSecrets && used && !sameCredentials(used, record.cloud?.credentials))
       await unprotectSecret(runtime, used);
     return outcome.kind;
   };
-  if (!effect) {
-    const result = await finish(planned.record, planned.outcome);
-    say();
+  if (!action) {
+    const result = await finish(decision.record, decision.outcome);
+    // Only once this delivery has won, so that the log holds nothing that was not done.
+    log[level](fields, decision.summary);
     return result;
   }
-  if (effect.kind === 'release' || effect.kind === 'drain') {
-    // Changes to the cluster alone can be repeated freely, so they need no claim.
-    let outcome = planned.outcome;
-    say();
-    try {
-      if (effect.kind === 'release')
-        return await finalize(runtime, store, planned.record, effect.node).then(() => 'released' as const);
-      const blocked = await performDrain(runtime, effect);
-      if (blocked)
-        outcome = { kind: 'wait', cause: blocked, ms: Math.max(5 * SECOND, outcome.kind === 'wait' ? outcome.ms : 0) };
-    } catch (error) {
-      if (error instanceof Conflict) throw error;
-      outcome = outcomeOfError(runtime, machine, error);
-    }
-    return finish({ ...planned.record, cleared: store.record?.cleared }, outcome);
-  }
 
-  if (!planned.session) throw new Error('an effect needs a cloud');
-  const openUntil = store.record?.openUntil;
-  const sendBefore = runtime.clock.now() + runtime.policy.bootGraceMs / 2;
-  const claimed = await claim(runtime, store, machine, planned, CLAIM_MS[effect.kind]);
-  say();
-  const cloud = cloudOf(planned.session, sendBefore);
-  const {
-    amend = (record) => record,
-    outcome = planned.outcome,
-    made,
-  } = await perform({ runtime, cloud, machine, record: claimed, openUntil }, effect);
-  if (outcome.kind === 'retry' || outcome.kind === 'fail') {
-    runtime.log.warn(
-      { machine: refText(machine.ref), step, code: outcome.cause.code, requestId: outcome.cause.requestId },
-      outcome.cause.message,
-    );
-  }
+  const claimMs = step.claimMs(action);
+  const sendBefore = clock.now() + policy.bootGraceMs / 2;
+  const record = claimMs === undefined ? decision.record : await claim(store, context, decision.record, claimMs);
+  log[level](fields, decision.summary);
+  const acting: Acting = { runtime, store, machine, record, nonce, cloud: () => context.cloud({ sendBefore }) };
+  const result = (await step.act(acting, action).catch((error: unknown) => resultOfError(acting, error))) ?? {};
+  const { outcome = decision.outcome, amend = (same) => same, mayStillLand, gone, next } = result;
+  if (gone) return 'released';
+  if (claimMs === undefined) return finish(amend((store.machine !== machine && store.record) || record), outcome);
+  if (isUnsuccessful(outcome))
+    log.warn({ ...fields, code: outcome.cause.code, requestId: outcome.cause.requestId }, outcome.cause.message);
 
-  // What the effect learned, a server's id above all, must survive an unrelated write such as a new label.
-  for (let rebases = 0; ; rebases++) {
-    const latest = store.record;
-    if (latest?.claim !== nonce || latest.attempt?.stage !== claimed.attempt?.stage) return 'superseded';
-    try {
-      await finish(amend(latest), outcome);
-      break;
-    } catch (error) {
-      if (!(error instanceof Conflict) || rebases === MAX_REBASES) throw error;
-      if (!(await store.reload())) return 'superseded';
-    }
+  const settled = !mayStillLand && record.openUntil !== before?.openUntil ? { openUntil: before?.openUntil } : {};
+  // What the action learned, a server's id above all, must survive an unrelated write such as a new label.
+  const recorded = await retryOnConflict(async (repeated) => {
+    const latest = !repeated || (await store.reload()) ? store.record : undefined;
+    return holdsClaim(latest, record) ? finish(amend({ ...latest, ...settled }), outcome) : 'superseded';
+  });
+  const goesOn = recorded !== 'superseded' && next?.name === stepOf(store.machine);
+  return goesOn ? runStep(runtime, store, next) : recorded;
+}
+
+/** What Machines share is asked for only now, because asking writes to the cluster and planning must not. */
+async function withConsent(
+  api: MachineApi,
+  step: Step,
+  before: MachineRecord,
+  { context, decision }: Planned,
+): Promise<Planned['decision']> {
+  const { runtime } = context;
+  const { machine } = context.situation;
+  const { cloud, cleared } = decision.record;
+  if (decision.outcome.kind === 'fail' && cloud && hasJoined(machine, decision.record)) {
+    const braked = await askBrake(runtime, api, machine, cloud);
+    if (braked) return withhold(before, decision, braked);
   }
-  // Through the queue, this boot would wait behind the ports of every other new Machine.
-  const bootsNow = made && !justMade && stepOf(store.machine) === 'create';
-  return bootsNow ? runStep(runtime, store, step, signal, made) : outcome.kind;
+  const refused = await step.takeTurn?.(context, decision);
+  if (refused) return refused;
+  if (runtime.policy.protectSecrets && cloud && !cleared) await protectSecret(runtime, machine, cloud.credentials);
+  return decision;
 }
 
 /**
@@ -122,46 +103,28 @@ export async function runStep(
  * nobody moved the Machine on in between. Only the delivery whose nonce is stored may act.
  */
 async function claim(
-  runtime: Runtime,
   store: MachineStore,
-  machine: Machine,
-  planned: Planned,
+  { runtime, situation: { machine, nonce } }: Context,
+  intent: MachineRecord,
   ms: number,
 ): Promise<MachineRecord> {
-  const record = {
-    ...planned.record,
-    claim: planned.nonce,
-    seen: inputsOf(machine),
-    notBefore: runtime.clock.now() + ms,
-  };
+  const claimed = { ...intent, claim: nonce, seen: inputsOf(machine), notBefore: runtime.clock.now() + ms };
   try {
-    await store.save(record);
+    await store.save(claimed);
   } catch (error) {
     // A write that timed out may have been stored.
     const unknown = error instanceof TransientError && error.mayTakeEffect;
-    if (!unknown || !(await store.reload()) || store.record?.claim !== planned.nonce) throw error;
-    if (store.record.attempt?.stage !== record.attempt?.stage) throw error;
+    if (!unknown || !(await store.reload()) || !holdsClaim(store.record, claimed)) throw error;
   }
-  return record;
+  return claimed;
 }
 
-/** What Machines share is asked for only now, because asking writes to the cluster and planning must not. */
-async function withConsent(
-  runtime: Runtime,
-  { api, machine, record }: MachineStore,
-  planned: Planned,
-): Promise<Planned> {
-  if (!record) return planned;
-  const { cloud, drain } = planned.record;
-  if (planned.outcome.kind === 'fail' && cloud && hasJoined(machine, planned.record)) {
-    const braked = await askBrake(runtime, api, machine, cloud);
-    if (braked) return { ...withhold(record, planned, braked), nonce: planned.nonce };
-  }
-  const busy = drain?.controlPlane && (await takeControlPlaneTurn(runtime, machine));
-  if (busy) return { ...wait(record, busy, 20 * SECOND), nonce: planned.nonce };
+function holdsClaim(latest: MachineRecord | undefined, claimed: MachineRecord): latest is MachineRecord {
+  return latest !== undefined && latest.claim === claimed.claim && latest.attempt?.stage === claimed.attempt?.stage;
+}
 
-  if (runtime.policy.protectSecrets && cloud && !planned.record.cleared) {
-    await protectSecret(runtime, machine, cloud.credentials);
-  }
-  return planned;
+function resultOfError({ runtime, machine }: Acting, error: unknown): ActionResult {
+  if (error instanceof Conflict) throw error;
+  const outcome: Outcome = isOutdated(error) ? { kind: 'again' } : outcomeOfError(runtime, machine, error);
+  return { outcome, mayStillLand: !hadNoEffect(error) };
 }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type ClusterAccess, KubeClient } from '../kubernetes/client.ts';
 import { Leases } from '../kubernetes/lease.ts';
 import { DEFAULT_POLICY, type Policy } from '../lifecycle/policy.ts';
@@ -10,7 +11,7 @@ import { type Meter, noMeter } from '../platform/meter.ts';
 import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
-import type { Queues } from '../queue/queues.ts';
+import { type Queues, withSend } from '../queue/queues.ts';
 import { Limiter } from './limiter.ts';
 
 export interface RuntimeOptions {
@@ -38,6 +39,8 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   limiter: Limiter;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
+  /** Aborts when the invocation's time is up. */
+  signal?: AbortSignal;
 }
 
 export function createRuntime({ transport, cluster, policy, ...options }: RuntimeOptions): Runtime {
@@ -56,4 +59,12 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     limiter: new Limiter(clock, Math.ceil(chosen.maxCloudCalls / 2)),
     lookups: new SharedLookups(clock),
   };
+}
+
+/** The runtime of one invocation: every call to the cluster, a cloud or a queue ends when `signal` aborts. */
+export function runtimeUntil(runtime: Runtime, signal: AbortSignal): Runtime {
+  setMaxListeners(0, signal);
+  const kube = runtime.kube.until(signal);
+  const queues = withSend(runtime.queues, (messages) => runtime.queues.send(messages, signal));
+  return { ...runtime, signal, kube, leases: new Leases(kube, runtime.clock), queues };
 }

@@ -31,7 +31,7 @@ export function isBehind(api: MachineApi, view: MachineView, now: number): boole
   const record = currentRecord(machine);
   if (!record || !isOursToTouch(machine)) return false;
   return (
-    Boolean(record.owed?.length) ||
+    Boolean(record.outbox?.length) ||
     hasJoined(machine, record) !== Boolean(record.joined) ||
     identityPatch(api, view, record) !== undefined ||
     view.statusChanges(record, now) !== undefined

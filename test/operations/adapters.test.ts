@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { STEPS } from '../../functions/all.ts';
 import { openMailbox } from '../../shared/operations/dead-letters/list.ts';
 import { carryOutRedrive, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
 import { explain } from '../../shared/operations/explain/explain.ts';
@@ -25,7 +26,7 @@ test.each(ADAPTERS)(
       carryOutRedrive(runtime, await planRedrive(runtime, mailbox, ['worker-1'])),
     );
     await world.reach('worker-1', 'Provisioned');
-    const { cloud, phase } = await operate(world, (runtime) => explain(runtime, 'worker-1'));
+    const { cloud, phase } = await operate(world, (runtime) => explain(runtime, STEPS, 'worker-1'));
     expect([phase, cloud!.resources[0]!.id]).toEqual(['Provisioned', world.server('worker-1').id]);
 
     await carryOut(world, (runtime) => proposeRelease(runtime, []));

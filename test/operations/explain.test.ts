@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { STEPS } from '../../functions/all.ts';
 import { PAUSED_ANNOTATION } from '../../shared/lifecycle/machine.ts';
 import { explain } from '../../shared/operations/explain/explain.ts';
 import { proposeFreeze } from '../../shared/operations/freeze.ts';
@@ -18,7 +19,7 @@ async function explained(world: World, name: string) {
     },
   };
   const queues = new Proxy(world.queues, { get: () => () => writes.push('the queue') });
-  const explanation = await operate(world, (runtime) => explain(runtime, name), { transport, queues });
+  const explanation = await operate(world, (runtime) => explain(runtime, STEPS, name), { transport, queues });
   expect(writes).toEqual([]);
   return explanation;
 }

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { Controls } from '../../shared/lifecycle/controls.ts';
 import { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
-import { readStamp, searchTag, stampText } from '../../shared/lifecycle/marks.ts';
-import { readRecord } from '../../shared/lifecycle/record.ts';
+import { searchTag, stampText } from '../../shared/lifecycle/marks.ts';
+import { readRecord, recordText } from '../../shared/lifecycle/record-format.ts';
+import { readStamp } from '../../shared/openstack/stamp.ts';
 import { readMessage } from '../../shared/reconcile/messages.ts';
 
 // What version 1 of each format looks like. Later releases must go on reading these: add to them, never edit them.
@@ -60,7 +61,8 @@ test('a record opens whole', () => {
     },
     ...{ hold: lasting, setback: lasting, failure: lasting, noticed: ['abc'], owed: [letter] },
   };
-  expect(readRecord(JSON.stringify(record))).toEqual({ kind: 'read', record });
+  const stored = readRecord(JSON.stringify(record));
+  expect(stored.kind === 'read' && JSON.parse(recordText(stored.record))).toEqual(record);
 });
 
 test('messages and letters open whole', () => {

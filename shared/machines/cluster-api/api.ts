@@ -2,9 +2,10 @@ import { TerminalError, TransientError } from '../../errors/errors.ts';
 import { type Reason, reason } from '../../errors/reason.ts';
 import { type NodeFacts, serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
+import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { type Machine, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
-import { type CreatedNames, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
-import { NO_NAMES } from '../../lifecycle/transitions.ts';
+import { readRecord } from '../../lifecycle/record-format.ts';
+import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { isObject } from '../../text/json.ts';
 import type { MachineApi, MachineView } from '../machine-api.ts';
@@ -109,7 +110,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     fields,
     flavorName: spec?.flavor.filter?.name,
     warnings: warnings.map(findingText),
-    footprint: () => ({
+    createdNames: () => ({
       ...createdNamesOf(name, spec),
       balancers: apiEndpoint?.kind === 'balancer' ? [apiEndpoint.balancer] : undefined,
     }),

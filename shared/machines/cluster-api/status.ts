@@ -66,10 +66,12 @@ export function statusChanges(
   if (hasJoined(machine, record)) conditions.push({ type: JOINED_CONDITION, status: 'True' });
   if (failure)
     conditions.push({ type: FAILED_CONDITION, status: 'True', reason: failure.code, message: failure.message });
-  if (provisioned && !machine.deleting && (machine.apiEndpoint || record.ingressReady)) {
+  if (provisioned && !machine.deleting && (machine.apiEndpoint || record.apiEndpointReady)) {
     const code = machine.apiEndpoint?.kind === 'floating-ip' ? 'FloatingIPError' : 'LoadBalancerMemberError';
-    const message = record.hold?.cause.message ?? 'It does not get API traffic yet.';
-    conditions.push(condition('APIServerIngressReady', record.ingressReady ? undefined : { code, message }, 'Warning'));
+    const message = record.waitingOn?.cause.message ?? 'It does not get API traffic yet.';
+    conditions.push(
+      condition('APIServerIngressReady', record.apiEndpointReady ? undefined : { code, message }, 'Warning'),
+    );
   }
   const addresses = server?.addresses.map(({ ip, floating }) => ({
     type: floating ? 'ExternalIP' : 'InternalIP',

@@ -2,9 +2,10 @@ import { TerminalError, TransientError } from '../../errors/errors.ts';
 import { type Reason, reason } from '../../errors/reason.ts';
 import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
+import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
-import { type CreatedNames, readRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
-import { NO_NAMES } from '../../lifecycle/transitions.ts';
+import { readRecord } from '../../lifecycle/record-format.ts';
+import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { MINUTE } from '../../platform/clock.ts';
 import type { MachineApi, MachineView } from '../machine-api.ts';
@@ -112,7 +113,7 @@ function toMachine(object: OpenShiftMachine): Machine {
     fields: serverFields,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),
-    footprint: () => createdNamesOf(name, provider.spec),
+    createdNames: () => createdNamesOf(name, provider.spec),
     hooks: {
       preDrain: hookNames(spec.lifecycleHooks.preDrain),
       preTerminate: hookNames(spec.lifecycleHooks.preTerminate),

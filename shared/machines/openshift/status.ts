@@ -9,6 +9,7 @@ import {
 } from '../../lifecycle/conditions.ts';
 import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
+import { mayHaveBooted } from '../../lifecycle/state.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Json } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';
@@ -84,13 +85,13 @@ export function pausedStatusChanges(object: OpenShiftMachine, now: number): Json
   return changes(object.status, { authoritativeAPI: authorityOf(object), conditions });
 }
 
-function drained({ deleting, nodeName, skipDrain }: Machine, { drain, hold }: MachineRecord): Condition[] {
+function drained({ deleting, nodeName, skipDrain }: Machine, { drain, waitingOn }: MachineRecord): Condition[] {
   if (!deleting) return [];
   if (drain?.ended === 'finished') return [{ type: 'Drained', status: 'True', message: 'Drain finished successfully' }];
   if (drain?.ended || skipDrain || nodeName === undefined)
     return [{ type: 'Drained', status: 'True', message: 'Node drain skipped' }];
-  const code = isWorrying(hold) ? 'DrainError' : 'Draining';
-  return [condition('Drained', { code, message: hold?.cause.message ?? 'The Node is being drained.' }, 'Warning')];
+  const code = isWorrying(waitingOn) ? 'DrainError' : 'Draining';
+  return [condition('Drained', { code, message: waitingOn?.cause.message ?? 'The Node is being drained.' }, 'Warning')];
 }
 
 function errorReasonOf(code: string): string | undefined {
@@ -123,14 +124,17 @@ function stockConditions(machine: Machine, record: MachineRecord): Condition[] {
   ];
 }
 
-function instanceExists({ server, hold, failure, search, attempt }: MachineRecord): Condition[] {
+function instanceExists(record: MachineRecord): Condition[] {
+  const { server, waitingOn, failure, search } = record;
   const type = 'InstanceExists';
   if (failure?.cause.code === 'ServerLost' || /DELETED$/.test(server?.status ?? '')) {
     return [condition(type, { code: 'InstanceMissing', message: 'The server is gone.' }, 'Warning')];
   }
   if (server) return [{ type, status: 'True' }];
-  const unsure = search || (attempt && attempt.stage !== 'preparing');
+  const unsure = search || mayHaveBooted(record);
   if (!unsure)
     return [condition(type, { code: 'InstanceNotCreated', message: 'No server has been created.' }, 'Warning')];
-  return hold ? [{ type, status: 'Unknown', reason: 'ErrorCheckingProvider', message: hold.cause.message }] : [];
+  return waitingOn
+    ? [{ type, status: 'Unknown', reason: 'ErrorCheckingProvider', message: waitingOn.cause.message }]
+    : [];
 }

@@ -1,24 +1,18 @@
 import { adviceFor } from '../../errors/advice.ts';
 import { isWorrying, phaseOf } from '../../lifecycle/conditions.ts';
 import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts';
-import {
-  type DeadLetter,
-  DEAD_LETTER_VERSION,
-  deadLetterId,
-  type MachineRef,
-  refText,
-} from '../../lifecycle/dead-letter.ts';
+import { deadLetterAbout } from '../../lifecycle/dead-letter-about.ts';
+import { DEAD_LETTER_VERSION, deadLetterId, type MachineRef, refText } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import { route } from '../../lifecycle/route.ts';
 import { timestamp } from '../../platform/clock.ts';
-import { deadLetterAbout } from '../../reconcile/requeue.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { CLOUD_WIDE } from '../../reconcile/safety/outage.ts';
 import { unique } from '../../text/json.ts';
 import { byName, type Member, type Progress, readFleet } from '../fleet.ts';
 import { readDeadLetters, removeDeadLetters } from './queue.ts';
-import { type ListedLetter, distinctLetters, type Received } from './read.ts';
+import { distinctLetters, type ListedLetter, type Received } from './read.ts';
 import { problemId } from './summary.ts';
 
 export interface Entry {
@@ -120,7 +114,7 @@ function withLostLetters(received: readonly Received[], fleet: readonly Member[]
   return [...byId.values()];
 }
 
-function failureLetter(machine: Machine): DeadLetter | undefined {
+function failureLetter(machine: Machine): Received['letter'] | undefined {
   if (machine.deleting || machine.released) return undefined;
   const record = currentRecord(machine);
   if (record) {
@@ -150,7 +144,7 @@ function sharersOf(letter: Received['letter'], fleet: readonly Member[]): Member
   const key = letter.cloud && cloudKey(letter.cloud);
   return fleet.filter(({ machine }) => {
     const record = currentRecord(machine);
-    if (record?.hold?.cause.code !== code || machine.ref.namespace !== namespaceOf(letter)) return false;
+    if (record?.waitingOn?.cause.code !== code || machine.ref.namespace !== namespaceOf(letter)) return false;
     // A Machine that never got through to its cloud has none on record.
     return !record.cloud || !key || cloudKey(record.cloud) === key;
   });
@@ -178,10 +172,10 @@ function standingOfMachine(
   if (moved && (route(machine, policy)?.at ?? Infinity) <= clock.now()) {
     return { applies: 'yes', now: 'A step of the Machine is still due.' };
   }
-  const { hold, setback, noticed } = record;
-  const same = [setback, hold].find((trouble) => trouble?.cause.code === letter.cause.code);
+  const { waitingOn, lastAttemptError, notified } = record;
+  const same = [lastAttemptError, waitingOn].find((trouble) => trouble?.cause.code === letter.cause.code);
   // An outage that changes its symptoms is still the trouble that was noticed.
-  const lasting = same ?? (noticed?.includes(letter.id) && isWorrying(hold) ? hold : undefined);
+  const lasting = same ?? (notified?.includes(letter.id) && isWorrying(waitingOn) ? waitingOn : undefined);
   if (letter.kind !== 'failed' && lasting) {
     const tries = lasting.tries > 0 ? ` after ${lasting.tries} tries` : '';
     return { applies: 'yes', now: `The Machine is still held up by ${lasting.cause.code}${tries}.` };

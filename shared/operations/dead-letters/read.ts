@@ -1,10 +1,11 @@
 import { reason, type Reason } from '../../errors/reason.ts';
-import { DeadLetter, DEAD_LETTER_VERSION, deadLetterId } from '../../lifecycle/dead-letter.ts';
+import { DEAD_LETTER_KINDS, DEAD_LETTER_VERSION, DeadLetter, deadLetterId } from '../../lifecycle/dead-letter.ts';
 import { type Delivery, MAX_RECEIVES } from '../../queue/queues.ts';
 import { readMessage } from '../../reconcile/messages.ts';
-import { digest, isObject, parseJson } from '../../text/json.ts';
+import { digest, parseJson } from '../../text/json.ts';
+import { readVersioned } from '../../text/stored-format.ts';
 
-export const LETTER_KINDS = [...DeadLetter.shape.kind.options, 'newer'] as const;
+export const LETTER_KINDS = [...DEAD_LETTER_KINDS, 'newer'] as const;
 
 /** One letter, with every copy of it on the queue. */
 export interface Received {
@@ -31,9 +32,11 @@ export function distinctLetters(messages: readonly Delivery[]): Received[] {
 
 /** A body that cannot be read is never quoted: whoever sent it may have put a secret in it. */
 function readLetter({ id, body, sentAt }: Delivery): Received {
-  const json = parseJson(body);
-  const letter = DeadLetter.safeParse(json).data;
-  if (letter) return { letter, moved: false, messageIds: [id] };
+  const read = readVersioned(parseJson(body), DEAD_LETTER_VERSION, DeadLetter);
+  if (read.kind === 'read') {
+    const kind = DEAD_LETTER_KINDS.find((known) => known === read.value.kind) ?? 'newer';
+    return { letter: { ...read.value, kind }, moved: false, messageIds: [id] };
+  }
 
   const standIn = (
     subject: unknown,
@@ -51,7 +54,7 @@ function readLetter({ id, body, sentAt }: Delivery): Received {
   const whole = digest(body, 24);
   const gaveUp = (what: string): DeadLetter['cause'] =>
     reason('InternalError', `${what} was delivered ${MAX_RECEIVES} times, and its function never finished with it.`);
-  if (message.kind === 'newer' || (isObject(json) && typeof json.v === 'number' && json.v > DEAD_LETTER_VERSION)) {
+  if (message.kind === 'newer' || read.kind === 'newer') {
     return standIn(whole, { kind: 'newer', tries: 0, cause: reason('NewerVersion', 'A newer machineq wrote this.') });
   }
   switch (message.kind) {

@@ -4,7 +4,7 @@ import { currentRecord, editedFields, type Machine } from '../../lifecycle/machi
 import { type Redrive, redrive } from '../../lifecycle/redrive.ts';
 import { route, untouchable } from '../../lifecycle/route.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
-import { enqueueNext } from '../../reconcile/requeue.ts';
+import { enqueueNext } from '../../reconcile/reconcile.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
@@ -124,7 +124,7 @@ export async function carryOutRedrive(
 }
 
 function isHeldUp(machine: Machine): boolean {
-  return currentRecord(machine)?.hold !== undefined;
+  return currentRecord(machine)?.waitingOn !== undefined;
 }
 
 async function redriveOne(runtime: Runtime, { member, entries, expected }: RedriveItem): Promise<RedriveResult> {
@@ -139,7 +139,7 @@ async function redriveOne(runtime: Runtime, { member, entries, expected }: Redri
   const { store, result } = saved;
   if (!goesAhead(result)) return result;
   await store.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
-  await store.publish();
+  await store.syncStatus();
   await enqueueNext(runtime, store.machine);
   return result;
 }

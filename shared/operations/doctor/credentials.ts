@@ -83,7 +83,7 @@ async function checkServices(
     ];
   };
   const neutron = async (): Promise<Result> => {
-    const trunked = machines.some((machine) => machine.footprint().trunks);
+    const trunked = machines.some((machine) => machine.createdNames().trunks);
     if ((await network.hasExtension('trunk')) || !trunked) return ok('Neutron answers.');
     return fail({ code: 'CloudUnsupported', message: 'Neutron lacks the "trunk" extension, which a spec needs.' });
   };
@@ -92,7 +92,7 @@ async function checkServices(
     return ok('Glance answers.');
   };
   const cinder = async (): Promise<Result> => {
-    const needed = machines.some((machine) => machine.footprint().volumes.length > 0);
+    const needed = machines.some((machine) => machine.createdNames().volumes.length > 0);
     if (!needed && !(await session.offers('Cinder'))) return ok('The catalog has no Cinder, and no spec needs it.');
     await storage.types();
     return ok('Cinder answers.');

@@ -1,16 +1,17 @@
 import { adviceFor } from '../../errors/advice.ts';
 import { TransientError } from '../../errors/errors.ts';
 import type { Reason } from '../../errors/reason.ts';
-import { EMPTY_INVENTORY, type Inventory, mayOwnResources, resourcesIn } from '../../inventory/inventory.ts';
+import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
 import { isWorrying } from '../../lifecycle/conditions.ts';
 import { brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
-import type { Effect, Outcome } from '../../lifecycle/decision.ts';
+import type { Outcome } from '../../lifecycle/decision.ts';
 import { currentRecord, editedFields, hasJoined, type Machine, serverIdOf } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { type StepName, untouchable } from '../../lifecycle/route.ts';
+import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
 import { cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, timestamp } from '../../platform/clock.ts';
@@ -20,6 +21,7 @@ import { MachineStore } from '../../reconcile/machine-store.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
+import type { Steps } from '../../reconcile/step.ts';
 import { judgeRedrive } from '../dead-letters/redrive.ts';
 import { shownPhase, type Unsettled, unsettledOf } from '../fleet-status.ts';
 import { findMember, type Member, readFleet } from '../fleet.ts';
@@ -53,7 +55,7 @@ export interface Explanation {
   waiting?: Unsettled & { advice: string; requestId?: string };
   /** Why the controller would do nothing, or not take the last step. */
   heldBack?: string;
-  steps: { step: StepName; summary: string; outcome: Outcome['kind']; effect?: Effect['kind'] }[];
+  steps: { step: StepName; summary: string; outcome: Outcome['kind']; effect?: string }[];
   /** For a Failed Machine. */
   redrive?: { possible: boolean; why?: string };
   /** For a deletion that the cloud does not finish. `leaks` is absent if the cloud could not be read. */
@@ -64,23 +66,23 @@ export interface Explanation {
 }
 
 /** It only reads, and the steps come from the controller's own decisions. */
-export async function explain(runtime: Runtime, typed: string): Promise<Explanation> {
+export async function explain(runtime: Runtime, steps: Steps, typed: string): Promise<Explanation> {
   const member = await locate(runtime, typed);
   const { api, machine, view } = member;
   const now = runtime.clock.now();
   const record = currentRecord(machine) ?? admit(machine, now, undefined).record;
   const [next, inCloud, history] = await Promise.all([
-    nextSteps(runtime, member),
+    nextSteps(runtime, steps, member),
     lookAtCloud(runtime, member, record),
     timelineOf(runtime, view),
   ]);
   const unsettled = unsettledOf(machine, runtime.policy, now);
-  const trouble = [record.failure, record.hold, record.setback].find(
+  const lasting = [record.failure, record.waitingOn, record.lastAttemptError].find(
     (one) => one && one.cause.code === unsettled?.code,
   );
   const verdict = record.failure && !machine.deleting ? await judgeRedrive(runtime, api, machine) : undefined;
   const credentials = record.cloud?.credentials ?? machine.credentials;
-  const edited = record.attempt?.stage === 'booted' && !record.failure ? editedFields(machine, record) : [];
+  const edited = isBooted(record) && !record.failure ? editedFields(machine, record) : [];
   return {
     at: timestamp(now),
     machine: refText(machine.ref),
@@ -93,11 +95,11 @@ export async function explain(runtime: Runtime, typed: string): Promise<Explanat
       serverId: serverIdOf(machine, record),
       serverStatus: record.server?.status,
       addresses: record.server?.addresses.map(({ ip }) => ip) ?? [],
-      portIds: record.attempt?.ports.map(({ id }) => id).filter(Boolean) ?? [],
+      portIds: record.attempt?.ports.map(({ id }) => id) ?? [],
       volumeIds: record.attempt?.volumeIds ?? [],
     },
     ...inCloud,
-    waiting: unsettled && { ...unsettled, advice: adviceFor(unsettled.code), requestId: trouble?.cause.requestId },
+    waiting: unsettled && { ...unsettled, advice: adviceFor(unsettled.code), requestId: lasting?.cause.requestId },
     ...next,
     redrive: verdict && ('why' in verdict ? { possible: false, why: verdict.why } : { possible: true }),
     stuckDeletion: stuckDeletion(machine, record, now, inCloud.cloud?.resources),
@@ -122,18 +124,18 @@ async function locate(runtime: Runtime, typed: string): Promise<Member> {
 
 async function nextSteps(
   runtime: Runtime,
+  controllerSteps: Steps,
   { api, machine, view }: Member,
 ): Promise<Pick<Explanation, 'steps' | 'heldBack'>> {
   const takeOver = await takeOverStateIn(runtime, api, machine.ref.namespace);
   const aside = untouchable(machine) ?? (takeOver.acts ? undefined : takeOver.why.message);
   if (aside) return { heldBack: aside, steps: [] };
-  const dryRunSteps = await dryRun(runtime, api, view);
-  // An effect holds the user data, so only its kind is passed on.
-  const steps = dryRunSteps.map(({ step, summary, outcome, effect }) => ({
+  const dryRunSteps = await dryRun(runtime, controllerSteps, api, view);
+  const steps = dryRunSteps.map(({ step, summary, outcome, action }) => ({
     step,
     summary,
     outcome: outcome.kind,
-    effect: effect?.kind,
+    effect: action,
   }));
 
   // The controller asks the brake only after planning, because asking writes to the cluster.
@@ -154,7 +156,7 @@ async function lookAtCloud(
     return takeInventory(cloudOf(session), situation, { onRecord, everything: true });
   };
   try {
-    const inventory = mayOwnResources(situation) ? await look() : EMPTY_INVENTORY;
+    const inventory = mayOwnResources(machine, record) ? await look() : EMPTY_INVENTORY;
     return { cloud: { server: inventory.pointer?.kind, resources: resourcesIn(inventory).map(described) } };
   } catch (error) {
     if (error instanceof TransientError) return { cloudError: error.cause };
@@ -184,13 +186,14 @@ function described(resource: Resource): CloudResource {
 
 function stuckDeletion(
   machine: Machine,
-  { hold }: MachineRecord,
+  { waitingOn }: MachineRecord,
   now: number,
   leaks: CloudResource[] | undefined,
 ): Explanation['stuckDeletion'] {
-  if (!machine.deleting || !hold || untouchable(machine) || NOT_THE_CLOUD.includes(hold.cause.code)) return undefined;
-  const { cause, since } = hold;
-  return now - since >= SLOW_DELETION_MS || isWorrying(hold)
+  if (!machine.deleting || !waitingOn || untouchable(machine) || NOT_THE_CLOUD.includes(waitingOn.cause.code))
+    return undefined;
+  const { cause, since } = waitingOn;
+  return now - since >= SLOW_DELETION_MS || isWorrying(waitingOn)
     ? { administrator: adviceFor(cause.code), leaks }
     : undefined;
 }

@@ -37,14 +37,14 @@ export async function timelineOf(
     const ms = typeof at === 'number' ? at : Date.parse(at ?? '');
     if (!Number.isNaN(ms)) moments.push({ ms: Date.parse(timestamp(ms)), source, what });
   };
-  const { attempt, provisionedAt, drain, hold, setback, failure } = currentRecord(machine) ?? {};
+  const { attempt, provisionedAt, drain, waitingOn, lastAttemptError, failure } = currentRecord(machine) ?? {};
   add('object', machine.createdAt, 'The Machine was created');
   add('record', attempt?.bootAt, 'The boot was sent');
   add('record', provisionedAt, 'The server came up');
   add('object', object.metadata.deletionTimestamp, 'Its deletion was asked for');
   add('record', drain?.since, 'The drain began');
-  add('record', setback?.since, `An attempt was given up: ${setback?.cause.code}`);
-  add('record', hold?.since, `It began to wait: ${hold?.cause.code}`);
+  add('record', lastAttemptError?.since, `An attempt was given up: ${lastAttemptError?.cause.code}`);
+  add('record', waitingOn?.since, `It began to wait: ${waitingOn?.cause.code}`);
   add('record', failure?.since, `It failed: ${failure?.cause.code}`);
   for (const { type, status, reason, lastTransitionTime } of conditionsOf(object)) {
     add('condition', lastTransitionTime, `${type}=${status}${typeof reason === 'string' ? ` (${reason})` : ''}`);

@@ -1,7 +1,6 @@
-import { decideTeardown } from '../../../functions/delete/decide-teardown.ts';
 import { TransientError } from '../../errors/errors.ts';
 import { EMPTY_INVENTORY } from '../../inventory/inventory.ts';
-import { type MachineRecord, RECORD_VERSION } from '../../lifecycle/record.ts';
+import { nextInTeardown, removeResource, type TeardownMove } from '../../inventory/teardown.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, SECOND } from '../../platform/clock.ts';
 import { chunks } from '../../platform/concurrency.ts';
@@ -28,13 +27,6 @@ export interface DeleteOptions {
 }
 
 /** The order of deletion depends on no record. */
-const NO_RECORD: MachineRecord = {
-  v: RECORD_VERSION,
-  owner: { namespace: '', name: '', uid: '', cluster: '' },
-  uid: '',
-  chain: 0,
-};
-
 /** Deletes what the sweep did not keep, and nothing that has turned up since. Each round judges everything afresh. */
 export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: DeleteOptions = {}): Promise<Swept[]> {
   const { patienceMs = DEFAULT_PATIENCE_MS, onProgress } = options;
@@ -84,7 +76,7 @@ async function refresh(runtime: Runtime, sweep: Sweep, project: Project, open: r
 }
 
 async function deleteNext(
-  { cloud: { compute, network, storage } }: Project,
+  { cloud }: Project,
   open: readonly Swept[],
   remaining: readonly Orphan[],
   refused: (orphans: readonly Swept[], why: string) => void,
@@ -99,15 +91,14 @@ async function deleteNext(
       for (const orphan of own) orphan.kept = `Server ${staying.resource.id} has to go first.`;
       return [];
     }
-    const { effect, outcome } = nextStep(own.map(({ resource }) => resource)) ?? {};
-    if (outcome?.kind === 'retry') refused(own, outcome.cause.message);
-    return effect?.kind === 'remove' ? effect.resources : [];
+    const next = nextStep(own.map(({ resource }) => resource));
+    if (next?.kind === 'blocked') refused(own, next.why.message);
+    return next?.kind === 'remove' ? next.resources : [];
   });
 
   const remove = async (resource: Resource): Promise<void> => {
     try {
-      if (resource.kind === 'server') await compute.deleteServer(resource);
-      else await (resource.kind === 'volume' ? storage.deleteVolume(resource) : network.delete(resource));
+      await removeResource(cloud, resource);
     } catch (error) {
       if (!(error instanceof TransientError)) throw error;
       refused([byId.get(resource.id)!], error.message);
@@ -119,8 +110,8 @@ async function deleteNext(
   for (const some of chunks(batch, AT_ONCE)) await Promise.all(some.map(remove));
 }
 
-function nextStep(resources: readonly Resource[]): ReturnType<typeof decideTeardown> {
-  return decideTeardown(NO_RECORD, {
+function nextStep(resources: readonly Resource[]): TeardownMove | undefined {
+  return nextInTeardown({
     ...EMPTY_INVENTORY,
     otherServers: resources.filter((one) => one.kind === 'server'),
     floatingIps: resources.filter((one) => one.kind === 'floating-ip'),

@@ -53,7 +53,7 @@ export function withoutOwned(all: readonly Remains[], machines: readonly Machine
   );
   if (unowned.length === 0) return [];
   // A new Machine may be about to borrow the address that an old one left.
-  const wanted = new Set(machines.flatMap((machine) => machine.footprint().floatingIps));
+  const wanted = new Set(machines.flatMap((machine) => machine.createdNames().floatingIps));
   const isWanted = (resource: Resource): boolean => resource.kind === 'floating-ip' && wanted.has(resource.address);
   return unowned
     .map((remains) => ({ ...remains, resources: remains.resources.filter((resource) => !isWanted(resource)) }))
@@ -68,7 +68,7 @@ function namesakesOf({ kind, name, description }: Resource, byName: ReadonlyMap<
     // "worker-1-0" is far likelier to be of "worker-1" than of "worker", so such a suffix needs more to go on.
     const fits = (machine: Machine): boolean =>
       !suffix.includes('-') ||
-      machine.footprint().ports.includes(name) ||
+      machine.createdNames().ports.includes(name) ||
       description === volumeDescription(machine.ref.name, suffix);
     return byName.get(name.slice(0, index))?.filter(fits) ?? [];
   });

@@ -89,12 +89,12 @@ async function check(
     if (!credentials) throw new TerminalError('The spec does not name a credentials Secret and a cloud in it.');
     const session = await openSession(runtime, kind.api, ref.namespace, credentials);
     const [client, projectId] = [cloudOf(session), await session.projectId()];
-    const { plan, faults } = await resolveAll(client, ref.name, serverSpec);
+    const { spec, faults } = await resolveAll(client, ref.name, serverSpec);
     faults.forEach(report);
-    if (!plan) return;
+    if (!spec) return;
     const key = cloudKey({ ...session.credentials, projectId });
     const project = projects.get(key) ?? { cloud: cloudLabel(credentials), projectId, client, demands: [] };
-    project.demands.push({ plan, count });
+    project.demands.push({ spec, count });
     projects.set(key, project);
   };
   await resolveNames().catch(reported);

@@ -14,12 +14,12 @@ export async function resolveAll(
   cloud: Cloud,
   machineName: string,
   serverSpec: ServerSpec,
-): Promise<{ plan?: ResolvedSpec; faults: string[] }> {
+): Promise<{ spec?: ResolvedSpec; faults: string[] }> {
   const faults: string[] = [];
   for (let rest: ServerSpec | undefined = serverSpec; rest && faults.length < MAX_FAULTS;) {
     try {
-      const plan = await resolve(cloud, machineName, rest, rest.tags);
-      return faults.length > 0 ? { faults } : { plan, faults };
+      const spec = await resolve(cloud, machineName, rest, rest.tags);
+      return faults.length > 0 ? { faults } : { spec, faults };
     } catch (error) {
       if (!(error instanceof TerminalError || (error instanceof TransientError && error.code === 'DependencyNotReady')))
         throw error;

@@ -27,7 +27,7 @@ export async function oncePerOutage(
     const its = runtime.apis.find((candidate) => candidate.name === speaker.api);
     const object = its && (await runtime.kube.get({ ...its.resource, namespace, name: speaker.name }, KubeObject));
     return Boolean(
-      object && currentRecord(its.read(object, NOTHING_RELATED).machine)?.noticed?.includes(speaker.letter),
+      object && currentRecord(its.read(object, NOTHING_RELATED).machine)?.notified?.includes(speaker.letter),
     );
   };
   const { outages } = await updateControls(runtime, namespace, async (controls) => {

@@ -1,5 +1,5 @@
-import { Conflict } from '../../kubernetes/client.ts';
 import { KubeObject, SECRETS } from '../../kubernetes/objects.ts';
+import { retryOnConflict } from '../../kubernetes/retry-on-conflict.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
 import { noneIfNotServed, NOTHING_RELATED } from '../../machines/related.ts';
@@ -53,15 +53,10 @@ type Edit = (metadata: KubeObject['metadata']) => string[] | undefined | Promise
 
 async function editFinalizers({ kube }: Runtime, namespace: string, name: string, edit: Edit): Promise<void> {
   const target = { ...SECRETS, namespace, name };
-  for (let conflicts = 0; ; conflicts++) {
+  await retryOnConflict(async () => {
     const secret = await kube.get(target, KubeObject);
     const finalizers = secret && (await edit(secret.metadata));
-    if (!finalizers) return;
-    try {
+    if (finalizers)
       await kube.patch(target, { metadata: { resourceVersion: secret.metadata.resourceVersion, finalizers } });
-      return;
-    } catch (error) {
-      if (!(error instanceof Conflict) || conflicts === 3) throw error;
-    }
-  }
+  });
 }

@@ -1,18 +1,19 @@
 import type { Reason } from '../../errors/reason.ts';
 import { type Decision, wait } from '../../lifecycle/decision.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
+import { isAbandoned, isBooted } from '../../lifecycle/state.ts';
 import { MINUTE } from '../../platform/clock.ts';
 
 /** Whether the decision creates, deletes or fails anything, or commits to doing so. */
-export function isDrastic(before: MachineRecord, { effect, outcome, record }: Decision): boolean {
-  const condemns = record.attempt?.stage === 'clearing' && before.attempt?.stage !== 'clearing';
-  return effect !== undefined || outcome.kind === 'fail' || condemns;
+export function isDrastic(before: MachineRecord, { action, outcome, record }: Decision<unknown>): boolean {
+  const condemns = isAbandoned(record) && !isAbandoned(before);
+  return action !== undefined || outcome.kind === 'fail' || condemns;
 }
 
 /** Keeps what the step saw, and drops what it meant to do. */
-export function withhold(before: MachineRecord, decision: Decision, why: Reason): Decision {
+export function withhold(before: MachineRecord, decision: Decision<unknown>, why: Reason): Decision {
   const { server, joined } = decision.record;
-  const seen = before.attempt?.stage === 'booted' ? { server, joined } : {};
+  const seen = isBooted(before) ? { server, joined } : {};
   const message = `${why.message} Held back: ${decision.summary}`;
   return wait({ ...before, ...seen }, { ...why, message }, MINUTE);
 }

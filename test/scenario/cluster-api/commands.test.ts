@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { STEPS } from '../../../functions/all.ts';
 import { API_CHOICES } from '../../../shared/machines/apis.ts';
 import { openMailbox } from '../../../shared/operations/dead-letters/list.ts';
 import { carryOutRedrive, planRedrive } from '../../../shared/operations/dead-letters/redrive.ts';
@@ -37,7 +38,7 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
         { machine: `${NS}/early`, code: 'WaitingForBootstrapData', worrying: false },
       ],
     });
-    expect(await operate(world, (runtime) => explain(runtime, 'good'))).toMatchObject({
+    expect(await operate(world, (runtime) => explain(runtime, STEPS, 'good'))).toMatchObject({
       phase: 'Running',
       node: 'good',
       cloud: { server: 'found', resources: [{ id: world.server('good').id }, { kind: 'port' }] },
@@ -119,7 +120,7 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
     world.apply('good');
     world.apply('bad', { flavor: 'nope' });
     const stop = new AbortController();
-    void observe(world.runtime(), stop.signal);
+    void observe(world.runtime(), STEPS, stop.signal);
     await world.runFor({ seconds: 10 });
     stop.abort();
     expect(Object.fromEntries(world.logs.map(({ machine, would }) => [machine, would]))).toEqual({

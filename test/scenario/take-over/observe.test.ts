@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
+import { STEPS } from '../../../functions/all.ts';
 import { observe } from '../../../shared/operations/observe.ts';
 import { readOnly } from '../../../shared/platform/read-only.ts';
 import { cloudWrites } from '../../support/requests.ts';
@@ -10,7 +11,7 @@ function startObserving(world: StockWorld) {
   const stop = new AbortController();
   onTestFinished(() => stop.abort());
   const state = { ended: undefined as unknown };
-  void observe(world.runtime(), stop.signal).then(
+  void observe(world.runtime(), STEPS, stop.signal).then(
     () => (state.ended = 'returned'),
     (error) => (state.ended = error),
   );

@@ -1,0 +1,33 @@
+import type { Cloud } from '../../shared/openstack/cloud.ts';
+import { hadNoEffect } from '../../shared/openstack/faults.ts';
+import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
+import type { Acting } from '../../shared/reconcile/step.ts';
+import { digest } from '../../shared/text/json.ts';
+
+// Longer than a create of unknown outcome is given to land, so that the next holder sees the group if it was made.
+const GROUP_LEASE_SECONDS = 120;
+
+/** Nova lets many groups share a name, so Machines that race for one take a Lease. False while another holds it. */
+export async function ensureServerGroup(
+  { runtime: { leases }, record: { owner }, nonce }: Acting,
+  cloud: Cloud,
+  { serverGroup }: ResolvedSpec,
+): Promise<boolean> {
+  if (!serverGroup || serverGroup.id !== undefined) return true;
+  const { name } = serverGroup;
+  const lease = {
+    namespace: owner.namespace,
+    name: `machineq-server-group-${digest([await cloud.session.projectId(), name], 12)}`,
+  };
+  if ((await leases.acquire(lease, nonce, GROUP_LEASE_SECONDS)) !== nonce) return false;
+  let creating = false;
+  try {
+    creating = !(await cloud.compute.serverGroups()).some((group) => group.name === name);
+    if (creating) await cloud.compute.createServerGroup(name);
+  } catch (error) {
+    if (!creating || hadNoEffect(error)) await leases.release(lease, nonce);
+    throw error;
+  }
+  await leases.release(lease, nonce);
+  return true;
+}

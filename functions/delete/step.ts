@@ -1,0 +1,92 @@
+import { decideAdoption } from '../../shared/inventory/adopt.ts';
+import { type Balancer, findBalancer, type LeavePool, leavePool } from '../../shared/inventory/api-endpoint.ts';
+import { EMPTY_INVENTORY } from '../../shared/inventory/inventory.ts';
+import { removeAll } from '../../shared/inventory/teardown.ts';
+import type { Decision } from '../../shared/lifecycle/decision.ts';
+import { mayOwnResources, stateOf } from '../../shared/lifecycle/state.ts';
+import { findNodes } from '../../shared/machines/nodes.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
+import type { Context } from '../../shared/reconcile/context.ts';
+import type { Step } from '../../shared/reconcile/step.ts';
+import { decideDrain, type Drain, waitForHooks } from './decide-drain.ts';
+import { decideDelete, decideLeavingPools, type Finalize, type Teardown } from './decide.ts';
+import { drain, observeDrain, takeControlPlaneTurn } from './drain.ts';
+import { finalize } from './finalize.ts';
+
+type DeleteAction = Drain | LeavePool | Teardown | Finalize;
+
+/**
+ * Deletes a Machine, one move at each delivery:
+ *
+ * 1. Wait for its pre-drain hooks, drain its Node, and wait for its pre-terminate hooks (decide-drain.ts, drain.ts).
+ * 2. Leave the API's load balancer, so that traffic stops before the server does.
+ * 3. Delete the server, then floating IPs and trunks, then ports and volumes (decide.ts).
+ * 4. Once all of that is proven gone, delete the Node and remove the finalizer (finalize.ts).
+ *
+ * An attempt that was given up is cleared away by 2 and 3 alone.
+ */
+export const deleteStep: Step<DeleteAction> = {
+  name: 'delete',
+  plan,
+  takeTurn: takeControlPlaneTurn,
+  claimMs: ({ kind }) => (kind === 'drain' || kind === 'finalize' ? undefined : 10 * SECOND),
+  act: async (acting, action) => {
+    switch (action.kind) {
+      case 'drain':
+        return drain(acting, action);
+      case 'leavePool':
+        return leavePool(await acting.cloud(), action);
+      case 'remove':
+        await removeAll(await acting.cloud(), action);
+        return { amend: (record) => ({ ...record, cleared: action.last }) };
+      case 'finalize':
+        return finalize(acting, action);
+    }
+  },
+};
+
+async function plan(context: Context): Promise<Decision<DeleteAction>> {
+  const { machine, record } = context.situation;
+  const state = stateOf(machine, record);
+  switch (state.is === 'deleting' ? state.at : 'teardown') {
+    case 'hooks':
+      return waitForHooks(context.situation);
+    case 'adopting': {
+      const { situation, inventory } = await look(context, { everything: true });
+      return decideAdoption(situation, inventory);
+    }
+    case 'drain':
+      return decideDrain(context.situation, await observeDrain(context));
+    case 'teardown':
+      return decideLeavingPools(context.situation, await joinedBalancers(context)) ?? planTeardown(context);
+    case 'finalize':
+      return planTeardown(context);
+  }
+}
+
+async function planTeardown(context: Context): Promise<Decision<DeleteAction>> {
+  const { situation, inventory } = await look(context, { everything: true, serverFirst: true });
+  const { machine } = situation;
+  const decision = decideDelete(situation, { inventory });
+  // The Node matters only at the very end, and finding it can take a list of them all.
+  if (decision.action?.kind !== 'finalize' || !inventory.pointer || machine.remoteNodes) return decision;
+  const nodes = await findNodes(context.runtime.kube, machine, [inventory.pointer.id]);
+  return decideDelete(situation, { inventory, node: nodes.at(-1) });
+}
+
+/** Where nothing was ever made, or all is known to be gone, the record answers and no credentials are needed. */
+async function look(context: Context, scope: Parameters<Context['look']>[0]): ReturnType<Context['look']> {
+  const { situation } = context;
+  if (mayOwnResources(situation.machine, situation.record)) return context.look(scope);
+  const { cleared, attempt, server } = situation.record;
+  const id = cleared && server?.status === 'DELETED' ? attempt?.serverId : undefined;
+  return { situation, inventory: { ...EMPTY_INVENTORY, pointer: id === undefined ? undefined : { kind: 'gone', id } } };
+}
+
+async function joinedBalancers(context: Context): Promise<Balancer[]> {
+  const { createdNames, owner } = context.situation.record;
+  if (!createdNames?.balancers) return [];
+  const cloud = await context.cloud();
+  const found = await Promise.all(createdNames.balancers.map((name) => findBalancer(cloud, name, owner)));
+  return found.filter((balancer) => balancer !== undefined);
+}

@@ -1,0 +1,23 @@
+import { orderedAddresses, type Server } from '../openstack/resources.ts';
+import type { MachineRecord } from './record.ts';
+import type { Situation } from './situation.ts';
+
+/** Notes how the server looked when it was read by id. */
+export function withServer({ machine }: Situation, record: MachineRecord, server: Server): MachineRecord {
+  const macs = record.attempt?.ports.map(({ mac }) => mac) ?? [];
+  return {
+    ...record,
+    server: {
+      ...record.server,
+      unhealthy: undefined,
+      status: server.status,
+      zone: server.zone,
+      flavor: record.server?.flavor ?? machine.flavorName,
+      addresses: orderedAddresses(server, macs),
+    },
+  };
+}
+
+export function withServerGone(record: MachineRecord): MachineRecord {
+  return record.server ? { ...record, server: { ...record.server, status: 'DELETED', unhealthy: undefined } } : record;
+}
