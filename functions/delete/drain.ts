@@ -11,7 +11,7 @@ import { type Machine, serverIdOf } from '../../shared/lifecycle/machine.ts';
 import { findNodes } from '../../shared/machines/nodes.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
-import { allFinished, chunks } from '../../shared/platform/concurrency.ts';
+import { mapPooled } from '../../shared/platform/concurrency.ts';
 import type { Context } from '../../shared/reconcile/context.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
@@ -62,15 +62,11 @@ export async function drain(
 ): Promise<ActionResult> {
   if (!node.cordoned)
     await kube.patch({ ...NODES, name: node.name }, { metadata: { uid: node.uid }, spec: { unschedulable: true } });
-  const blocked: string[] = [];
-  for (const batch of chunks(pods, EVICTIONS_AT_ONCE)) {
-    const answers = await allFinished(batch.map((pod) => evict(kube, pod, graceSeconds)));
-    blocked.push(
-      ...batch.flatMap(({ namespace, name }, i) =>
-        answers[i] ? `Pod ${namespace}/${name} cannot be evicted: ${answers[i]}` : [],
-      ),
-    );
-  }
+  const refusals = await mapPooled(pods, EVICTIONS_AT_ONCE, async (pod) => {
+    const why = await evict(kube, pod, graceSeconds);
+    return why ? [`Pod ${pod.namespace}/${pod.name} cannot be evicted: ${why}`] : [];
+  });
+  const blocked = refusals.flat();
   if (blocked.length === 0) return {};
   const shown = blocked.slice(0, 3).map((line) => line.replace(/\.?$/, '.'));
   const more = blocked.length > 3 ? ` ${blocked.length - 3} more pods are blocked too.` : '';

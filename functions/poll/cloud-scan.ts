@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { TransientError } from '../../shared/errors/errors.ts';
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
 import { markOf } from '../../shared/lifecycle/marks.ts';
@@ -8,9 +9,9 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
 import { backoffMs } from '../../shared/platform/backoff.ts';
-import { BoundedMap } from '../../shared/platform/bounded-map.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
-import { chunks } from '../../shared/platform/concurrency.ts';
+import { mapPooled } from '../../shared/platform/concurrency.ts';
+import { obtain } from '../../shared/platform/obtain.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
 import { MachineStore } from '../../shared/reconcile/machine-store.ts';
 import { type CloudScan, outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
@@ -42,12 +43,12 @@ interface Memory {
 /** One list for a whole cloud, which wakes only the Machines whose servers differ from their records. */
 export class CloudScanner {
   // Only ever narrows the window. Forgetting it costs a longer list, and nothing else.
-  private readonly memories = new BoundedMap<string, Memory>(MAX_CLOUDS);
+  private readonly memories = new LRUCache<string, Memory>({ max: MAX_CLOUDS });
 
   async handle(runtime: Runtime, request: CloudScan): Promise<void> {
     const { clock, log, meter, random, apis } = runtime;
     const key = JSON.stringify([request.api, request.namespace, request.credentials]);
-    const memory = this.memories.obtain(key, () => ({
+    const memory = obtain(this.memories, key, () => ({
       running: false,
       owesFull: false,
       failures: 0,
@@ -139,10 +140,10 @@ export class CloudScanner {
   ): Promise<void> {
     const names = new Set(servers?.map(({ name }) => name));
     if (servers && names.size <= MAX_SINGLE_READS) {
-      for (const batch of chunks([...names], READS_AT_ONCE)) {
-        const stores = await Promise.all(batch.map((name) => MachineStore.open(runtime, api, { namespace, name })));
-        for (const store of stores) if (store) take(store.machine);
-      }
+      await mapPooled(names, READS_AT_ONCE, async (name) => {
+        const store = await MachineStore.open(runtime, api, { namespace, name });
+        if (store) take(store.machine);
+      });
       return;
     }
     await eachMachine(runtime, api, { namespace, selector: runtime.policy.selector }, ({ machine }) => {

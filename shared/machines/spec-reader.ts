@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { BoundedMap } from '../platform/bounded-map.ts';
+import { LRUCache } from 'lru-cache';
+import { obtain } from '../platform/obtain.ts';
 import { isObject, type Json, nestsDeeperThan } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { plain } from '../text/plain.ts';
@@ -29,13 +30,13 @@ export function findingText({ path, message }: Finding): string {
 }
 
 /** Remembers what `read` made of each spec. A MachineSet's Machines share one, and each is read at every event. */
-export function remembering<T>(read: (value: unknown) => T): (value: unknown) => T {
-  const readings = new BoundedMap<string, T>(MAX_REMEMBERED);
+export function remembering<T extends object>(read: (value: unknown) => T): (value: unknown) => T {
+  const readings = new LRUCache<string, T>({ max: MAX_REMEMBERED });
   return (value) => {
     const text = nestsDeeperThan(value, MAX_SPEC_DEPTH) ? undefined : (JSON.stringify(value) as string | undefined);
     return text === undefined || text.length > MAX_REMEMBERED_LENGTH
       ? read(value)
-      : readings.obtain(text, () => read(value));
+      : obtain(readings, text, () => read(value));
   };
 }
 

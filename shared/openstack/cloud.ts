@@ -1,4 +1,5 @@
-import { BoundedMap } from '../platform/bounded-map.ts';
+import { LRUCache } from 'lru-cache';
+import { obtain } from '../platform/obtain.ts';
 import { Semaphore } from '../platform/semaphore.ts';
 import { digest } from '../text/json.ts';
 import { Balancers } from './balancers.ts';
@@ -40,19 +41,19 @@ export interface CloudFiles {
 /** Keyed by content, so that equal credentials share a token and rotated ones take effect at once. */
 export class Sessions {
   private readonly platform: Platform;
-  private readonly byFiles = new BoundedMap<string, Session>(MAX_SESSIONS);
+  private readonly byFiles = new LRUCache<string, Session>({ max: MAX_SESSIONS });
 
   /** The last one that each Secret led to. */
-  readonly lastBySecret = new BoundedMap<string, Session>(MAX_SESSIONS);
+  readonly lastBySecret = new LRUCache<string, Session>({ max: MAX_SESSIONS });
 
   constructor(platform: Omit<Platform, 'slotsAt'>, maxCalls = DEFAULT_MAX_CALLS) {
-    const slots = new BoundedMap<string, Semaphore>(5 * MAX_SESSIONS);
-    this.platform = { ...platform, slotsAt: (host) => slots.obtain(host, () => new Semaphore(maxCalls)) };
+    const slots = new LRUCache<string, Semaphore>({ max: 5 * MAX_SESSIONS });
+    this.platform = { ...platform, slotsAt: (host) => obtain(slots, host, () => new Semaphore(maxCalls)) };
   }
 
   for(files: CloudFiles): Session {
     const { cloudsYaml, cloudName, region, trust } = files;
-    return this.byFiles.obtain(digest(files, 64), () =>
+    return obtain(this.byFiles, digest(files, 64), () =>
       Session.open(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), trust),
     );
   }

@@ -5,7 +5,7 @@ import type { Machine } from '../lifecycle/machine.ts';
 import { requireServed } from '../machines/apis.ts';
 import { eachMachine } from '../machines/list.ts';
 import type { MachineApi, MachineView } from '../machines/machine-api.ts';
-import { allFinished, chunks } from '../platform/concurrency.ts';
+import { mapPooled } from '../platform/concurrency.ts';
 import { UserError } from '../platform/user-error.ts';
 import { MachineStore } from '../reconcile/machine-store.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
@@ -103,18 +103,18 @@ export function changeMachine<T>(
   );
 }
 
-/** A few at a time. It stops after the first batch in which one throws. */
-export async function forEachOf<T, R>(
+/** A few at a time. It starts no more once one has thrown. */
+export function forEachOf<T, R>(
   items: readonly T[],
   work: (item: T) => Promise<R>,
   done: (count: number) => void = () => undefined,
 ): Promise<R[]> {
-  const results: R[] = [];
-  for (const batch of chunks(items, AT_ONCE)) {
-    results.push(...(await allFinished(batch.map(work))));
-    done(results.length);
-  }
-  return results;
+  let count = 0;
+  return mapPooled(items, AT_ONCE, async (item) => {
+    const result = await work(item);
+    done(++count);
+    return result;
+  });
 }
 
 /** The Machines that this runtime is responsible for, under all of its APIs. */

@@ -6,7 +6,7 @@ import { untouchable } from '../lifecycle/route.ts';
 import { readWithRelated } from '../machines/list.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { SECOND } from '../platform/clock.ts';
-import { chunks } from '../platform/concurrency.ts';
+import { mapPooled } from '../platform/concurrency.ts';
 import { dryRun } from '../reconcile/dry-run.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import type { Steps } from '../reconcile/step.ts';
@@ -46,7 +46,7 @@ export async function observe(runtime: Runtime, steps: Steps, signal: AbortSigna
     while (!signal.aborted) {
       const due = [...pending];
       pending.clear();
-      for (const batch of chunks(due, AT_ONCE)) if (!signal.aborted) await Promise.all(batch.map(lookOrPutOff));
+      await mapPooled(due, AT_ONCE, async (entry) => signal.aborted || lookOrPutOff(entry));
       await clock.sleep(SECOND, signal);
     }
   };

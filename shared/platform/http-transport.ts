@@ -1,6 +1,7 @@
 import { rootCertificates } from 'node:tls';
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request as undiciRequest } from 'undici';
-import { BoundedMap } from './bounded-map.ts';
+import { LRUCache } from 'lru-cache';
+import { obtain } from './obtain.ts';
 import { type HttpRequest, type HttpResponse, type HttpStream, NoAnswer, type Transport } from './transport.ts';
 
 const MAX_ANSWER_BYTES = 64 * 2 ** 20;
@@ -11,7 +12,11 @@ const CONNECT_FAILED =
 
 /** Real HTTP, with one keep-alive pool for each combination of TLS and proxy settings. */
 export class HttpTransport implements Transport {
-  private readonly agents = new BoundedMap<string, Dispatcher>(MAX_AGENTS);
+  private readonly agents = new LRUCache<string, Dispatcher>({
+    max: MAX_AGENTS,
+    // It finishes the calls that it has under way.
+    dispose: (agent, _key, why) => void (why === 'evict' && agent.close()),
+  });
 
   async send(request: HttpRequest): Promise<HttpResponse> {
     const { statusCode, headers, body } = await this.open(request);
@@ -76,7 +81,7 @@ export class HttpTransport implements Transport {
   private agentFor({ url, tls = {}, proxy }: HttpRequest): Dispatcher {
     // As in kubectl, the environment's proxy is not for this machine's own addresses.
     const direct = !proxy && LOOPBACK.test(new URL(url).hostname);
-    return this.agents.obtain(JSON.stringify([tls, proxy, direct]), () => {
+    return obtain(this.agents, JSON.stringify([tls, proxy, direct]), () => {
       const { insecure, alsoSystemRoots, ...trust } = tls;
       const ca = trust.ca && alsoSystemRoots ? [...rootCertificates, trust.ca] : trust.ca;
       const options = { ...trust, ca, rejectUnauthorized: !insecure };

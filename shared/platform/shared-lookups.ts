@@ -1,4 +1,4 @@
-import { BoundedMap } from './bounded-map.ts';
+import { LRUCache } from 'lru-cache';
 import { type Clock, MINUTE } from './clock.ts';
 
 const MAX_ENTRIES = 1000;
@@ -16,7 +16,7 @@ interface Entry {
 export class SharedLookups {
   private readonly clock: Clock;
   private readonly usualKeepMs: number;
-  private readonly entries = new BoundedMap<string, Entry>(MAX_ENTRIES);
+  private readonly entries = new LRUCache<string, Entry>({ max: MAX_ENTRIES });
 
   constructor(clock: Clock, usualKeepMs = MINUTE) {
     this.usualKeepMs = usualKeepMs;

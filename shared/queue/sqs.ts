@@ -8,7 +8,7 @@ import {
 } from '@aws-sdk/client-sqs';
 import type { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND, systemClock } from '../platform/clock.ts';
-import { allFinished, chunks } from '../platform/concurrency.ts';
+import { mapPooled } from '../platform/concurrency.ts';
 import { checkOutgoing, checkReceiveOptions, checkVisibility } from './limits.ts';
 import {
   type Delivery,
@@ -62,9 +62,7 @@ export class SqsQueues implements Queues {
   async send(messages: readonly Outgoing[], signal?: AbortSignal): Promise<void> {
     this.refuseIfClosed();
     messages.forEach(checkOutgoing);
-    for (const wave of chunks(batchesOf(messages), BATCHES_AT_ONCE)) {
-      await allFinished(wave.map((batch) => this.sendBatch(batch, signal)));
-    }
+    await mapPooled(batchesOf(messages), BATCHES_AT_ONCE, (batch) => this.sendBatch(batch, signal));
   }
 
   async receive(queue: QueueName, options: ReceiveOptions): Promise<Delivery[]> {

@@ -1,7 +1,8 @@
+import { LRUCache } from 'lru-cache';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { StepName } from '../lifecycle/route.ts';
-import { BoundedMap } from '../platform/bounded-map.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { obtain } from '../platform/obtain.ts';
 import { Semaphore } from '../platform/semaphore.ts';
 import { canonical } from '../text/json.ts';
 
@@ -32,7 +33,7 @@ interface Lane {
 export class Limiter {
   private readonly clock: Clock;
   private readonly width: number;
-  private readonly lanes = new BoundedMap<string, Lane>(MAX_LANES);
+  private readonly lanes = new LRUCache<string, Lane>({ max: MAX_LANES });
 
   private readonly underWay = new Set<string>();
 
@@ -83,7 +84,7 @@ export class Limiter {
   }
 
   private laneOf({ credentials }: Machine, step: StepName): Lane {
-    return this.lanes.obtain(canonical([credentials, step]), () => ({
+    return obtain(this.lanes, canonical([credentials, step]), () => ({
       // A deletion is one short call after a read that it shares with others, so more of them fit.
       slots: new Semaphore(step === 'delete' ? 4 * this.width : this.width),
       movedAt: 0,

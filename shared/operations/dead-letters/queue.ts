@@ -1,5 +1,5 @@
 import { SECOND } from '../../platform/clock.ts';
-import { allFinished, chunks } from '../../platform/concurrency.ts';
+import { allFinished, mapPooled } from '../../platform/concurrency.ts';
 import { type Delivery, MAX_BATCH } from '../../queue/queues.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import type { Progress } from '../fleet.ts';
@@ -83,7 +83,7 @@ async function pass(runtime: Runtime, doomed: ReadonlySet<string>, progress?: Pr
     const receivers = Math.min(MAX_RECEIVERS, 1 + Math.floor(expected / (5 * MAX_BATCH)));
     await allFinished(Array.from({ length: receivers }, receiveWhileNew));
   } finally {
-    for (const batch of chunks([...held.values()], SETTLES_AT_ONCE)) await allFinished(batch.map(settle));
+    await mapPooled(held.values(), SETTLES_AT_ONCE, settle);
   }
   return [...held.values()];
 }

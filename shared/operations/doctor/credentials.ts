@@ -4,7 +4,7 @@ import type { CredentialsRef } from '../../lifecycle/record.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import { findImages } from '../../openstack/images.ts';
-import { allFinished, chunks } from '../../platform/concurrency.ts';
+import { allFinished, mapPooled } from '../../platform/concurrency.ts';
 import { openSession } from '../../reconcile/credentials.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { canonical, unique } from '../../text/json.ts';
@@ -35,14 +35,9 @@ export async function checkCredentials(runtime: Runtime, fleet: readonly Describ
     }
   }
   if (uses.size === 0) return [{ status: 'skipped', message: 'No Machine or MachineSet here names a Secret.' }];
-  const results: Result[] = [];
-  for (const some of chunks([...uses.values()], AT_ONCE)) {
-    const tried = some.map((use) =>
-      attempt(() => checkUse(runtime, use), `${use.ref.namespace}/${cloudLabel(use.ref)}`),
-    );
-    results.push(...(await Promise.all(tried)).flat());
-  }
-  return results;
+  const check = (use: Use): Promise<Result[]> =>
+    attempt(() => checkUse(runtime, use), `${use.ref.namespace}/${cloudLabel(use.ref)}`);
+  return (await mapPooled(uses.values(), AT_ONCE, check)).flat();
 }
 
 async function checkUse(runtime: Runtime, { api, namespace, ref, machines }: Use): Promise<Result[]> {

@@ -3,7 +3,7 @@ import { EMPTY_INVENTORY } from '../../inventory/inventory.ts';
 import { nextInTeardown, removeResource, type TeardownMove } from '../../inventory/teardown.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, SECOND } from '../../platform/clock.ts';
-import { chunks } from '../../platform/concurrency.ts';
+import { mapPooled } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { unique } from '../../text/json.ts';
 import { type Orphan, survey, type Sweep } from './find.ts';
@@ -107,7 +107,7 @@ async function deleteNext(
   // A server that Nova is deleting already is asked for again, but must not hold up the others.
   const isGoing = (resource: Resource): number => Number(resource.kind === 'server' && resource.going);
   const batch = due.toSorted((a, b) => isGoing(a) - isGoing(b)).slice(0, MAX_PER_ROUND);
-  for (const some of chunks(batch, AT_ONCE)) await Promise.all(some.map(remove));
+  await mapPooled(batch, AT_ONCE, remove);
 }
 
 function nextStep(resources: readonly Resource[]): TeardownMove | undefined {
