@@ -4,6 +4,32 @@ import tseslint from 'typescript-eslint';
 
 const injected = 'Use the Clock or Random that is passed in, so that a simulation can replay this code.';
 
+/** Imports run downwards only. Folders in one row do not import each other. */
+const LAYERS = [
+  ['functions/create', 'functions/poll', 'functions/delete', 'functions/forward', 'shared/operations'],
+  ['shared/reconcile', 'shared/monitoring'],
+  ['shared/inventory', 'shared/machines'],
+  ['shared/lifecycle'],
+  ['shared/openstack', 'shared/kubernetes', 'shared/queue'],
+  ['shared/errors'],
+  ['shared/text'],
+  ['shared/platform'],
+];
+
+const layerRules = LAYERS.flatMap((row, depth) =>
+  row.map((folder) => {
+    const below = LAYERS.slice(depth + 1).flat();
+    const above = [...LAYERS.slice(0, depth + 1).flat(), 'cli', 'infra', 'test', 'functions', 'lambda', 'simulator'];
+    const names = above.filter((other) => other !== folder).map((other) => other.split('/').at(-1));
+    const regex = `^(\\.\\./)+((shared/)?(${names.join('|')})/|(shared/)?(all|retry|index)\\.ts$)`;
+    const message = `${folder} may import only from: ${below.join(', ') || 'itself'}.`;
+    return {
+      files: [`${folder}/**/*.ts`],
+      rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] },
+    };
+  }),
+);
+
 export default defineConfig(
   { ignores: ['dist', 'cdk.out', 'coverage'] },
   js.configs.recommended,
@@ -26,6 +52,17 @@ export default defineConfig(
         'error',
         { object: 'Date', property: 'now', message: injected },
         { object: 'Math', property: 'random', message: injected },
+      ],
+    },
+  },
+  layerRules,
+  {
+    files: ['{functions,shared}/**/*.ts'],
+    ignores: ['shared/lifecycle/{record,transitions}.ts', 'shared/simulator/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        { selector: 'ObjectExpression > Property[key.name="stage"]', message: 'Use a move from transitions.ts.' },
       ],
     },
   },

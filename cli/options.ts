@@ -110,7 +110,7 @@ export function withPolicyOptions(command: Command): Command {
   return command
     .option(
       '--stuck-after <duration>',
-      'send a "stuck" letter when one trouble lasts this long (default: 8m)',
+      'send a "stuck" letter when one problem lasts this long (default: 8m)',
       duration(SECOND),
     )
     .option(

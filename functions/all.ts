@@ -21,7 +21,7 @@ export async function runAll(runtime: Runtime, signal: AbortSignal, concurrency 
     forwardHandler(runtime)({}, { signal }),
     consume(runtime, 'create', createHandler(runtime), concurrency, signal),
     consume(runtime, 'poll', pollHandler(runtime), concurrency, signal),
-    // A deletion's lane is the widest, and must leave as many workers again for other clouds.
+    // The limiter lets the most deletions in, and as many workers again must be left for other clouds.
     consume(runtime, 'delete', deleteHandler(runtime), 2 * concurrency, signal),
     consume(runtime, 'retry', retryHandler(runtime), concurrency, signal),
   ]);

@@ -38,7 +38,7 @@ export interface MachineQProps {
   readonly allNamespaces?: boolean;
   /** Namespaces whose Secrets any Machine may use. Default: none. */
   readonly allowedSecretNamespaces?: readonly string[];
-  /** When a lasting trouble sends a `stuck` letter. Default: 8 minutes. */
+  /** When a lasting problem sends a `stuck` letter. Default: 8 minutes. */
   readonly stuckAfter?: Duration;
   /** How long an unanswered create may take to show up in the cloud. Default: 2 minutes. */
   readonly bootGrace?: Duration;

@@ -213,7 +213,7 @@ function discard(visit: Visit): Promise<void> {
   return remove(visit, entries, [
     ...(open > 0
       ? [
-          `Still applying: ${counted(open, 'letter')}. Discarding mends nothing, and the same trouble sends no second letter.`,
+          `Still applying: ${counted(open, 'letter')}. Discarding mends nothing, and the same problem sends no second letter.`,
         ]
       : []),
     ...(newer > 0

@@ -26,7 +26,7 @@ export function addDoctor(program: Command): void {
     .description('Check the cluster, rights, credentials, clouds, specs and queues that the controller depends on.')
     .option('--as <namespace:name>', "check this ServiceAccount's rights instead of your own", accountOf)
     .option('--forwarder', 'check for the rights of "machineq forward", not those of the whole controller')
-    .option('--take-over', 'the controller has this flag: check its rights, and expect a rival')
+    .option('--take-over', 'the controller has this flag: check its rights, and expect the stock controller')
     .option('--link-nodes', 'the controller has this flag: check its rights')
     .option('--protect-secrets', 'the controller has this flag: check its rights')
     .option('-l, --selector <labels>', 'check only the Machines and MachineSets that match');

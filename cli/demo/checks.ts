@@ -2,7 +2,7 @@ import { SECOND, systemClock } from '../../shared/platform/clock.ts';
 
 const LOOK_INTERVAL_MS = 50;
 const PATIENCE_MS = 30 * SECOND;
-/** More than the 2 s between surveys, so that the controller has had its chance to do the wrong thing. */
+/** More than the 2 s between scans, so that the controller has had its chance to do the wrong thing. */
 const WATCH_MS = 2.5 * SECOND;
 
 export class CheckFailed extends Error {}

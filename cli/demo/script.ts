@@ -13,14 +13,14 @@ export interface Act {
 }
 
 const WORKERS = ['worker-1', 'worker-2', 'worker-3'];
-/** While it builds, the cloud is surveyed every 2 s. So the incidents that only a survey notices come before its end. */
+/** While it builds, the cloud is scanned every 2 s. So the incidents that only a cloud scan notices come before its end. */
 const SLOW = 'worker-4';
 
 export const SCALE_UP: Act = {
   title: 'Scale up',
   story:
     `Four Machines are created. The server of ${SLOW} hangs in BUILD, which suits a show: ` +
-    'while anything builds, machineq surveys the cloud every 2 s instead of every 30 s.',
+    'while anything builds, machineq scans the cloud every 2 s instead of every 30 s.',
   async play(stage, check) {
     const { fleet } = stage;
     for (const name of WORKERS) fleet.add(name);

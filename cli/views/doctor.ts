@@ -9,7 +9,7 @@ const TITLES: Record<Area, string> = {
   cluster: 'Cluster',
   crds: 'CRDs',
   rbac: 'Rights',
-  control: 'Rivals and freezes',
+  control: 'Other controllers and freezes',
   credentials: 'Credentials',
   specs: 'Specs',
   'user-data': 'User data',

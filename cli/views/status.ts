@@ -80,7 +80,7 @@ function unsettledTable(page: Page, unsettled: readonly Unsettled[], limit: numb
   ];
 }
 
-/** Takes from each problem in turn, so that 200 Machines with one bad image hide no other trouble. */
+/** Takes from each problem in turn, so that 200 Machines with one bad image hide no other problem. */
 function fairShare(unsettled: readonly Unsettled[], limit: number): Unsettled[] {
   const counts = new Map<string, number>();
   const ranked = unsettled.map((one) => {

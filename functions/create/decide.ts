@@ -6,6 +6,7 @@ import { act, again, type Decision, startOver, wait } from '../../shared/lifecyc
 import { editedFields } from '../../shared/lifecycle/machine.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { abandon, beginAttempt, portPointers, startBoot } from '../../shared/lifecycle/transitions.ts';
+import { waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
@@ -92,7 +93,7 @@ export function decideCreate(
     return startOver(record, reason('VolumeError', `Cinder could not make volume ${broken.name} (${broken.id}).`));
   const pending = volumes.find(({ status }) => status !== 'available');
   if (pending) {
-    const since = record.waitingOn?.cause.code === 'VolumePending' ? record.waitingOn.since : now;
+    const since = waitingSince(record) ?? now;
     const ms = Math.min(30 * SECOND, 2 * SECOND + (now - since) / 4);
     return wait(record, reason('VolumePending', `Volume ${pending.name} (${pending.id}) is ${pending.status}.`), ms);
   }

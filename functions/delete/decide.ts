@@ -9,6 +9,7 @@ import { bootForbidden } from '../../shared/lifecycle/machine.ts';
 import { withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { confirmBoot, endAttempt } from '../../shared/lifecycle/transitions.ts';
+import { waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe } from '../../shared/openstack/resources.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
@@ -76,7 +77,7 @@ function decideTeardown({ machine, record }: Situation, inventory: Inventory): D
   const next = nextInTeardown(inventory);
   if (!next) return undefined;
   if (next.kind !== 'remove') {
-    const waited = record.waitingOn?.cause.code === 'VolumePending';
+    const waited = waitingSince(record) !== undefined;
     return next.kind === 'wait' ? wait(record, next.why, (waited ? 10 : 2) * SECOND) : retry(record, next.why);
   }
   const summary = `Delete ${describe(next.resources)}.`;

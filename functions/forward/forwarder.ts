@@ -30,7 +30,7 @@ export interface ForwarderOptions {
   remote?: boolean;
 }
 
-/** Turns watch events into wake-ups and survey requests. It writes to no Machine and never calls a cloud. */
+/** Turns watch events into wake-ups and requests for cloud scans. It writes to no Machine and never calls a cloud. */
 export class Forwarder {
   private readonly runtime: Runtime;
   private readonly timers: Timers;

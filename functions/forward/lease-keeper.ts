@@ -26,7 +26,7 @@ interface Place {
   acted?: boolean;
 }
 
-/** The forwarder's side of sharing a cluster: it holds the rival's Lease if asked to, and knows where not to send work. */
+/** The forwarder's side of sharing a cluster: it holds the stock controller's Lease if asked to, and knows where not to send work. */
 export class LeaseKeeper {
   private readonly runtime: Runtime;
   private readonly resumed: () => void;

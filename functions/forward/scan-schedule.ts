@@ -1,7 +1,8 @@
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
 import { stepOf } from '../../shared/lifecycle/route.ts';
+import { waitingSince, waitsForNova } from '../../shared/lifecycle/waits.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
-import { MESSAGE_VERSION, type CloudScan } from '../../shared/reconcile/messages.ts';
+import { type CloudScan, MESSAGE_VERSION } from '../../shared/reconcile/messages.ts';
 
 const BUSY_MS = 2 * SECOND;
 /** With many under way, a list costs the cloud more, and the last of them is not about to finish. */
@@ -22,7 +23,7 @@ interface Watched {
   owesFull: boolean;
 }
 
-/** When to ask for a survey of each cloud. Times at rest are fixed on the clock, so a new forwarder keeps the rhythm. */
+/** When to ask for a cloud scan of each cloud. Times at rest are fixed on the clock, so a new forwarder keeps the rhythm. */
 export class ScanSchedule {
   private readonly clouds = new Map<string, Watched>();
   private readonly cloudOf = new Map<string, string>();
@@ -47,10 +48,9 @@ export class ScanSchedule {
     this.clouds.set(id, cloud);
     this.cloudOf.set(key, id);
     cloud.members.add(key);
-    const { waitingOn } = record;
-    const moving = waitingOn?.cause.code === 'ServerBuilding' || waitingOn?.cause.code === 'ServerDeleting';
-    cloud.busy[moving && now - waitingOn.since < BUSY_FOR_MS ? 'add' : 'delete'](key);
-    cloud.preparing[stepOf(machine) === 'create' && !waitingOn ? 'add' : 'delete'](key);
+    const moving = waitsForNova(machine, record) && now - (waitingSince(record) ?? 0) < BUSY_FOR_MS;
+    cloud.busy[moving ? 'add' : 'delete'](key);
+    cloud.preparing[stepOf(machine) === 'create' && !record.waitingOn ? 'add' : 'delete'](key);
   }
 
   askForFullLists(): void {

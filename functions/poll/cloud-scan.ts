@@ -20,7 +20,7 @@ import { disagrees } from './suspicion.ts';
 
 /** Nova sets `updated` before it commits, and its hosts' clocks differ. */
 const OVERLAP_MS = 20 * SECOND;
-/** A process that remembers no survey looks back beyond the last full list. */
+/** A process that remembers no scan looks back beyond the last full list. */
 const FIRST_WINDOW_MS = 11 * MINUTE;
 /** By then a fresher request is on its way. */
 const STALE_AFTER_MS = MINUTE;
@@ -31,7 +31,7 @@ const MAX_CLOUDS = 1000;
 
 interface Memory {
   running: boolean;
-  /** When the last survey that succeeded began. */
+  /** When the last scan that succeeded began. */
   lastAt?: number;
   owesFull: boolean;
   failures: number;
@@ -75,7 +75,7 @@ export class CloudScanner {
       memory.notBefore = clock.now() + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
       log.warn(
         { namespace: request.namespace, secret: request.credentials.secret, code: error.code },
-        `Survey failed: ${error.message}`,
+        `Cloud scan failed: ${error.message}`,
       );
       meter.step('survey', 'retry', clock.now() - now);
     } finally {

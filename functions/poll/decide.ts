@@ -106,7 +106,7 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
   }
   const recheckAt = record.openUntil !== undefined && record.openUntil > now ? record.openUntil : undefined;
   return {
-    summary: `Nothing: server ${server.id} is ${server.status}, and surveys watch it.`,
+    summary: `Nothing: server ${server.id} is ${server.status}, and cloud scans watch it.`,
     record: provisioned,
     outcome: { kind: 'done', recheckAt },
   };

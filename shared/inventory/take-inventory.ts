@@ -5,6 +5,7 @@ import { carriesMark, searchTag } from '../lifecycle/marks.ts';
 import { type CreatedNames, expectsServer, type MachineRecord } from '../lifecycle/record.ts';
 import type { Situation } from '../lifecycle/situation.ts';
 import { isBootUnconfirmed, isBootUnsettled } from '../lifecycle/state.ts';
+import { waitsForNova } from '../lifecycle/waits.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import type { Lookup, Port, Resource, Server } from '../openstack/resources.ts';
 import { MINUTE } from '../platform/clock.ts';
@@ -81,12 +82,11 @@ function seemsCutOff({ id, status, going }: Server, ports: readonly Port[], { at
 /** With `expectIt`, a server that was there when last seen is looked for together with other Machines'. */
 export function readPointer(
   { session, compute }: Cloud,
-  { record }: Situation,
+  { machine, record }: Situation,
   id: string,
   expectIt = false,
 ): Promise<Lookup<Server>> {
-  const likely =
-    expectIt && !record.inherited && expectsServer(record) && record.waitingOn?.cause.code !== 'ServerDeleting';
+  const likely = expectIt && !record.inherited && expectsServer(record) && !waitsForNova(machine, record);
   return likely ? sharedReads(session).expectedServer(id, record.owner) : compute.server(id);
 }
 

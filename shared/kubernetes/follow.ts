@@ -16,7 +16,7 @@ export interface Follower {
   removed(key: string): void;
   /** The view is current. `afterGap`: it was not for a while, or this is the first list. */
   current?(afterGap: boolean): void;
-  /** With this, a cluster that lacks the kind is no trouble. */
+  /** With this, a cluster that lacks the kind is no error. */
   absent?(): void;
 }
 

@@ -3,8 +3,9 @@ import type { Reason } from '../errors/reason.ts';
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
 import { editedFields, hasJoined, type Machine } from './machine.ts';
-import { type MachineRecord, sameCredentials, type TimedReason } from './record.ts';
+import { type MachineRecord, sameCredentials } from './record.ts';
 import { isBooted } from './state.ts';
+import { isWorrying } from './waits.ts';
 
 export const PHASES = ['Provisioning', 'Provisioned', 'Running', 'Failed', 'Deleting'] as const;
 export type Phase = (typeof PHASES)[number];
@@ -16,8 +17,6 @@ export interface Condition {
   message?: string;
   severity?: 'Info' | 'Warning' | 'Error';
 }
-
-const WORRYING_WAITS = ['NodeStillReady', 'DrainBlocked', 'Frozen', 'FailureBrake', 'ResourceInUse'];
 export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'InstanceHealthy'];
 
 export function phaseOf(machine: Machine, record: MachineRecord): Phase {
@@ -25,11 +24,6 @@ export function phaseOf(machine: Machine, record: MachineRecord): Phase {
   if (record.failure) return 'Failed';
   if (record.provisionedAt === undefined && machine.providerId === undefined) return 'Provisioning';
   return hasJoined(machine, record) ? 'Running' : 'Provisioned';
-}
-
-/** As opposed to a wait that ends by itself. */
-export function isWorrying(waitingOn: TimedReason | undefined): waitingOn is TimedReason {
-  return waitingOn !== undefined && (waitingOn.tries > 0 || WORRYING_WAITS.includes(waitingOn.cause.code));
 }
 
 export function condition(type: string, against: Reason | undefined, severity: Condition['severity']): Condition {

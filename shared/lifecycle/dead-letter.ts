@@ -28,7 +28,7 @@ export const DeadLetter = growable({
   namespace: z.string().optional(),
   step: z.string(),
   cause: Reason,
-  /** When the trouble began, and when this was written. */
+  /** When the problem began, and when this was written. */
   since: Time,
   at: Time,
   tries: z.number(),

@@ -1,5 +1,5 @@
-import { isWorrying } from './conditions.ts';
 import type { MachineRecord } from './record.ts';
+import { isWorrying } from './waits.ts';
 
 export interface MachineEvent {
   type: 'Normal' | 'Warning';
@@ -7,7 +7,7 @@ export interface MachineEvent {
   message: string;
 }
 
-/** Events mark changes only, so a Machine at rest, or one that keeps meeting the same trouble, writes none. */
+/** Events mark changes only, so a Machine at rest, or one that keeps meeting the same problem, writes none. */
 export function eventsBetween(before: MachineRecord | undefined, after: MachineRecord): MachineEvent[] {
   const events: MachineEvent[] = [];
   const normal = (reason: string, message: string): number => events.push({ type: 'Normal', reason, message });

@@ -47,7 +47,7 @@ export function isMerelyPaused(machine: Machine): boolean {
   return machine.paused !== undefined && untouchable(machine) === machine.paused;
 }
 
-/** Which step the Machine needs, and from when. Undefined at rest, when only a survey wakes it. */
+/** Which step the Machine needs, and from when. Undefined at rest, when only a cloud scan wakes it. */
 export function route(machine: Machine, policy: Policy): Route | undefined {
   if (!isOursToTouch(machine)) return undefined;
   const step = stepOf(machine);

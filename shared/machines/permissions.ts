@@ -76,7 +76,7 @@ const NEEDS: readonly Need[] = [
     why: 'keep credentials until their Machines are gone',
   },
   { kind: EVENTS, verbs: ['create'], where: 'machines', why: 'record events' },
-  { kind: LEASES, verbs: ['get'], where: 'machines', forwarder: true, why: 'see a freeze or a rival controller' },
+  { kind: LEASES, verbs: ['get'], where: 'machines', forwarder: true, why: 'see a freeze or another controller' },
   { kind: LEASES, verbs: ['create', 'patch'], where: 'machines', why: 'take turns at what Machines share' },
   {
     kind: LEASES,

@@ -18,7 +18,7 @@ export class Metrics implements Meter {
   private readonly registry = new Registry();
   private readonly steps = this.histogram(
     'machineq_step_duration_seconds',
-    'Deliveries and surveys, by how they ended.',
+    'Deliveries and cloud scans, by how they ended.',
     ['step', 'outcome'],
     CALL_BUCKETS,
   );

@@ -32,11 +32,11 @@ export class Balancers {
       'loadbalancers',
       LoadBalancer,
     );
-    const [balancer, rival] = listed.filter((candidate) => candidate.name === name);
-    if (balancer && rival)
+    const [balancer, namesake] = listed.filter((candidate) => candidate.name === name);
+    if (balancer && namesake)
       throw new TransientError(
         'CloudConflict',
-        `Load balancers ${balancer.id} and ${rival.id} are both named ${name}.`,
+        `Load balancers ${balancer.id} and ${namesake.id} are both named ${name}.`,
       );
     return balancer;
   }

@@ -7,7 +7,7 @@ const PAUSE_MS = 5 * SECOND;
 /** Long enough for a healthy service to answer, so that those who come with the probe are not sent away. */
 const PROBE_WAIT_MS = 3 * SECOND;
 
-/** Backs off from one service as a whole. While it is down or throttling, calls fail at once with its last trouble. */
+/** Backs off from one service as a whole. While it is down or throttling, calls fail at once with its last error. */
 export class Breaker {
   private readonly clock: Clock;
   private failures = 0;
@@ -36,13 +36,13 @@ export class Breaker {
     return this.pass({ mayProbe: false });
   }
 
-  /** Without a trouble, the service answered. */
-  report(trouble?: TransientError): void {
+  /** Without an error, the service answered. */
+  report(error?: TransientError): void {
     const now = this.clock.now();
-    this.failures = trouble ? this.failures + 1 : 0;
-    if (trouble && (trouble.code === 'CloudThrottled' || this.failures >= FAILURES_TO_OPEN)) {
-      this.last = trouble;
-      const askedMs = trouble.retryAfterMs ?? (trouble.code === 'CloudThrottled' ? SECOND : PAUSE_MS);
+    this.failures = error ? this.failures + 1 : 0;
+    if (error && (error.code === 'CloudThrottled' || this.failures >= FAILURES_TO_OPEN)) {
+      this.last = error;
+      const askedMs = error.retryAfterMs ?? (error.code === 'CloudThrottled' ? SECOND : PAUSE_MS);
       this.pausedUntil = Math.max(this.pausedUntil, now + Math.min(askedMs, HOUR));
     } else if (this.last?.code !== 'CloudThrottled' || now >= this.pausedUntil) {
       // An answer to a call that was sent before the 429 does not take the 429 back.

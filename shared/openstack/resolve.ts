@@ -16,7 +16,7 @@ import {
   type ResolvedVolume,
 } from './server-spec.ts';
 
-/** Finds everything that a blueprint names, before anything is created. It changes nothing. */
+/** Finds everything that a spec names, before anything is created. It changes nothing. */
 export async function resolve(
   cloud: Cloud,
   machineName: string,

@@ -85,7 +85,7 @@ export interface ResolvedVolume {
   imageId?: string;
 }
 
-/** A blueprint whose names were all found in the cloud. */
+/** A spec whose names were all found in the cloud. */
 export interface ResolvedSpec {
   serverSpec: ServerSpec;
   flavorId: string;

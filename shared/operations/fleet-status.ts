@@ -1,11 +1,12 @@
 import { TransientError } from '../errors/errors.ts';
 import type { Reason } from '../errors/reason.ts';
-import { isWorrying, obstacleOf, phaseOf, PHASES } from '../lifecycle/conditions.ts';
+import { obstacleOf, phaseOf, PHASES } from '../lifecycle/conditions.ts';
 import { brakeReason, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { Policy } from '../lifecycle/policy.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
+import { isWorrying } from '../lifecycle/waits.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';

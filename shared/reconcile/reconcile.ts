@@ -77,11 +77,11 @@ async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<str
   }
 
   // Admission calls no cloud, so that every new Machine shows a phase however busy its cloud is.
-  const lane = store.record
+  const slot = store.record
     ? await runtime.limiter.enter(store.machine, due.step)
     : { waited: false, leave: () => undefined };
-  if (!lane) {
-    // The forwarder repeats this one. Sent back, it would be a second chain for as long as the lane is full.
+  if (!slot) {
+    // The forwarder repeats this one. Sent back, it would be a second chain for as long as the pool is full.
     if (wake.why === 'overdue') return 'dropped';
     const delayMs = runtime.limiter.comeBackMs(store.machine, due.step, runtime.random.fraction());
     await queues.send([outgoing(due.step, wake, delayMs)]);
@@ -90,11 +90,11 @@ async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<str
   let result: StepResult;
   try {
     // Another delivery may have taken the step, or be taking it, by now.
-    const latest = !lane.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, policy) : undefined;
+    const latest = !slot.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, policy) : undefined;
     if (latest?.step !== due.step || latest.at > clock.now()) return 'dropped';
     result = await runStep(runtime, store, step);
   } finally {
-    lane.leave();
+    slot.leave();
   }
   if (result === 'released' || result === 'superseded') return result;
   await store.syncStatus();

@@ -24,7 +24,7 @@ export function identityPatch(api: MachineApi, view: MachineView, record: Machin
   return spec || Object.values(metadata).some(Boolean) ? { metadata, spec } : undefined;
 }
 
-/** Whether the object shows less than its record knows, or a letter is still owed. Mending that needs no cloud. */
+/** Whether the object shows less than its record knows, or a dead letter is still in its outbox. Mending that needs no cloud. */
 export function isBehind(api: MachineApi, view: MachineView, now: number): boolean {
   const { machine } = view;
   if (isMerelyPaused(machine)) return view.pausedStatusChanges(now) !== undefined;

@@ -7,7 +7,7 @@ const MAX_DEPTH = 32;
 /** An object schema that keeps the keys of later releases, so that a rewrite by this one does not erase them. */
 export function growable<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
   // Typed as if it were strict, so that a misspelt key is still an error.
-  return z.object(shape).loose() as z.ZodObject<Shape>;
+  return z.object(shape).loose();
 }
 
 export type Versioned<T> =

@@ -1,15 +1,9 @@
 import { isLabelValue } from '../../kubernetes/objects.ts';
-import {
-  condition,
-  type Condition,
-  isWorrying,
-  OWN_CONDITION_TYPES,
-  ownConditions,
-  phaseOf,
-} from '../../lifecycle/conditions.ts';
+import { condition, type Condition, OWN_CONDITION_TYPES, ownConditions, phaseOf } from '../../lifecycle/conditions.ts';
 import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { mayHaveBooted } from '../../lifecycle/state.ts';
+import { isWorrying } from '../../lifecycle/waits.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Json } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';

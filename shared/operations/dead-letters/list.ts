@@ -1,10 +1,11 @@
 import { adviceFor } from '../../errors/advice.ts';
-import { isWorrying, phaseOf } from '../../lifecycle/conditions.ts';
+import { phaseOf } from '../../lifecycle/conditions.ts';
 import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts';
 import { deadLetterAbout } from '../../lifecycle/dead-letter-about.ts';
 import { DEAD_LETTER_VERSION, deadLetterId, type MachineRef, refText } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import { route } from '../../lifecycle/route.ts';
+import { isWorrying } from '../../lifecycle/waits.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
@@ -63,7 +64,7 @@ export async function openMailbox(runtime: Runtime, progress?: Progress): Promis
       : standingOfNamespace(one, controls.get(letter.namespace), runtime.clock.now());
     const standing: Standing =
       own.applies === 'no' && others.length > 0
-        ? { applies: 'yes', now: 'Other Machines still meet this trouble.' }
+        ? { applies: 'yes', now: 'Other Machines still meet this problem.' }
         : own;
     return { letter: shown(one, standing, others), messageIds: one.messageIds, members: [member ?? [], others].flat() };
   });
@@ -173,8 +174,8 @@ function standingOfMachine(
     return { applies: 'yes', now: 'A step of the Machine is still due.' };
   }
   const { waitingOn, lastAttemptError, notified } = record;
-  const same = [lastAttemptError, waitingOn].find((trouble) => trouble?.cause.code === letter.cause.code);
-  // An outage that changes its symptoms is still the trouble that was noticed.
+  const same = [lastAttemptError, waitingOn].find((one) => one?.cause.code === letter.cause.code);
+  // An outage that changes its symptoms is still the problem that was noticed.
   const lasting = same ?? (notified?.includes(letter.id) && isWorrying(waitingOn) ? waitingOn : undefined);
   if (letter.kind !== 'failed' && lasting) {
     const tries = lasting.tries > 0 ? ` after ${lasting.tries} tries` : '';

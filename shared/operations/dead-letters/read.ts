@@ -63,7 +63,7 @@ function readLetter({ id, body, sentAt }: Delivery): Received {
     case 'survey':
       return standIn([message.namespace, message.credentials], {
         namespace: message.namespace,
-        cause: gaveUp('A survey'),
+        cause: gaveUp('A cloud scan'),
       });
     case 'capacity': {
       const { template } = message;

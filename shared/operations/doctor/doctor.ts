@@ -117,7 +117,7 @@ async function checkControl(runtime: Runtime, fleet: readonly Described[]): Prom
     );
     const brakes = Object.values(controls.brakes).filter((brake) => isEngaged(brake, clock.now()));
     const results = [...standingBy, ...[...freezes, ...brakes.map(brakeReason)].map(warn)];
-    return results.length > 0 ? results : [ok('No rival controller holds the Lease, and nothing is frozen.')];
+    return results.length > 0 ? results : [ok('No other controller holds the Lease, and nothing is frozen.')];
   };
   return (await Promise.all(namespaces.map((namespace) => attempt(() => look(namespace), namespace)))).flat();
 }

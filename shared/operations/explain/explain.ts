@@ -4,7 +4,6 @@ import type { Reason } from '../../errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
-import { isWorrying } from '../../lifecycle/conditions.ts';
 import { brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import type { Outcome } from '../../lifecycle/decision.ts';
@@ -12,6 +11,7 @@ import { currentRecord, editedFields, hasJoined, type Machine, serverIdOf } from
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { type StepName, untouchable } from '../../lifecycle/route.ts';
 import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
+import { isWorrying } from '../../lifecycle/waits.ts';
 import { cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, timestamp } from '../../platform/clock.ts';

@@ -6,7 +6,7 @@ import { MINUTE, SECOND } from '../../platform/clock.ts';
 import { mapPooled } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { unique } from '../../text/json.ts';
-import { type Orphan, survey, type Sweep } from './find.ts';
+import { type Orphan, findInProject, type Sweep } from './find.ts';
 import type { Project } from './scope.ts';
 
 export const DEFAULT_PATIENCE_MS = 5 * MINUTE;
@@ -65,7 +65,7 @@ export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: Del
 /** Brings the open orphans up to date, and returns every orphan that the project still has. */
 async function refresh(runtime: Runtime, sweep: Sweep, project: Project, open: readonly Swept[]): Promise<Orphan[]> {
   const serverIds = open.flatMap(({ resource }) => (resource.kind === 'server' ? resource.id : []));
-  const { orphans, present } = await survey(runtime, sweep, project, serverIds);
+  const { orphans, present } = await findInProject(runtime, sweep, project, serverIds);
   const fresh = new Map(orphans.map((orphan) => [orphan.resource.id, orphan]));
   for (const orphan of open) {
     const { id } = orphan.resource;

@@ -53,7 +53,7 @@ export async function findOrphans(
   };
   for (const project of sweep.projects) {
     try {
-      sweep.orphans = sweep.orphans.concat((await survey(runtime, sweep, project)).orphans);
+      sweep.orphans = sweep.orphans.concat((await findInProject(runtime, sweep, project)).orphans);
     } catch (error) {
       if (!(error instanceof TransientError) || error.code.startsWith('Cluster')) throw error;
       sweep.troubles.push({ cloud: project.label, ...error.cause });
@@ -66,7 +66,7 @@ export async function findOrphans(
 }
 
 /** One look at a project. `serverIds` are read by id if no list shows them. `present` has the id of all that was seen. */
-export async function survey(
+export async function findInProject(
   runtime: Runtime,
   { clusters, graceMs, unreadKinds }: Sweep,
   project: Project,

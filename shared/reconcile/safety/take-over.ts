@@ -15,13 +15,13 @@ const STOP_EARLY_MS = 10 * MINUTE;
 export const REMEMBER_MS = 5 * SECOND;
 
 export type TakeOverState =
-  /** `epoch` changes whenever a rival may have acted. It is absent where there has never been one. */
+  /** `epoch` changes whenever the stock controller may have acted. It is absent where there has never been one. */
   { acts: true; epoch?: number } | { acts: false; why: Reason; lapsed?: true };
 
 /** Whether machineq may touch the Machines of this namespace now. */
 export function takeOverStateIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<TakeOverState> {
   return runtime.lookups.share(
-    ['authority', api.name, namespace],
+    ['take-over', api.name, namespace],
     () => readTakeOverState(runtime, api, namespace),
     REMEMBER_MS,
   );
