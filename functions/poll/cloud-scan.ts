@@ -53,7 +53,7 @@ export class CloudScanner {
       owesFull: false,
       failures: 0,
       notBefore: 0,
-      handled: new Set(),
+      handled: new Set<string>(),
     }));
     const api = apis.find(({ name }) => name === request.api);
     const now = clock.now();
