@@ -56,7 +56,7 @@ const { value: providerSpec } = (
   }) as Loose
 ).spec.providerSpec;
 
-test("OpenShift's spec gives a blueprint, or faults that say where", async () => {
+test("OpenShift's spec gives a server spec, or faults that say where", async () => {
   const property = fc.property(damage, (harm) => {
     const { spec, errors } = readProviderSpec('m', harm(providerSpec));
     if (spec) expect(toServerSpec('m', spec, NO_VIPS).ports.length).toBeGreaterThan(0);

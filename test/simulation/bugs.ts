@@ -1,4 +1,3 @@
-import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import type { HttpRequest, HttpResponse, Transport } from '../../shared/platform/transport.ts';
 import type { Loose } from './dialects.ts';
@@ -23,9 +22,10 @@ function inTheAdapter(change: (api: MachineApi) => MachineApi['read']): Bug {
 function misremembering(change: (record: Loose, machine: Loose) => Loose | undefined): Bug {
   return inTheAdapter((api) => (object, related) => {
     const reading = api.read(object, related);
-    const text = object.metadata.annotations?.[RECORD_ANNOTATION];
+    const { stored } = reading.machine;
     const record =
-      text && change({ ...JSON.parse(text), provisionedAt: undefined, joined: undefined }, reading.machine);
+      stored.kind === 'read' &&
+      change({ ...stored.record, provisionedAt: undefined, joined: undefined }, reading.machine);
     if (!record) return reading;
     const amnesia = { providerId: undefined, providerServerId: undefined, hasAddresses: false, nodeName: undefined };
     return {
@@ -120,7 +120,7 @@ export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapNam
     bug: inTheAdapter((api) => (object, related) => {
       const reading = api.read(object, related);
       const quiet = (record: Loose) =>
-        record.hold?.cause.code === 'QuotaExceeded' ? { ...record, hold: undefined } : record;
+        record.waitingOn?.cause.code === 'QuotaExceeded' ? { ...record, waitingOn: undefined } : record;
       return { ...reading, statusChanges: (record, now) => reading.statusChanges(quiet(record), now) };
     }),
   },
