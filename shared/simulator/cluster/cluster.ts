@@ -13,18 +13,20 @@ import { ApiError, json } from './status.ts';
 import { type Change, Store } from './store.ts';
 import { tableOf, wantsTable } from './table.ts';
 import { Watches } from './watches.ts';
-import { Writes } from './writes.ts';
+import { type Webhook, Webhooks } from './webhooks.ts';
+import { type Target, Writes } from './writes.ts';
 
 export type { KubeObject } from './objects.ts';
 export type { Access } from './route.ts';
 export type { Change } from './store.ts';
+export type { Admission, Webhook } from './webhooks.ts';
 
 const READ_VERBS = ['get', 'list', 'watch'];
 
 /**
- * A Kubernetes API server in memory, with no controllers and no kubelets.
+ * A Kubernetes API server in memory, with no kubelets, and no controller but the one that `deleteNamespace` plays.
  *
- * The direct helpers skip HTTP, authorisation and `down`. They name a resource by its plural, with the group where two
+ * The direct helpers skip HTTP, authorisation, webhooks and `down`. They name a resource by its plural, with the group where two
  * share one: `machines` is OpenShift's, `machines.cluster.x-k8s.io` Cluster API's. The objects they return are frozen.
  */
 export class SimulatedCluster {
@@ -36,12 +38,15 @@ export class SimulatedCluster {
   private isDown = false;
   private readonly store = new Store();
   private readonly access = new AccessRules();
+  private readonly webhooks = new Webhooks();
   private readonly backend: Backend;
+  private readonly direct: Writes;
   private readonly watches: Watches;
 
   constructor({ clock, random, token }: { clock: Clock; random: Random; token?: string }) {
     this.token = token;
-    this.backend = { store: this.store, writes: new Writes(this.store, clock, random), clock };
+    this.backend = { store: this.store, writes: new Writes(this.store, clock, random, this.webhooks), clock };
+    this.direct = new Writes(this.store, clock, random);
     this.watches = new Watches(this.store, clock);
     this.announced(() => this.ensureNamespace('default'));
   }
@@ -86,7 +91,7 @@ export class SimulatedCluster {
     const namespace = kind.namespaced ? (draft.metadata.namespace ?? 'default') : undefined;
     return this.announced(() => {
       if (namespace) this.ensureNamespace(namespace);
-      return this.backend.writes.create(kind, namespace, draft, { keepStatus: true }) as T;
+      return this.direct.create(kind, namespace, draft, { keepStatus: true }) as T;
     });
   }
 
@@ -106,13 +111,43 @@ export class SimulatedCluster {
     subresource?: 'status',
   ): T {
     const target = { kind: this.kindNamed(plural), namespace, name, subresource };
-    return this.announced(() => this.backend.writes.patch(target, JSON.parse(JSON.stringify(mergePatch))) as T);
+    return this.announced(() => this.direct.patch(target, JSON.parse(JSON.stringify(mergePatch))) as T);
   }
 
   /** Finalizers hold the object as usual. A pod gets no grace period, as when its kubelet reports it stopped. */
   delete(plural: string, namespace: string | undefined, name: string): void {
     const target = { kind: this.kindNamed(plural), namespace, name };
-    this.announced(() => this.backend.writes.delete(target, { gracePeriodSeconds: 0 }));
+    this.announced(() => this.direct.delete(target, { gracePeriodSeconds: 0 }));
+  }
+
+  /**
+   * Deletes a namespace and plays its controller: all in it is deleted, pods with their grace period, and it goes once
+   * it is empty. `delete('namespaces', …)` alone leaves it Terminating, as before that controller has come round.
+   */
+  deleteNamespace(name: string): void {
+    const contents = (): Target[] =>
+      this.kinds.flatMap((kind) =>
+        this.store
+          .list(kind)
+          .filter(({ metadata }) => metadata.namespace === name)
+          .map(({ metadata }) => ({ kind, namespace: name, name: metadata.name })),
+      );
+    this.announced(() => {
+      const namespace = this.direct.delete({ kind: NAMESPACES, namespace: undefined, name });
+      for (const target of contents()) this.direct.delete(target);
+      const finish = (): void => {
+        if (contents().length > 0) return;
+        stop();
+        this.store.remove(NAMESPACES, namespace);
+      };
+      const stop = this.onChange(({ type }) => type === 'DELETED' && finish());
+      finish();
+    });
+  }
+
+  /** Shows the webhook every write over HTTP, to refuse or edit. Returns a function that removes it. */
+  admit(webhook: Webhook): () => void {
+    return this.webhooks.add(webhook);
   }
 
   /** The listener runs just after each change, and may write. Returns a function that removes it. */
@@ -216,8 +251,7 @@ export class SimulatedCluster {
   }
 
   private ensureNamespace(name: string): void {
-    if (!this.store.get(NAMESPACES, undefined, name))
-      this.backend.writes.create(NAMESPACES, undefined, { metadata: { name } });
+    if (!this.store.get(NAMESPACES, undefined, name)) this.direct.create(NAMESPACES, undefined, { metadata: { name } });
   }
 
   private announced<T>(work: () => T): T {

@@ -16,12 +16,13 @@ interface BudgetStatus {
 
 /** Deletes a pod if its disruption budget allows, and spends one of that budget's disruptions. */
 export function evict(store: Store, writes: Writes, target: Target, options: DeleteOptions | undefined): void {
+  writes.admitEviction(target);
   const budget = budgetProtecting(store, writes.existing(target));
   if (budget) {
     const status = { ...budget.status, disruptionsAllowed: disruptionsLeftAfterOne(budget) };
     store.put(BUDGETS, { ...budget, status });
   }
-  writes.delete(target, options);
+  writes.deleteAdmitted(target, options);
 }
 
 function budgetProtecting(store: Store, pod: KubeObject): KubeObject | undefined {

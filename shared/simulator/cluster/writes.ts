@@ -5,6 +5,7 @@ import { type KubeObject, mergePatch, sameJson } from './objects.ts';
 import { alreadyExists, ApiError, badRequest, conflict, detailsOf, invalid, invalidValue, notFound } from './status.ts';
 import type { Store } from './store.ts';
 import { decode, validate } from './validation.ts';
+import { type Admission, Webhooks } from './webhooks.ts';
 
 const DEFAULT_POD_GRACE_SECONDS = 30;
 const MAX_GENERATED_PREFIX = 58;
@@ -27,8 +28,10 @@ export class Writes {
   private readonly store: Store;
   private readonly clock: Clock;
   private readonly random: Random;
+  private readonly webhooks: Webhooks;
 
-  constructor(store: Store, clock: Clock, random: Random) {
+  constructor(store: Store, clock: Clock, random: Random, webhooks = new Webhooks()) {
+    this.webhooks = webhooks;
     this.store = store;
     this.clock = clock;
     this.random = random;
@@ -41,7 +44,7 @@ export class Writes {
   }
 
   create(kind: Kind, namespace: string | undefined, body: unknown, { keepStatus = false } = {}): KubeObject {
-    const object = decodeIn(kind, namespace, body);
+    const object = this.admitted({ operation: 'CREATE', kind, object: decodeIn(kind, namespace, body) });
     const { metadata } = object;
     if (metadata.generateName)
       metadata.name ??= metadata.generateName.slice(0, MAX_GENERATED_PREFIX) + this.random.hex(5);
@@ -75,7 +78,19 @@ export class Writes {
   }
 
   /** The object is gone afterwards, unless a finalizer or a pod's grace period holds it. */
-  delete(target: Target, { preconditions, gracePeriodSeconds }: DeleteOptions = {}): KubeObject {
+  delete(target: Target, options?: DeleteOptions): KubeObject {
+    const object = this.existing(target);
+    this.webhooks.admit({ operation: 'DELETE', kind: target.kind, object, previous: object });
+    return this.deleteAdmitted(target, options);
+  }
+
+  /** An eviction is admitted as a create, and the deletion that follows from it is not admitted again. */
+  admitEviction(target: Target): void {
+    this.requireOpenNamespace(PODS, target.namespace!, target.name);
+    this.webhooks.admit({ operation: 'CREATE', kind: PODS, subresource: 'eviction', object: this.existing(target) });
+  }
+
+  deleteAdmitted(target: Target, { preconditions, gracePeriodSeconds }: DeleteOptions = {}): KubeObject {
     const { kind } = target;
     const current = this.existing(target);
     const { uid, resourceVersion, finalizers, generation, deletionTimestamp, deletionGracePeriodSeconds } =
@@ -84,7 +99,7 @@ export class Writes {
     requireSame(target, 'ResourceVersion', preconditions?.resourceVersion, resourceVersion);
 
     const grace = kind === PODS ? graceOfPod(current, gracePeriodSeconds) : 0;
-    if (grace === 0 && !finalizers) return this.store.remove(kind, current);
+    if (grace === 0 && !finalizers && kind !== NAMESPACES) return this.store.remove(kind, current);
     if (deletionGracePeriodSeconds !== undefined && grace >= deletionGracePeriodSeconds) return current;
     // Shortening a grace period counts from the first request.
     const askedAt = deletionTimestamp
@@ -96,7 +111,16 @@ export class Writes {
       deletionGracePeriodSeconds: grace,
     };
     if (generation && !deletionTimestamp) metadata.generation = generation + 1;
-    return this.store.put(kind, { ...current, metadata });
+    return this.store.put(kind, {
+      ...current,
+      metadata,
+      ...(kind === NAMESPACES && { status: { phase: 'Terminating' } }),
+    });
+  }
+
+  private admitted(write: Omit<Admission, 'plural'>): KubeObject {
+    const object = this.webhooks.admit(write);
+    return object === write.object ? object : decode(write.kind, object);
   }
 
   private update(target: Target, current: KubeObject, written: KubeObject): KubeObject {
@@ -109,10 +133,11 @@ export class Writes {
     }
     if (resourceVersion !== current.metadata.resourceVersion) throw conflict(kind, name, MODIFIED);
 
-    const next = subresource ? withStatusOf(written, current) : withServerFields(kind, written, current);
+    const admitted = this.admitted({ operation: 'UPDATE', kind, subresource, object: written, previous: current });
+    const next = subresource ? withStatusOf(admitted, current) : withServerFields(kind, admitted, current);
     validate(kind, next, current);
     if (sameJson(next, current)) return current;
-    if (next.metadata.deletionGracePeriodSeconds === 0 && !next.metadata.finalizers) {
+    if (next.metadata.deletionGracePeriodSeconds === 0 && !next.metadata.finalizers && kind !== NAMESPACES) {
       this.store.remove(kind, current);
       return next;
     }
@@ -122,7 +147,17 @@ export class Writes {
   private requireOpenNamespace(kind: Kind, namespace: string, name: string): void {
     if (!this.existing({ kind: NAMESPACES, namespace: undefined, name: namespace }).metadata.deletionTimestamp) return;
     const why = `unable to create new content in namespace ${namespace} because it is being terminated`;
-    throw new ApiError(403, 'Forbidden', `${kind.id} "${name}" is forbidden: ${why}`, detailsOf(kind, name));
+    const causes = [
+      {
+        reason: 'NamespaceTerminating',
+        message: `namespace ${namespace} is being terminated`,
+        field: 'metadata.namespace',
+      },
+    ];
+    throw new ApiError(403, 'Forbidden', `${kind.id} "${name}" is forbidden: ${why}`, {
+      ...detailsOf(kind, name),
+      causes,
+    });
   }
 }
 

@@ -124,3 +124,32 @@ test('5,000 Machines page and watch correctly while history is trimmed', async (
   await clock.advance(1000);
   expect(await read()).toMatchObject([{ type: 'DELETED', object: { metadata: { name: 'm-7' } } }]);
 });
+
+test('a webhook may refuse a write, be down, or edit it, and sees none by the direct helpers', async () => {
+  create('a');
+  const annotate = () => api.call('PATCH', `${MACHINES}/a`, { metadata: { annotations: { kept: '1', lost: '2' } } });
+  let remove = cluster.admit(() => ({ refuse: 'not today' }));
+  const denied = { status: 403, body: { message: expect.stringContaining('denied the request: not today') } };
+  expect([await annotate(), await api.call('DELETE', `${MACHINES}/a`)]).toMatchObject([denied, denied]);
+  create('b');
+  remove();
+  remove = cluster.admit(() => 'down');
+  expect(await annotate()).toMatchObject({ status: 500, body: { reason: 'InternalError' } });
+  remove();
+  cluster.admit(({ object }) => void delete object.metadata.annotations?.lost);
+  const { metadata } = (await annotate()).body;
+  expect(metadata.annotations).toEqual({ kept: '1' });
+  expect((await annotate()).body.metadata.resourceVersion).toBe(metadata.resourceVersion);
+});
+
+test('a deleted namespace takes nothing new, loses its objects, and goes with the last of them', async () => {
+  create('a');
+  create('held', { metadata: { name: 'held', namespace: 'fleet', finalizers: ['example.com/hold'] } });
+  cluster.deleteNamespace('fleet');
+  const secret = await api.call('POST', '/api/v1/namespaces/fleet/secrets', { metadata: { name: 'new' } });
+  expect(secret).toMatchObject({ status: 403, body: { details: { causes: [{ reason: 'NamespaceTerminating' }] } } });
+  expect(cluster.list('machines')).toMatchObject([{ metadata: { name: 'held', deletionGracePeriodSeconds: 0 } }]);
+  expect(cluster.get('namespaces', undefined, 'fleet')?.status).toEqual({ phase: 'Terminating' });
+  cluster.patch('machines', 'fleet', 'held', { metadata: { finalizers: null } });
+  expect(cluster.get('namespaces', undefined, 'fleet')).toBeUndefined();
+});
