@@ -1,10 +1,11 @@
 import { visit } from 'yaml';
 import * as z from 'zod';
 import { UserError } from '../platform/user-error.ts';
+import { GARBLED, NOT_TEXT, NOT_UNICODE } from '../text/decode.ts';
 import { isObject, type Json } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { firstIssue } from '../text/schema-errors.ts';
-import { MAX_YAML_ALIASES, readYaml } from '../text/yaml.ts';
+import { MAX_YAML_ALIASES, readYaml, YamlError } from '../text/yaml.ts';
 
 export const MAX_CLOUDS_YAML_BYTES = 256 * 1024;
 
@@ -94,10 +95,14 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
 
 /** Every value stays text, so that `007` is still the password. Only a null without quotes is no value. */
 function readAsTyped(text: string): unknown {
-  const document = readYaml(text, { scalarsAsText: true })[0]?.document;
-  if (!document) return undefined;
+  if (text.includes('\0')) throw new UserError(NOT_TEXT);
+  const [yaml] = readYaml(text, { scalarsAsText: true });
+  if (!yaml) return undefined;
+  const { document } = yaml;
   visit(document, {
     Scalar: (role, node) => {
+      // A garbled password would be tried until the account is locked. A garbled comment does no harm.
+      if (node.source?.includes(GARBLED)) throw new YamlError(NOT_UNICODE, yaml.position(node.range?.[0] ?? 0));
       if (role !== 'key' && node.type === 'PLAIN' && /^(~|null|Null|NULL)$/.test(node.source ?? '')) node.value = null;
     },
   });

@@ -51,7 +51,7 @@ async function sessionFromSecret(
   const readSecret = secretReader(runtime.kube, machineNamespace, runtime.policy.allowedSecretNamespaces);
   const secret = await readSecret(ref.namespace, ref.secret);
   const cloudsYaml = decodeText(secret.required('clouds.yaml'));
-  const own = secret.optional('cacert')?.toString().trim();
+  const own = decodeText(secret.optional('cacert') ?? new Uint8Array()).trim();
   // The cluster's bundle is for its own cloud. Another cloud may well have a public certificate.
   const fallback = own ? undefined : await api.defaultCa(runtime);
   const trust = fallback ? { ca: fallback, alsoSystemRoots: true } : { ca: own || undefined };

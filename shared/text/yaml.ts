@@ -80,7 +80,9 @@ export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlO
   const budget = { characters: MAX_YAML_EXPANSION };
   const documents: YamlDocument[] = [];
   // To YAML a lone carriage return ends a line, but not to this parser.
-  for (const document of composer.compose(tokensOf(text.replace(/\r(?!\n)/g, '\n'), lines, refuse))) {
+  const ended = text.replace(/\r(?!\n)/g, '\n');
+  // Files that were joined each bring their byte-order mark.
+  for (const document of composer.compose(tokensOf(ended.replace(/(^|\n)\ufeff+/g, '$1'), lines, refuse))) {
     const [error] = document.errors;
     if (error) refuse(`not valid YAML (${error.code.toLowerCase().replaceAll('_', ' ')})`, error.pos[0]);
     checkAliases(document, budget, refuse);

@@ -1,6 +1,7 @@
 import { TerminalError } from '../../errors/errors.ts';
 import type { Metadata } from '../../kubernetes/objects.ts';
 import type { SecretData } from '../../kubernetes/secrets.ts';
+import { decodeText, GARBLED } from '../../text/decode.ts';
 import { isObject, type Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { checkedUserData } from '../server-limits.ts';
@@ -16,16 +17,23 @@ export function renderUserData(secret: SecretData, source: string, metadata: Met
   const postprocessor = secret.optional('postprocessor');
   if (postprocessor) {
     throw new TerminalError(
-      `${source}: postprocessor ${quoted(postprocessor.toString())} is not supported. Store its output instead.`,
+      `${source}: postprocessor ${quoted(decodeText(postprocessor))} is not supported. Store its output instead.`,
     );
   }
   const bytes = secret.required('userData');
   // Latin-1 maps bytes to characters one to one, so compressed data passes through unharmed.
-  const raw = bytes.toString('latin1');
-  const text = secret.optional('disableTemplating') ? raw : render(raw, templateValues(metadata, spec), source);
+  const text = secret.optional('disableTemplating')
+    ? bytes.toString('latin1')
+    : render(asPlainUtf8(bytes).toString('latin1'), templateValues(metadata, spec), source);
   const compact = text.replace(/[\r\n]/g, '');
   const isBase64 = compact.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(compact);
   return checkedUserData(isBase64 ? compact : Buffer.from(text, 'latin1').toString('base64'), source);
+}
+
+/** A byte-order mark hides `#cloud-config` and `#!` from the server. Data that is not text keeps its bytes. */
+function asPlainUtf8(bytes: Buffer): Buffer {
+  const text = decodeText(bytes);
+  return text.includes(GARBLED) ? bytes : Buffer.from(text);
 }
 
 /** The part of Go's text/template that prints fields: `{{ .A.B }}`, with comments and `-` trim marks. */

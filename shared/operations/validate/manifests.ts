@@ -1,7 +1,7 @@
 import { isObject, type Json, parseJson } from '../../text/json.ts';
 import { plain } from '../../text/plain.ts';
 import { pathText } from '../../text/schema-errors.ts';
-import { decodeText } from '../../text/decode.ts';
+import { decodeText, GARBLED, NOT_TEXT, NOT_UNICODE } from '../../text/decode.ts';
 import { MAX_YAML_DOCUMENTS, readYaml, type YamlDocument, YamlError } from '../../text/yaml.ts';
 import { offsetOf, repeatedKeys } from './locate.ts';
 import { error, type Fault, type Path, type Problem, textAt } from './problems.ts';
@@ -38,12 +38,12 @@ export function readManifests({ file, bytes }: Source): Contents {
   });
   if (bytes.length > MAX_FILE_BYTES) return refuse(`larger than ${MAX_FILE_BYTES / 2 ** 20} MiB. Split it.`);
   const text = decodeText(bytes);
-  if (text.includes('\0')) return refuse('not text. Save it as UTF-8.');
+  if (text.includes('\0')) return refuse(`${NOT_TEXT}.`);
 
   const contents: Contents = { manifests: [], problems: [], readable: true };
-  const garbled = text.indexOf('\ufffd');
+  const garbled = text.indexOf(GARBLED);
   if (garbled >= 0) {
-    const message = 'a character is not valid UTF-8. Save the file as UTF-8.';
+    const message = `${NOT_UNICODE}.`;
     contents.problems.push({ severity: 'warning', file, line: text.slice(0, garbled).split('\n').length, message });
   }
   let linesBefore = 0;
@@ -79,8 +79,9 @@ function pasteHint(text: string, line: number): string {
 
 /** jq prints objects one after another, which kubectl takes and YAML does not. */
 function piecesOf(text: string): string[] {
-  const pieces = text.split(/^(?=\{)/m).filter(Boolean);
-  const isStream = pieces.length <= MAX_YAML_DOCUMENTS && pieces.every((piece) => parseJson(piece) !== undefined);
+  const pieces = text.split(/^(?=\ufeff?\{)/m).filter(Boolean);
+  const isStream =
+    pieces.length <= MAX_YAML_DOCUMENTS && pieces.every((piece) => parseJson(piece.trimStart()) !== undefined);
   return isStream ? pieces : [text];
 }
 
