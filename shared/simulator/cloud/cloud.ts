@@ -1,6 +1,7 @@
 import type { Clock } from '../../platform/clock.ts';
 import type { Random } from '../../platform/random.ts';
 import type { HttpRequest, HttpResponse } from '../../platform/transport.ts';
+import { isObject } from '../../text/json.ts';
 import { cinder } from './cinder.ts';
 import { Admin } from './controls/admin.ts';
 import { Balancers } from './controls/balancers.ts';
@@ -8,14 +9,14 @@ import { Faults } from './controls/faults.ts';
 import { DEMO, projectNamed, required, userNamed } from './controls/lookup.ts';
 import { Setup } from './controls/setup.ts';
 import { glance } from './glance.ts';
-import { type Call, html, Refusal, wrongUrl } from './http.ts';
+import { type Call, fault, html, neutronError, Refusal, wrongUrl } from './http.ts';
 import { type Inventory, inventoryOf, type ServerSummary, summaryOf } from './inventory.ts';
 import { keystone } from './keystone.ts';
 import type { Boot } from './model.ts';
 import { neutron } from './neutron/api.ts';
 import { nova } from './nova/api.ts';
 import { octavia } from './octavia.ts';
-import type { Service, Settings, Timings } from './settings.ts';
+import type { Mark, Service, Settings, Timings } from './settings.ts';
 import { CloudState } from './state.ts';
 import { DEFAULT_VOLUME_TYPE } from './volumes.ts';
 
@@ -164,11 +165,19 @@ export class SimulatedCloud {
     const turnedAway = this.turnAway(service);
     if (turnedAway) return turnedAway;
     try {
-      return serve({ cloud: this.state, method, url, path, query: url.searchParams, headers, body: parsed(body) });
+      this.checkPolicy(service, method, path);
+      const kept = withoutMarks(parsed(body), path, this.state.settings.dropsMarks);
+      return serve({ cloud: this.state, method, url, path, query: url.searchParams, headers, body: kept });
     } catch (error) {
       if (error instanceof Refusal) return error.response;
       throw error;
     }
+  }
+
+  private checkPolicy(service: Service, method: string, path: string): void {
+    if (![...this.state.forbidden].some((rule) => rule.method === method && rule.path.test(path))) return;
+    const words = "Policy doesn't allow this to be performed.";
+    throw service === 'neutron' ? neutronError(403, 'PolicyNotAuthorized', words) : fault(403, words);
   }
 
   /** What the load balancer in front of a service answers in its place. */
@@ -204,4 +213,14 @@ function parsed(body: string | undefined): unknown {
   } catch {
     return undefined;
   }
+}
+
+function withoutMarks(body: unknown, path: string, marks: readonly Mark[]): unknown {
+  for (const mark of marks) {
+    const [kind = '', field = ''] = mark.split('.');
+    if (!isObject(body)) break;
+    if (isObject(body[kind])) delete body[kind][field];
+    if (field === 'tags' && path.includes(`/${kind}s/`) && path.endsWith('/tags')) body.tags = [];
+  }
+  return body;
 }

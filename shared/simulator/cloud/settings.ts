@@ -38,6 +38,9 @@ export const DEFAULT_TIMINGS: Readonly<Timings> = {
   tokenCache: 5 * MINUTE,
 };
 
+export type Mark =
+  `${'server' | 'port' | 'trunk'}.${'description' | 'tags'}` | 'floatingip.description' | 'volume.metadata';
+
 /** What an operator configures. Any of it may be changed at any time. */
 export interface Settings {
   /** Minor numbers: 93 is 2.93. */
@@ -58,6 +61,8 @@ export interface Settings {
   membersMayChooseFloatingIp: boolean;
   /** Lists answer 500 while a cell is down, instead of leaving its servers out. */
   listsFailWithCellDown: boolean;
+  /** Fields that the cloud accepts and never keeps. */
+  dropsMarks: Mark[];
 }
 
 export function defaultSettings(): Settings {
@@ -73,6 +78,7 @@ export function defaultSettings(): Settings {
     membersMaySetPortProfile: false,
     membersMayChooseFloatingIp: false,
     listsFailWithCellDown: false,
+    dropsMarks: [],
   };
 }
 

@@ -87,6 +87,7 @@ export class CloudState {
   cellDown = false;
   computeDownSince?: number;
   throttle?: Throttle;
+  readonly forbidden = new Set<{ method: string; path: RegExp }>();
   readonly buildFailures: (model.BuildFailure & { remaining: number })[] = [];
   readonly volumeFailures = { remaining: 0 };
 

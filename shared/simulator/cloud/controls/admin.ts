@@ -32,6 +32,11 @@ export interface ServerOptions extends Marks {
   zone?: string;
 }
 
+export interface Edit extends Omit<Marks, 'project'> {
+  metadata?: Record<string, string>;
+  mac_address?: string;
+}
+
 export interface FloatingIpOptions {
   project?: string;
   address?: string;
@@ -68,6 +73,24 @@ export class Admin {
     const { cloud } = this;
     if (changes.name || changes.metadata) changeServer(cloud, liveServer(cloud, id), changes);
     else cloud.servers.update(liveServer(cloud, id), changes);
+  }
+
+  /** Changes a server, port, trunk, floating IP or volume. A port's `mac_address` is for its back end to change. */
+  edit(id: string, changes: Edit): void {
+    const { cloud } = this;
+    const [port, trunk, ip, volume] = [
+      cloud.ports.get(id),
+      cloud.trunks.get(id),
+      cloud.floatingIps.get(id),
+      cloud.volumes.get(id),
+    ];
+    if (port) return cloud.revise(cloud.ports, port, changes);
+    if (trunk) return cloud.revise(cloud.trunks, trunk, changes);
+    if (ip) return cloud.revise(cloud.floatingIps, ip, changes);
+    if (volume) return cloud.volumes.update(volume, changes);
+    const { description, ...rest } = changes;
+    if (description !== undefined) liveServer(cloud, id).boot.description = description;
+    this.editServer(id, rest);
   }
 
   lockServer(id: string): void {

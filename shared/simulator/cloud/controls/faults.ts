@@ -61,6 +61,13 @@ export class Faults {
     this.cloud.throttle = undefined;
   }
 
+  /** The cloud's policy refuses these calls with a 403, until the result is called. `path` is below the service's prefix. */
+  forbid(method: string, path: RegExp): () => void {
+    const rule = { method, path };
+    this.cloud.forbidden.add(rule);
+    return () => void this.state.forbidden.delete(rule);
+  }
+
   expireTokens(): void {
     this.cloud.tokens.clear();
   }
@@ -79,6 +86,7 @@ export class Faults {
   clear(): void {
     const { cloud } = this;
     cloud.down.clear();
+    cloud.forbidden.clear();
     cloud.buildFailures.length = 0;
     this.failNextVolumes(0);
     this.stopThrottling();
