@@ -13,7 +13,7 @@ export const SERVICE_TYPES = {
   Nova: ['compute'],
   Neutron: ['network'],
   Glance: ['image'],
-  Cinder: ['block-storage', 'volumev3', 'volume'],
+  Cinder: ['block-storage', 'volumev3', 'volume', 'volumev2', 'block-store'],
   Octavia: ['load-balancer'],
 } as const;
 export type CatalogService = keyof typeof SERVICE_TYPES;
@@ -37,7 +37,17 @@ export interface Credentials {
 }
 
 const AUTH_KEYS = [
-  ...['auth_url', 'username', 'user_name', 'user_id', 'password', 'token', 'default_domain'],
+  ...[
+    'auth_url',
+    'username',
+    'user_name',
+    'user_id',
+    'password',
+    'token',
+    'default_domain',
+    'trust_id',
+    'system_scope',
+  ],
   ...['project', 'tenant', 'domain', 'user_domain', 'project_domain', 'default_domain'].flatMap((key) => [
     `${key}_id`,
     `${key}_name`,
@@ -52,7 +62,7 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
   if (Buffer.byteLength(text) > MAX_CLOUDS_YAML_BYTES)
     throw new UserError(`larger than ${MAX_CLOUDS_YAML_BYTES / 1024} KiB`);
   const file = readAsTyped(text);
-  const clouds = isObject(file) ? file.clouds : undefined;
+  const clouds = settings(file).clouds;
   if (!isObject(clouds)) throw new UserError('it has no "clouds" section');
   const named = Object.hasOwn(clouds, cloudName) ? clouds[cloudName] : undefined;
   if (!isObject(named))
@@ -89,7 +99,8 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
       Cinder: choice('Cinder'),
       Octavia: choice('Octavia'),
     },
-    insecure: /^(false|no|off)$/i.test(setting('verify') ?? '') || /^(true|yes|on)$/i.test(setting('insecure') ?? ''),
+    insecure:
+      /^(false|no?|off)$/i.test(setting('verify') ?? '') || /^(true|y|yes|on)$/i.test(setting('insecure') ?? ''),
   };
 }
 
@@ -109,16 +120,16 @@ function readAsTyped(text: string): unknown {
   return document.toJS({ maxAliasCount: MAX_YAML_ALIASES });
 }
 
-/** Keys may use `-` for `_`, and an empty value is no value. */
+/** Keys may use any letter case and `-` for `_`, and an empty value is no value. */
 function settings(section: unknown): Json {
   const entries = Object.entries(isObject(section) ? section : {});
   const set = entries.filter(([, value]) => value !== null && value !== '');
-  return Object.fromEntries(set.map(([key, value]) => [key.replaceAll('-', '_'), value]));
+  return Object.fromEntries(set.map(([key, value]) => [key.toLowerCase().replaceAll('-', '_'), value]));
 }
 
 function inRegion(entry: Json, wanted: string | undefined): Json {
   const regions = (Array.isArray(entry.regions) ? entry.regions : []).map((region: unknown) =>
-    isObject(region) ? region : { name: region },
+    isObject(region) ? settings(region) : { name: region },
   );
   const name = wanted ?? entry.region_name ?? regions[0]?.name;
   const values = settings(regions.find((region) => region.name === name)?.values);
@@ -129,9 +140,25 @@ function identityRoot(authUrl: string | undefined): string {
   if (!authUrl) throw new UserError('auth.auth_url is missing');
   const url = URL.canParse(authUrl) ? new URL(authUrl) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw new UserError('auth.auth_url is not an http or https URL');
-  const path = url.pathname.replace(/\/$/, '');
+  const path = url.pathname.replace(/\/+$/, '');
   if (/\/v2(\.0)?$/.test(path)) throw new UserError('auth.auth_url is for Keystone v2, and only v3 is supported');
-  return `${url.origin}${path.replace(/\/v3$/, '')}/v3`;
+  return `${url.origin}${path.replace(/\/v3(\.\d+)?(\/auth\/tokens)?$/, '')}/v3`;
+}
+
+/** Ways to log in that are not Keystone's own. Their password may be another system's, and is not sent to Keystone. */
+const OTHER_LOGINS = /oidc|oauth|saml|adfs|kerb|totp|multifactor|tokenless/i;
+
+/** The stock controller goes by the keys, so `auth_type` only chooses among the secrets that are there. */
+function methodOf(declared: string | undefined, auth: Auth): string {
+  const secrets = {
+    applicationcredential: auth.application_credential_secret,
+    password: auth.password,
+    token: auth.token,
+  };
+  const named = declared?.toLowerCase().replace(/^v[23]|[_-]/g, '');
+  const possible = Object.entries(secrets).flatMap(([method, secret]) => (secret ? [method] : []));
+  if (named && (possible.includes(named) || OTHER_LOGINS.test(named))) return named;
+  return possible[0] ?? named ?? 'password';
 }
 
 function tokenRequest(declared: string | undefined, auth: Auth): Json {
@@ -149,18 +176,17 @@ function tokenRequest(declared: string | undefined, auth: Auth): Json {
   };
   const user = (): Json =>
     auth.user_id ? { id: auth.user_id } : { name: auth.user_name ?? required('username'), domain: domain('user') };
-  const scope = (): Json => {
-    const id = auth.project_id ?? auth.tenant_id;
-    return { project: id ? { id } : { name: auth.tenant_name ?? required('project_name'), domain: domain('project') } };
+  const scope = (): Json | undefined => {
+    if (auth.trust_id) return { 'OS-TRUST:trust': { id: auth.trust_id } };
+    const [id, name] = [auth.project_id ?? auth.tenant_id, auth.tenant_name ?? auth.project_name];
+    if (id ?? name) return { project: id ? { id } : { name, domain: domain('project') } };
+    const wider = ['system_scope', 'domain_id', 'domain_name'].find((key) => auth[key]);
+    if (wider) throw new UserError(`auth.${wider} asks for a token without a project: set auth.project_name`);
+    // Keystone then chooses the user's default project.
+    return undefined;
   };
 
-  // The stock controller goes by the keys when no type is given, so files written for it must work too.
-  const implied = auth.application_credential_secret
-    ? 'applicationcredential'
-    : auth.token && !auth.password
-      ? 'token'
-      : 'password';
-  switch (declared?.replace(/^v3/, '') ?? implied) {
+  switch (methodOf(declared, auth)) {
     case 'password':
       return {
         identity: { methods: ['password'], password: { user: { ...user(), password: required('password') } } },
@@ -169,6 +195,7 @@ function tokenRequest(declared: string | undefined, auth: Auth): Json {
     case 'token':
       return { identity: { methods: ['token'], token: { id: required('token') } }, scope: scope() };
     case 'applicationcredential': {
+      if (auth.trust_id) throw new UserError('auth.trust_id cannot be used with an application credential');
       const { application_credential_id: id, application_credential_name: name } = auth;
       const which = id || !name ? { id: required('application_credential_id') } : { name, user: user() };
       const credential = { ...which, secret: required('application_credential_secret') };

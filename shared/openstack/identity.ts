@@ -20,7 +20,7 @@ const Endpoint = z.object({
 const TokenAnswer = z.object({
   token: z.object({
     expires_at: z.string(),
-    project: z.object({ id: z.string() }),
+    project: z.object({ id: z.string() }).optional(),
     catalog: z.array(z.object({ type: z.string(), endpoints: z.array(Endpoint) })).default([]),
   }),
 });
@@ -85,6 +85,11 @@ export class Identity {
     const response = await this.wire.exchange({ ...call, body: { auth }, signal });
     if (!succeeded(response)) throw refusalOf('Keystone', call.doing, response, secrets);
     const { token } = readAnswer('Keystone', call.doing, response, TokenAnswer);
+    if (!token.project)
+      throw new TransientError(
+        'CredentialsInvalid',
+        'The login leads to no project: the user has no default project, or no role in it. Set auth.project_name in clouds.yaml.',
+      );
     const value = response.headers['x-subject-token'];
     const now = this.clock.now();
     const lifeMs = Date.parse(token.expires_at) - this.wire.cloudTime(now);
@@ -104,7 +109,7 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
       token.catalog
         .flatMap((entry) => (entry.type === type ? entry.endpoints : []))
         .filter((endpoint) => endpoint.interface === choice.interface)
-        .filter(({ region_id, region }) => !choice.region || choice.region === (region_id ?? region)),
+        .filter(({ region_id, region }) => !choice.region || [region_id, region].includes(choice.region)),
     )
     .find((endpoints) => endpoints.length > 0);
   const regions = new Set(listed?.map(({ region_id, region }) => region_id ?? region));
@@ -116,12 +121,21 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
   }
   const url = (choice.override ?? listed?.[0]?.url)
     ?.replace(/[%$]\((project|tenant)_id\)s/, token.projectId)
-    .replace(/\/$/, '');
+    .replace(/\/+$/, '');
   if (url === undefined) return undefined;
   if (!/^https?:\/\//.test(url) || !URL.canParse(url))
     throw new TransientError('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
-  const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Octavia: '/v2', Cinder: `/v3/${token.projectId}` }[
-    service
-  ];
-  return /\/v\d+(\.\d+)?(\/[^/]+)?$/.test(new URL(url).pathname) ? url : url + version;
+  return atOurVersion(url, service, token.projectId);
+}
+
+/** A catalog may list a service without a version, or at an old one that it serves beside the one we speak. */
+function atOurVersion(url: string, service: CatalogService, projectId: string): string {
+  const version = { Nova: '/v2.1', Neutron: '/v2.0', Glance: '/v2', Octavia: '/v2', Cinder: '/v3' }[service];
+  const { origin, pathname } = new URL(url);
+  const takesProject = service === 'Nova' || service === 'Cinder';
+  const versioned = takesProject ? /^(.*)\/v\d+(?:\.\d+)?(\/[^/]+)?$/ : /^(.*)\/v\d+(?:\.\d+)?$/;
+  const [, root = pathname.replace(/\/$/, ''), project = ''] = versioned.exec(pathname) ?? [];
+  const current = root + version + project;
+  // Older Cinders need the project in the path. A catalog that lists /v3 without it is of a newer one.
+  return origin + current + (service === 'Cinder' && !project && current !== pathname ? `/${projectId}` : '');
 }

@@ -110,7 +110,7 @@ test.each([
   [{ auth: { ...auth, auth_url: 'keystone:5000' } }, 'not an http or https URL'],
   [{ auth: { ...auth, auth_url: `${auth_url}/v2.0` } }, 'Keystone v2'],
   [{ auth: { ...auth, password: undefined } }, 'auth.password is missing'],
-  [{ auth: { ...auth, project_name: undefined } }, 'auth.project_name is missing'],
+  [{ auth: { ...auth, project_domain_name: undefined } }, 'auth.project_domain_name is missing'],
   [{ auth: { ...user, project_name: 'demo' } }, 'auth.user_domain_name is missing'],
   [{ auth: { ...auth, password: ['lab-password'] } }, 'auth.password'],
   [{ auth_type: 'v3oidcpassword', auth }, '"v3oidcpassword" is not supported'],

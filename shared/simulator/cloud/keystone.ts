@@ -142,7 +142,10 @@ function identify(cloud: CloudState, { identity, scope }: Auth): Identity {
 }
 
 function scopeOf(cloud: CloudState, user: User, { scope }: Auth): Project | undefined {
-  if (!scope?.project) return undefined;
+  if (!scope?.project) {
+    const { defaultProject = '' } = user;
+    return user.projects.has(defaultProject) ? cloud.projects.first(defaultProject) : undefined;
+  }
   const project = find(cloud.projects, scope.project, 'project');
   if (!user.projects.has(project.name)) throw unauthorized();
   return project;

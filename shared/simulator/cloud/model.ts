@@ -27,6 +27,7 @@ export interface User {
   password: string;
   /** Names of the projects where the user has a role. */
   projects: Set<string>;
+  defaultProject?: string;
   keyPairs: Set<string>;
 }
 

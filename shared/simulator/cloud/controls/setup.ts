@@ -78,6 +78,10 @@ export class Setup {
     for (const token of this.cloud.tokens.values()) token.revoked ||= token.user === owner;
   }
 
+  setDefaultProject(user: string, project: string): void {
+    userNamed(this.cloud, user).defaultProject = project;
+  }
+
   addApplicationCredential(name: string, { user = DEMO, project = DEMO, secret = DEFAULT_PASSWORD } = {}): string {
     const { cloud } = this;
     const owners = { user: userNamed(cloud, user), project: projectNamed(cloud, project) };
