@@ -44,6 +44,8 @@ export interface Machine {
   credentialsField: string;
   /** The spec's fields that shape the server, by name. */
   fields: Record<string, unknown>;
+  /** Before numbers became text. A record from an earlier release has the digests of these. */
+  fieldsAsTyped?: Record<string, unknown>;
   flavorName?: string;
   /** Keys of the spec that have no effect. */
   warnings: string[];
@@ -102,8 +104,10 @@ export function fieldDigests({ fields }: Machine): Record<string, string> {
 export function editedFields(machine: Machine, record: MachineRecord): string[] {
   if (!record.attempt) return [];
   const [before, after] = [record.attempt.fields, fieldDigests(machine)];
+  const { fieldsAsTyped = {} } = machine;
   return Object.keys({ ...before, ...after })
     .filter((name) => before[name] !== after[name])
+    .filter((name) => !Object.hasOwn(fieldsAsTyped, name) || before[name] !== digest(fieldsAsTyped[name], 8))
     .sort();
 }
 

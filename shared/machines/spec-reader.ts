@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { LRUCache } from 'lru-cache';
 import { obtain } from '../platform/obtain.ts';
+import { scalarAsText } from '../text/go-scalars.ts';
 import { isObject, type Json, nestsDeeperThan } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { plain } from '../text/plain.ts';
@@ -25,6 +26,15 @@ export interface SpecReading<T> {
   warnings: Finding[];
 }
 
+export interface SpecOptions {
+  /** A number or a boolean may stand for text, as it may where no CRD gives the spec its types. */
+  scalarsAsText?: boolean;
+}
+
+interface Walk extends SpecOptions {
+  warnings: Finding[];
+}
+
 export function findingText({ path, message }: Finding): string {
   return plain(path.length > 0 ? `${pathText(path)}: ${message}` : message, 400);
 }
@@ -41,14 +51,14 @@ export function remembering<T extends object>(read: (value: unknown) => T): (val
 }
 
 /** Reads a spec as Go's JSON decoder does: keys in any letter case, and null or "" for unset. */
-export function readSpec<T>(value: unknown, schema: z.ZodType<T>): SpecReading<T> {
+export function readSpec<T>(value: unknown, schema: z.ZodType<T>, options: SpecOptions = {}): SpecReading<T> {
   const refuse = (message: string): SpecReading<T> => ({ fields: {}, errors: [{ path: [], message }], warnings: [] });
   if (!isObject(value)) return refuse('The spec is missing, or is not a map.');
   if (nestsDeeperThan(value, MAX_SPEC_DEPTH))
     return refuse(`The spec is nested more than ${MAX_SPEC_DEPTH} levels deep.`);
 
   const warnings: Finding[] = [];
-  const fields = normalised(value, schema, [], warnings) as Json;
+  const fields = normalised(value, schema, [], { ...options, warnings }) as Json;
   const parsed = schema.safeParse(fields, { error: wording });
   const errors = (parsed.error?.issues ?? []).map(({ path, message }) => ({ path: path as Finding['path'], message }));
   return { spec: parsed.data, fields, errors: errors.slice(0, MAX_FINDINGS), warnings };
@@ -70,14 +80,19 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
   return `must be ${nouns[issue.expected] ?? `a ${issue.expected}`}, not ${found === 'boolean' ? 'a boolean' : (nouns[found] ?? `a ${found}`)}.${hint}`;
 }
 
-function normalised(value: unknown, schema: z.core.$ZodType, path: Finding['path'], warnings: Finding[]): unknown {
+function normalised(value: unknown, schema: z.core.$ZodType, path: Finding['path'], walk: Walk): unknown {
+  const { scalarsAsText, warnings } = walk;
   if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault)
-    return normalised(value, schema.unwrap(), path, warnings);
+    return normalised(value, schema.unwrap(), path, walk);
+  if (schema instanceof z.ZodString) return scalarsAsText ? scalarAsText(value) : value;
   if (schema instanceof z.ZodArray && Array.isArray(value)) {
-    return value.map((item, index) => normalised(item, schema.element, [...path, index], warnings));
+    const unset = scalarsAsText && schema.element instanceof z.ZodObject ? {} : null;
+    return value.map((item, index) => normalised(item ?? unset, schema.element, [...path, index], walk));
   }
   if (schema instanceof z.ZodRecord && isObject(value)) {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? '']));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [key, normalised(item ?? '', schema.valueType, [...path, key], walk)]),
+    );
   }
   if (!(schema instanceof z.ZodObject) || !isObject(value)) return value;
 
@@ -92,7 +107,7 @@ function normalised(value: unknown, schema: z.core.$ZodType, path: Finding['path
     if (key === undefined || !field) warn(`is not a known field, and is ignored.${didYouMean(typed, known)}`);
     else if (item === null || item === '') continue;
     else if (field.description) warn(field.description);
-    else result[key] = normalised(item, field, [...path, key], warnings);
+    else result[key] = normalised(item, field, [...path, key], walk);
   }
   return result;
 }

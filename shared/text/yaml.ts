@@ -51,6 +51,8 @@ export interface YamlOptions {
   scalarsAsText?: boolean;
   /** `yes`, `no`, `on` and `off` are booleans, as they are to kubectl. */
   wordsAsBooleans?: boolean;
+  /** `010` is 8 and `1_000` is 1000, as they are to kubectl. */
+  goNumbers?: boolean;
 }
 
 const WORD_BOOLEANS: ScalarTag = {
@@ -59,12 +61,30 @@ const WORD_BOOLEANS: ScalarTag = {
   test: /^(?:[yYnN]|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF)$/,
   resolve: (word) => /^(y|on)/i.test(word),
 };
+const GO_NUMBERS: ScalarTag[] = [
+  {
+    tag: 'tag:yaml.org,2002:int',
+    default: true,
+    test: /^[-+]?0(?:[0-7_]+|[oO][0-7][0-7_]*|[bB][01][01_]*|[xX][\da-fA-F][\da-fA-F_]*)$/,
+    resolve: (typed) =>
+      (typed.startsWith('-') ? -1 : 1) * Number(typed.replace(/[-+_]/g, '').replace(/^0(?=\d)/, '0o')),
+  },
+  {
+    tag: 'tag:yaml.org,2002:float',
+    default: true,
+    test: /^(?=.*_)[-+]?\d[\d_]*(?:\.[\d_]*)?(?:[eE][-+]?\d+)?$/,
+    resolve: (typed) => Number(typed.replaceAll('_', '')),
+  },
+];
 const TOO_DEEP = `nested more than ${MAX_YAML_DEPTH} levels deep`;
 
 type Refuse = (problem: string, offset: number) => never;
 
 /** Reads YAML or JSON, leaving out empty documents. Throws a YamlError. */
-export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlOptions = {}): YamlDocument[] {
+export function readYaml(
+  text: string,
+  { scalarsAsText, wordsAsBooleans, goNumbers }: YamlOptions = {},
+): YamlDocument[] {
   const lines = new LineCounter();
   const position = (offset: number): Position => lines.linePos(offset);
   const refuse: Refuse = (problem, offset) => {
@@ -72,7 +92,7 @@ export function readYaml(text: string, { scalarsAsText, wordsAsBooleans }: YamlO
   };
   const composer = new Composer({
     schema: scalarsAsText ? 'failsafe' : 'core',
-    customTags: wordsAsBooleans ? [WORD_BOOLEANS] : [],
+    customTags: (tags) => [...(goNumbers ? GO_NUMBERS : []), ...tags, ...(wordsAsBooleans ? [WORD_BOOLEANS] : [])],
     merge: true,
     logLevel: 'silent',
     uniqueKeys: false,

@@ -61,7 +61,7 @@ test('a slip is named with its file, line, column, field and a suggestion', () =
 test('a field is found in another letter case, and where it was merged from', () => {
   const shouted = WORKERS.replace('rootVolume:', 'ROOTVOLUME:').replace('diskSize: 20', 'disksize: -1');
   expect(findings(shouted)).toEqual([['error', 28, `${SPEC}.rootVolume.diskSize`]]);
-  const merged = `status: &base\n  keyName: 7\n${WORKERS.replace('trunk: true', '<<: *base')}`;
+  const merged = `status: &base\n  keyName: [7]\n${WORKERS.replace('trunk: true', '<<: *base')}`;
   expect(findings(merged)).toEqual([['error', 2, `${SPEC}.keyName`]]);
 });
 

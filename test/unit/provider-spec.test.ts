@@ -21,7 +21,7 @@ const disk = (name: string, type = 'Volume') => ({ name, sizeGiB: 1, storage: { 
 
 test.each([
   [{ flavor: '' }, 'flavor: is required.'],
-  [{ flavor: 2 }, 'flavor: must be text, not a number. Put it in quotes.'],
+  [{ flavor: 2 ** 60 }, 'flavor: must be text, not a number. Put it in quotes.'],
   [{ image: null }, 'image: is required, unless rootVolume.sourceUUID'],
   [{ trunk: 'true' }, 'trunk: must be true or false'],
   [{ cloudsSecret: {} }, 'cloudsSecret.name: is required.'],

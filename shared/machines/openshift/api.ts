@@ -33,10 +33,15 @@ export const openShiftApi: MachineApi = {
 };
 
 const readValue = remembering((value) => {
-  const reading = readSpec(value, ProviderSpec);
+  const reading = readSpec(value, ProviderSpec, { scalarsAsText: true });
   const serverFields = Object.entries(reading.fields).filter(([key]) => !NOT_SERVER_FIELDS.includes(key));
-  // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
-  return { ...reading, cloud: CloudRef.safeParse(reading.fields).data, serverFields: Object.fromEntries(serverFields) };
+  return {
+    ...reading,
+    // Read apart from the rest, so that a typing error elsewhere cannot stop a deletion.
+    cloud: CloudRef.safeParse(reading.fields).data,
+    serverFields: Object.fromEntries(serverFields),
+    fieldsAsTyped: readSpec(value, ProviderSpec).fields,
+  };
 });
 
 /** Every fault that can be found without a cloud. */
@@ -111,6 +116,7 @@ function toMachine(object: OpenShiftMachine): Machine {
     credentials: cloud && credentialsOf(cloud, namespace),
     credentialsField: 'cloudsSecret',
     fields: serverFields,
+    fieldsAsTyped: provider.fieldsAsTyped,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     warnings: provider.warnings.map(findingText),
     createdNames: () => createdNamesOf(name, provider.spec),

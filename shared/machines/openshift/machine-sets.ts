@@ -22,7 +22,7 @@ export const machineSets: Templates = {
   resource: { apiVersion: `${GROUP}/v1beta1`, plural: 'machinesets', kind: 'MachineSet' },
   lacksCapacity: (object) => {
     const set = MachineSet.safeParse(object).data;
-    const spec = set && readSpec(set.spec.template.spec.providerSpec.value, Sized).spec;
+    const spec = set && readSpec(set.spec.template.spec.providerSpec.value, Sized, { scalarsAsText: true }).spec;
     if (!spec || set.metadata.deletionTimestamp || (set.status?.authoritativeAPI ?? 'MachineAPI') !== 'MachineAPI')
       return undefined;
     const { namespace = '', annotations = {} } = set.metadata;

@@ -2,6 +2,7 @@ import { TerminalError } from '../../errors/errors.ts';
 import type { Metadata } from '../../kubernetes/objects.ts';
 import type { SecretData } from '../../kubernetes/secrets.ts';
 import { decodeText, GARBLED } from '../../text/decode.ts';
+import { scalarAsText } from '../../text/go-scalars.ts';
 import { isObject, type Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { checkedUserData } from '../server-limits.ts';
@@ -97,7 +98,7 @@ function templateValues(metadata: Metadata, spec: ProviderSpec): Json {
     Namespace: ref?.namespace ?? '',
   });
   const { rootVolume: root } = spec;
-  const text = (value: unknown): string => (typeof value === 'string' ? value : '');
+  const text = (value: unknown): unknown => scalarAsText(value ?? '');
   return {
     Token: '',
     Machine: { ...ObjectMeta, ObjectMeta },

@@ -10,6 +10,7 @@ import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import { openSession } from '../../reconcile/credentials.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { compareWithQuota, type Demand, type QuotaLine } from '../quota.ts';
+import type { Placement } from './checked-kind.ts';
 import { asStored, type Subject, type Validation } from './offline.ts';
 import { withApplied } from './overlay.ts';
 import { error, type Path, type Problem } from './problems.ts';
@@ -46,7 +47,14 @@ export async function validateInCloud(given: Runtime, { sound, manifests }: Vali
   try {
     for (const subject of subjects) {
       const count = await newServers(runtime, subject, subjects);
-      result.problems.push(...(await check(runtime, subject, count, projects)));
+      const placements = placementsOf(subject);
+      const problems: Problem[] = [];
+      for (const [index, placement] of placements.entries()) {
+        const share = Math.ceil((count - index) / placements.length);
+        problems.push(...(await check(runtime, subject, placement, Math.max(0, share), projects)));
+      }
+      // What the placements have in common is said once.
+      result.problems.push(...new Map(problems.map((problem) => [JSON.stringify(problem), problem])).values());
     }
     for (const { client, demands, ...project } of projects.values()) {
       const total = demands.reduce((sum, { count }) => sum + count, 0);
@@ -59,9 +67,15 @@ export async function validateInCloud(given: Runtime, { sound, manifests }: Vali
   }
 }
 
+function placementsOf({ kind, object }: Stored): Placement[] {
+  const placements = kind.placements?.(object) ?? [];
+  return placements.length > 0 ? placements : [{ object, pathOf: (field) => [...kind.specPath, ...field] }];
+}
+
 async function check(
   runtime: Runtime,
-  { kind, manifest, object }: Stored,
+  { kind, manifest }: Stored,
+  placement: Placement,
   count: number,
   projects: Map<string, Project>,
 ): Promise<Problem[]> {
@@ -70,7 +84,7 @@ async function check(
     const [, field = '', message = words] = /^([\w.[\]]+): (.*)$/.exec(words) ?? [];
     // A fault of the user data begins with its Secret's field and name.
     const path = pathIn(field || (/^(\w+Secret) /.exec(words)?.[1] ?? ''));
-    problems.push(manifest.place(error([...kind.specPath, ...path], message)));
+    problems.push(manifest.place(error(placement.pathOf(path), message)));
   };
   const reported = (thrown: unknown): undefined => {
     if (!(thrown instanceof TerminalError || (thrown instanceof TransientError && !OUTAGE.test(thrown.code))))
@@ -79,7 +93,7 @@ async function check(
     return undefined;
   };
 
-  const view = await kind.view(object, runtime);
+  const view = await kind.view(placement.object, runtime);
   const { ref, credentials } = view.machine;
   const resolveNames = async (): Promise<void> => {
     const serverSpec = await view.serverSpec(runtime);

@@ -8,7 +8,15 @@ import type { Runtime } from '../../reconcile/runtime.ts';
 import type { CheckedKind } from './checked-kind.ts';
 import { CLUSTER_API_KINDS } from './cluster-api.ts';
 import { machineFaults, machineSetFaults } from './openshift.ts';
-import { mapAt, valueAt } from './problems.ts';
+import {
+  CONTROL_PLANE_SPEC,
+  CONTROL_PLANE_TEMPLATE,
+  controlPlaneReplicas,
+  controlPlaneSetFaults,
+  inFailureDomains,
+} from './control-plane-set.ts';
+import { GROUP } from '../../machines/openshift/object.ts';
+import { mapAt, type Path, valueAt } from './problems.ts';
 
 export const KINDS: readonly CheckedKind[] = [
   {
@@ -30,7 +38,20 @@ export const KINDS: readonly CheckedKind[] = [
     replicas: (set) => Number(valueAt(set, ['spec', 'replicas']) ?? 1),
     standsFor: (set, { metadata: { ownerReferences = [] } }) =>
       ownerReferences.some(({ kind, name }) => kind === 'MachineSet' && name === set.metadata.name),
-    view: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set)),
+    view: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set, ['spec', 'template'])),
+  },
+  {
+    api: openShiftApi,
+    resource: { apiVersion: `${GROUP}/v1`, plural: 'controlplanemachinesets', kind: 'ControlPlaneMachineSet' },
+    onlyInFiles: true,
+    specPath: CONTROL_PLANE_SPEC,
+    readSpec: (spec, { metadata }) => readProviderSpec(generatedName(`${metadata.name}-`), spec),
+    surroundings: controlPlaneSetFaults,
+    replicas: (set) => Number(controlPlaneReplicas(set)),
+    placements: inFailureDomains,
+    // By role, because an inactive set owns none of its Machines.
+    standsFor: (_set, { metadata }) => metadata.labels?.[`${GROUP}/cluster-api-machine-role`] === 'master',
+    view: (set, cluster) => readWithRelated(cluster, openShiftApi, machineFromTemplate(set, CONTROL_PLANE_TEMPLATE)),
   },
   ...CLUSTER_API_KINDS,
 ];
@@ -40,13 +61,13 @@ export function generatedName(prefix: string): string {
   return `${prefix.slice(0, 58)}xxxxx`;
 }
 
-function machineFromTemplate(set: KubeObject): KubeObject {
+function machineFromTemplate(set: KubeObject, template: Path): KubeObject {
   const { name, namespace, uid, resourceVersion } = set.metadata;
-  const { labels, annotations } = mapAt(set, ['spec', 'template', 'metadata']);
+  const { labels, annotations } = mapAt(set, [...template, 'metadata']);
   const metadata = { name: generatedName(`${name}-`), namespace, uid, resourceVersion };
   return KubeObject.parse({
     metadata: { ...metadata, labels: labels ?? {}, annotations: annotations ?? {} },
-    spec: valueAt(set, ['spec', 'template', 'spec']),
+    spec: valueAt(set, [...template, 'spec']),
   });
 }
 
@@ -67,7 +88,7 @@ export async function listTemplates(runtime: Runtime): Promise<Described[]> {
   const templates: Described[] = [];
   for (const kind of KINDS) {
     const { api, resource } = kind;
-    if (resource === api.resource || !apis.some(({ name }) => name === api.name)) continue;
+    if (kind.onlyInFiles || resource === api.resource || !apis.some(({ name }) => name === api.name)) continue;
     const objects = await kube
       .list({ ...resource, namespace }, KubeObject, { labelSelector: policy.selector })
       .catch(noneIfNotServed);

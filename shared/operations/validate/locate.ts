@@ -1,8 +1,8 @@
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import type { Path } from './problems.ts';
 
-/** Where a path's key is written, in any letter case and through aliases. For one that is missing, its parent. */
-export function offsetOf(document: Document.Parsed, path: Path): number {
+/** Where a path's key is written, in any letter case and through aliases, and how its value is. Failing that, its parent. */
+export function locate(document: Document.Parsed, path: Path): { offset: number; typed?: string } {
   let node: unknown = document.contents;
   let offset = startOf(node) ?? 0;
   for (const step of path) {
@@ -16,11 +16,12 @@ export function offsetOf(document: Document.Parsed, path: Path): number {
     const pair =
       pairs.findLast((one) => keyOf(one) === `${step}`) ??
       pairs.findLast((one) => keyOf(one)?.toLowerCase() === `${step}`.toLowerCase());
-    if (!pair) break;
+    if (!pair) return { offset };
     node = pair.value;
     offset = startOf(pair.key) ?? offset;
   }
-  return offset;
+  const value = resolved(document, node);
+  return { offset, typed: isScalar(value) ? value.source : undefined };
 }
 
 /** Each key that its map has had before, with the offsets of the two. */

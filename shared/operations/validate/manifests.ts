@@ -3,7 +3,7 @@ import { plain } from '../../text/plain.ts';
 import { pathText } from '../../text/schema-errors.ts';
 import { decodeText, GARBLED, NOT_TEXT, NOT_UNICODE } from '../../text/decode.ts';
 import { MAX_YAML_DOCUMENTS, readYaml, type YamlDocument, YamlError } from '../../text/yaml.ts';
-import { offsetOf, repeatedKeys } from './locate.ts';
+import { locate, repeatedKeys } from './locate.ts';
 import { error, type Fault, type Path, type Problem, textAt } from './problems.ts';
 
 export const MAX_FILE_BYTES = 4 * 2 ** 20;
@@ -20,6 +20,8 @@ export interface Manifest {
   value: Json;
   /** Gives a fault its place in the file. */
   place(fault: Fault): Problem;
+  /** A single value as it was typed. */
+  typedAt(path: Path): string | undefined;
 }
 
 export interface Contents {
@@ -49,7 +51,8 @@ export function readManifests({ file, bytes }: Source): Contents {
   let linesBefore = 0;
   for (const piece of piecesOf(text)) {
     try {
-      for (const document of readYaml(piece, { wordsAsBooleans: true })) collect(contents, file, document, linesBefore);
+      for (const document of readYaml(piece, { wordsAsBooleans: true, goNumbers: true }))
+        collect(contents, file, document, linesBefore);
     } catch (thrown) {
       if (!(thrown instanceof YamlError)) throw thrown;
       return refuse(
@@ -104,7 +107,7 @@ function collect({ manifests, problems }: Contents, file: string, yaml: YamlDocu
     const name = textAt(value, ['metadata', 'name']) ?? textAt(value, ['metadata', 'generateName']);
     const place = ({ severity, path, message }: Fault): Problem => ({
       severity,
-      ...at(offsetOf(yaml.document, [...root, ...path])),
+      ...at(locate(yaml.document, [...root, ...path]).offset),
       object: kind && plain(name ? `${kind}/${name}` : kind, 300),
       field: plain(pathText(path), 300) || undefined,
       message: plain(message),
@@ -117,7 +120,7 @@ function collect({ manifests, problems }: Contents, file: string, yaml: YamlDocu
       const each = kind && kind !== 'List' ? { apiVersion: value.apiVersion, kind: kind.slice(0, -4) } : {};
       value.items.forEach((item, index) => take(item, [...root, 'items', index], each));
     } else {
-      manifests.push({ value, place });
+      manifests.push({ value, place, typedAt: (path) => locate(yaml.document, [...root, ...path]).typed });
     }
   };
   take(yaml.value, [], {});

@@ -1,12 +1,13 @@
 import { distance } from 'fastest-levenshtein';
 import { type KubeObject, Metadata } from '../../kubernetes/objects.ts';
-import type { Json } from '../../text/json.ts';
+import { MAX_LIST } from '../../machines/server-limits.ts';
+import { isObject, type Json } from '../../text/json.ts';
 import { didYouMean } from '../../text/near-miss.ts';
 import { plain, quoted } from '../../text/plain.ts';
 import type { CheckedKind } from './checked-kind.ts';
 import { generatedName, KINDS } from './kinds.ts';
 import { type Manifest, MAX_FAULTS, readManifests, type Source } from './manifests.ts';
-import { error, type Fault, mapAt, type Problem, textAt, valueAt, warning } from './problems.ts';
+import { error, type Fault, mapAt, type Path, type Problem, textAt, valueAt, warning } from './problems.ts';
 
 export interface Subject {
   kind: CheckedKind;
@@ -43,7 +44,7 @@ export function validateOffline(sources: readonly Source[]): Validation {
       continue;
     }
     count(checked, kind.resource.kind);
-    const faults = faultsOf(kind, value);
+    const faults = faultsOf(kind, manifest);
     const name = textAt(value, ['metadata', 'name']);
     const key = name ? [KINDS.indexOf(kind), textAt(value, ['metadata', 'namespace']), name].join('/') : manifest;
     const twin = latest.get(key)?.manifest.place(warning([], ''));
@@ -98,7 +99,8 @@ function kindOf(value: Json): CheckedKind | undefined {
   );
 }
 
-function faultsOf(kind: CheckedKind, value: Json): Fault[] {
+function faultsOf(kind: CheckedKind, manifest: Manifest): Fault[] {
+  const { value } = manifest;
   const { resource, specPath } = kind;
   const isOlder = resource.olderVersion !== undefined && value.apiVersion === resource.olderVersion;
   const misnamed = (['apiVersion', 'kind'] as const)
@@ -107,11 +109,26 @@ function faultsOf(kind: CheckedKind, value: Json): Fault[] {
       const what = value[key] ? `${quoted(value[key])} is not known` : 'is required';
       return error([key], `${what}. Did you mean ${quoted(resource[key])}?`);
     });
-  const { errors, warnings } = kind.readSpec(valueAt(value, specPath), asStored(value, 'default'));
+  const { errors, warnings, fields } = kind.readSpec(valueAt(value, specPath), asStored(value, 'default'));
   return [
     ...misnamed,
     ...kind.surroundings(value),
     ...errors.map(({ path, message }) => error([...specPath, ...path], message)),
     ...warnings.map(({ path, message }) => warning([...specPath, ...path], message)),
+    ...changedText(manifest, valueAt(value, specPath), fields, specPath),
   ];
+}
+
+/** `image: 4.10` is a number, which comes back as the text "4.1". */
+function changedText(manifest: Manifest, written: unknown, read: unknown, path: Path): Fault[] {
+  if (written === read) return [];
+  if (Array.isArray(written) && Array.isArray(read))
+    return read.slice(0, MAX_LIST).flatMap((item, at) => changedText(manifest, written[at], item, [...path, at]));
+  if (isObject(written) && isObject(read)) {
+    const keys = Object.keys(read).slice(0, MAX_LIST);
+    return keys.flatMap((key) => changedText(manifest, written[key], read[key], [...path, key]));
+  }
+  const isScalar = typeof written === 'number' || typeof written === 'boolean';
+  if (!isScalar || typeof read !== 'string' || (manifest.typedAt(path) ?? read) === read) return [];
+  return [warning(path, `is read as ${quoted(read)}. Put it in quotes to keep it as typed.`)];
 }

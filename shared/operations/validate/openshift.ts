@@ -16,12 +16,16 @@ export function machineSetFaults(set: unknown): Fault[] {
     ...mapFaults(set, ['spec'], SET_KEYS),
     ...replicatedFaults(set),
     ...bodyFaults(set, ['spec', 'template']),
-    ...sharedAddressFaults(set),
+    ...sharedAddressFaults(
+      set,
+      ['spec', 'template', 'spec', 'providerSpec', 'value'],
+      valueAt(set, ['spec', 'replicas']),
+    ),
   ];
 }
 
 /** What a Machine and a template have in common. */
-function bodyFaults(object: unknown, at: Path): Fault[] {
+export function bodyFaults(object: unknown, at: Path): Fault[] {
   const why = "which marks the cluster's resources in the cloud";
   return [
     ...requiredLabelFaults(object, [...at, 'metadata', 'labels'], CLUSTER_LABEL, why),
@@ -32,10 +36,8 @@ function bodyFaults(object: unknown, at: Path): Fault[] {
   ];
 }
 
-function sharedAddressFaults(set: unknown): Fault[] {
-  const at = ['spec', 'template', 'spec', 'providerSpec', 'value'];
+export function sharedAddressFaults(set: unknown, at: Path, replicas: unknown): Fault[] {
   const { spec } = readProviderSpec('machine', valueAt(set, at));
-  const replicas = valueAt(set, ['spec', 'replicas']);
   if (!spec || typeof replicas !== 'number' || replicas < 2) return [];
   const shared = (address: string | undefined, ...path: Path): Fault[] =>
     address ? [warning([...at, ...path], `only one of the ${replicas} replicas can have this address.`)] : [];

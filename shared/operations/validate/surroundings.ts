@@ -82,12 +82,13 @@ export function replicatedFaults(set: unknown): Fault[] {
     ...mapFaults(set, ['spec', 'template'], ['metadata', 'spec']),
     ...metadataFaults(set, ['spec', 'template', 'metadata']),
     ...mapFaults(set, ['spec', 'selector'], ['matchLabels', 'matchExpressions']),
-    ...selectorFaults(set, ['spec', 'selector']),
+    ...selectorFaults(set, ['spec', 'template']),
   ];
 }
 
-function selectorFaults(set: unknown, path: Path): Fault[] {
-  const labels = new Map(Object.entries(mapAt(set, ['spec', 'template', 'metadata', 'labels'])));
+export function selectorFaults(set: unknown, template: Path): Fault[] {
+  const path = ['spec', 'selector'];
+  const labels = new Map(Object.entries(mapAt(set, [...template, 'metadata', 'labels'])));
   const wanted = Object.entries(mapAt(set, [...path, 'matchLabels']));
   const expressions = Expressions.safeParse(valueAt(set, [...path, 'matchExpressions']) ?? []).data;
   if (!expressions) {

@@ -11,7 +11,8 @@ describe('a spec that can never work fails the Machine, and makes nothing', () =
   test.each([
     [{ flavor: 'm1.smal' }, 'flavor: no flavor matches "m1.smal". Did you mean "m1.small"?'],
     [{ flavor: undefined }, 'flavor: is required'],
-    [{ flavor: 4 }, 'flavor: must be text, not a number. Put it in quotes.'],
+    [{ flavor: 4711 }, 'flavor: no flavor matches "4711"'],
+    [{ flavor: [4] }, 'flavor: must be text, not a list.'],
     [{ image: 'nope' }, 'image: no image matches "nope"'],
     [{ image: 'twin' }, 'image: 2 images match "twin"'],
     [{ keyName: 'nope' }, 'keyName: the user of these credentials has no key pair "nope"'],
