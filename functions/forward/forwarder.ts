@@ -5,6 +5,7 @@ import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
 import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { showsLoss } from '../../shared/reconcile/lost-writes.ts';
 import { MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { isBehind } from '../../shared/reconcile/status-sync.ts';
@@ -147,10 +148,12 @@ export class Forwarder {
     });
     if (machine.stored.kind === 'newer') return timer('report', 'newer', now, HOUR);
     const next = route(machine, this.runtime.policy);
-    const chain = currentRecord(machine)?.chain;
-    if (next?.why === 'change') return timer('change', [chain, inputsOf(machine)], now);
+    const { chain, claim } = currentRecord(machine) ?? {};
+    // A write that is partly lost is no progress, and must not start the repeats afresh.
+    const progress = showsLoss(view.object) ? 'none' : [chain, claim];
+    if (next?.why === 'change') return timer('change', [progress === 'none' || chain, inputsOf(machine)], now);
     if (isBehind(api, view, now))
-      return timer('report', [machine.resourceVersion, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
+      return timer('report', [progress, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
     return next && timer('overdue', [chain, next.at], next.at + OVERDUE_MS);
   }
 

@@ -6,6 +6,7 @@ import { cloudOf } from '../../shared/openstack/cloud.ts';
 import { resolveFlavor } from '../../shared/openstack/resolve.ts';
 import { announce } from '../../shared/reconcile/announce.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
+import { lostFields, NotStored } from '../../shared/reconcile/lost-writes.ts';
 import type { Capacity } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { takeOverStateIn } from '../../shared/reconcile/safety/take-over.ts';
@@ -26,7 +27,8 @@ export async function reportCapacity(runtime: Runtime, { template: ref }: Capaci
     const session = await openSession(runtime, api, ref.namespace, await wanted.credentials(runtime));
     const { patch, subresource } = wanted.report(await resolveFlavor(cloudOf(session), wanted.flavor));
     const metadata = { ...patch.metadata, resourceVersion: object.metadata.resourceVersion };
-    await kube.patch({ ...target, subresource }, { ...patch, metadata });
+    const answer = await kube.patch({ ...target, subresource }, { ...patch, metadata });
+    if (api.templates.lacksCapacity(answer)) throw new NotStored(lostFields(patch, answer));
   } catch (error) {
     if (error instanceof Conflict) return;
     if (!(error instanceof TransientError || error instanceof TerminalError)) throw error;

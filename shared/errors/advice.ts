@@ -57,6 +57,7 @@ export const ADVICE = {
   VolumePending: "If this lasts, an administrator must check Cinder's back end.",
   WaitingForBootstrapData: "If this lasts, look at the Machine's bootstrap config and the control plane.",
   WaitingForClusterInfrastructure: 'If this lasts, look at the conditions of the OpenStackCluster.',
+  WriteNotStored: 'Exempt machineq from the mutating webhook or admission policy that does this. Retries go on.',
 } as const;
 
 export type ReasonCode = keyof typeof ADVICE;

@@ -67,7 +67,7 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
   return conditions;
 }
 
-function withAdvice({ code, message }: Reason): Reason {
+export function withAdvice({ code, message }: Reason): Reason {
   return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See ${runbookEntry(code)}` };
 }
 

@@ -1,4 +1,5 @@
 import { TransientError } from '../errors/errors.ts';
+import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
 import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { phaseOf } from '../lifecycle/conditions.ts';
@@ -10,20 +11,31 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { isOursToTouch } from '../lifecycle/route.ts';
 import { readWithRelated } from '../machines/list.ts';
 import type { MachineApi, MachineView } from '../machines/machine-api.ts';
+import { MINUTE } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
 import { sendDeadLetters } from './dead-letters.ts';
+import { conditionsShowing, lostFields, NotStored } from './lost-writes.ts';
 import type { Runtime } from './runtime.ts';
 import { oncePerOutage } from './safety/outage.ts';
-import { identityPatch, isBehind } from './status-sync.ts';
+import { awaitsProof, identityPatch, isBehind } from './status-sync.ts';
 
-/** One Machine during one delivery. Every write is conditional on the version that was last read. */
+/** Events expire after an hour, so a loss that lasts is announced again before that. */
+const ANNOUNCE_LOSS_MS = 30 * MINUTE;
+
+/**
+ * One Machine during one delivery. Every write is conditional on the version that was last read, and is checked
+ * against its answer, because admission may change a write without refusing it.
+ */
 export class MachineStore {
   readonly api: MachineApi;
   view: MachineView;
   private readonly runtime: Runtime;
   private readonly pendingEvents: MachineEvent[] = [];
   private readonly sentLetters = new Set<string>();
+  /** The fields that were written and not stored. */
+  private readonly lost = new Set<string>();
+  private changedRecord = false;
 
   constructor(runtime: Runtime, api: MachineApi, view: MachineView) {
     this.runtime = runtime;
@@ -62,12 +74,26 @@ export class MachineStore {
     return isOursToTouch(this.machine);
   }
 
-  /** Saves the record, with the finalizer, labels and provider id that go with it. Throws Conflict if it lost a race. */
+  /**
+   * Saves the record, with the finalizer, labels and provider id that go with it. Throws Conflict if it lost a race,
+   * and NotStored without the record or the finalizer: nothing may be done then. Other losses are only reported.
+   */
   async save(record: MachineRecord): Promise<void> {
     const before = this.record;
     const { metadata, spec } = identityPatch(this.api, this.view, record) ?? { metadata: {} };
-    const annotations = { ...metadata.annotations, [RECORD_ANNOTATION]: recordText(record) };
-    await this.patch({ metadata: { ...metadata, annotations }, spec });
+    const ofRecord = { [RECORD_ANNOTATION]: recordText(record) };
+    const isChange = lostFields(ofRecord, this.view.object.metadata.annotations).length > 0;
+    await this.write({ metadata: { ...metadata, annotations: { ...metadata.annotations, ...ofRecord } }, spec });
+
+    const { object, machine } = this.view;
+    // Others may add finalizers of their own.
+    for (const field of lostFields({ metadata: { ...metadata, finalizers: undefined }, spec }, object))
+      this.lost.add(field);
+    await this.require([
+      ...lostFields({ metadata: { annotations: ofRecord } }, object),
+      ...(machine.hasFinalizer || machine.deleting ? [] : ['metadata.finalizers']),
+    ]);
+    this.changedRecord ||= isChange;
     this.pendingEvents.push(...eventsBetween(before, record));
   }
 
@@ -76,6 +102,8 @@ export class MachineStore {
     await retryOnConflict(async (repeated) => {
       if (repeated && !(await this.reload())) return;
       if (isBehind(this.api, this.view, this.runtime.clock.now())) await this.catchUp();
+      if (this.lost.size > 0) await this.reportLoss();
+      else if (this.changedRecord) await this.showLoss(undefined);
     });
     await Promise.all(this.pendingEvents.splice(0).map((event) => this.announce(event)));
   }
@@ -83,24 +111,63 @@ export class MachineStore {
   /** Lets the Machine go. */
   async removeFinalizer(): Promise<void> {
     const finalizers = this.view.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
-    await this.patch({ metadata: { finalizers } });
+    await this.write({ metadata: { finalizers } });
+    await this.require(this.machine.hasFinalizer ? ['metadata.finalizers'] : []);
   }
 
   announce(event: MachineEvent): Promise<void> {
     return announce(this.runtime, this.api.resource, this.view.object, event);
   }
 
-  async patch({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
+  /** Throws NotStored unless all of it was stored. */
+  async patch(patch: { metadata?: Json } & Json, subresource?: string): Promise<void> {
+    await this.write(patch, subresource);
+    await this.require(lostFields(patch, this.view.object));
+  }
+
+  private async write({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
     const { ref, resourceVersion } = this.machine;
     const target: Target = { ...this.api.resource, namespace: ref.namespace, name: ref.name, subresource };
     const object = await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } });
     this.view = this.api.read(object, this.view.related);
   }
 
+  private async require(lost: readonly string[]): Promise<void> {
+    if (lost.length === 0) return;
+    for (const field of lost) this.lost.add(field);
+    await this.reportLoss();
+    throw new NotStored(lost);
+  }
+
+  /** Best effort: whatever loses our writes may refuse this one. */
+  private async reportLoss(): Promise<void> {
+    const { log, lookups } = this.runtime;
+    const loss = new NotStored(this.lost);
+    const { code, message } = loss;
+    const tell = (): Promise<void> => {
+      log.error({ machine: refText(this.machine.ref), code }, message);
+      return this.announce({ type: 'Warning', reason: code, message });
+    };
+    await lookups.share([code, this.machine.uid, message], tell, ANNOUNCE_LOSS_MS);
+    await this.showLoss(loss).catch((error: unknown) => {
+      if (!(error instanceof TransientError || error instanceof Conflict)) throw error;
+    });
+  }
+
+  private async showLoss(loss: NotStored | undefined): Promise<void> {
+    const conditions = conditionsShowing(this.view.object, loss, this.runtime.clock.now());
+    if (conditions) await this.write({ status: { conditions } }, 'status');
+  }
+
+  /** Only the adapter knows which fields every version of the CRD must keep, so it is asked again. */
+  private async writeChanges(changes: () => Json | undefined): Promise<void> {
+    await this.write({ status: changes() }, 'status');
+    for (const field of Object.keys(changes() ?? {})) this.lost.add(`status.${field}`);
+  }
+
   private async catchUp(): Promise<void> {
     const { record } = this;
-    if (this.machine.paused)
-      return this.patch({ status: this.view.pausedStatusChanges(this.runtime.clock.now()) }, 'status');
+    if (this.machine.paused) return this.writeChanges(() => this.view.pausedStatusChanges(this.runtime.clock.now()));
     if (!record) return;
     await this.writeStatus(record);
     const outbox = record.outbox ?? [];
@@ -116,16 +183,19 @@ export class MachineStore {
     if (outbox.length > 0 || joined !== record.joined || identityPatch(this.api, this.view, record)) {
       await this.save({ ...record, joined, outbox: undefined });
     }
+    if (this.lost.size > 0 || this.changedRecord || !awaitsProof(this.view, record)) return;
+    // At rest there is no continuation, so a new chain number changes the record and nothing else.
+    await this.save({ ...record, chain: record.chain + 1 });
   }
 
   private async writeStatus(record: MachineRecord): Promise<void> {
     const { clock, meter, log } = this.runtime;
-    const status = this.view.statusChanges(record, clock.now());
-    if (!status) return;
+    const changes = (): Json | undefined => this.view.statusChanges(record, clock.now());
+    if (!changes()) return;
     const { machine } = this;
     const phase = phaseOf(machine, record);
     try {
-      await this.patch({ status }, 'status');
+      await this.writeChanges(changes);
     } catch (error) {
       // A status that the cluster will never take must not hold up the work itself.
       if (!(error instanceof TransientError) || error.code !== 'ClusterRejected') throw error;

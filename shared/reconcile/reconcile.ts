@@ -8,6 +8,7 @@ import { isOursToTouch, type Route, route, type StepName, stepOf } from '../life
 import { backoffMs, MAX_BACKOFF_MS } from '../platform/backoff.ts';
 import { SECOND } from '../platform/clock.ts';
 import { linkNode } from './link-node.ts';
+import { NotStored } from './lost-writes.ts';
 import { MachineStore } from './machine-store.ts';
 import { outgoing, type WakeUp, wakeUp } from './messages.ts';
 import { runStep, type StepResult } from './run-step.ts';
@@ -36,14 +37,19 @@ export async function reconcile(runtime: Runtime, wake: WakeUp, step?: Step): Pr
       result = 'conflict';
     } else if (error instanceof TransientError) {
       log.warn({ machine: refText(wake.machine), step: queue, code: error.code }, error.message);
-      // The forwarder repeats its own wake-ups. Retrying each for good would pile them up behind an outage.
-      const kept = wake.why === 'continue' || wake.why === 'survey' || again.try <= MAX_TRIES_OF_REPEATED;
-      if (kept)
+      if (deservesRetry(again, error))
         await queues.send([outgoing('retry', again, backoffMs(again.try, random.fraction(), error.retryAfterMs))]);
       result = 'retry';
     } else throw error;
   }
   meter.step(queue, result, clock.now() - started);
+}
+
+/** The forwarder repeats its own wake-ups. Retrying each for good would pile them up behind an outage. */
+function deservesRetry({ why, try: tries }: WakeUp, error: TransientError): boolean {
+  // The forwarder sees what is missing too, and a full list repeats what a scan found.
+  if (error instanceof NotStored) return why === 'survey' && tries <= MAX_TRIES_OF_REPEATED;
+  return why === 'continue' || why === 'survey' || tries <= MAX_TRIES_OF_REPEATED;
 }
 
 async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<string> {

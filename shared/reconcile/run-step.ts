@@ -114,7 +114,8 @@ async function claim(
   } catch (error) {
     // A write that timed out may have been stored.
     const unknown = error instanceof TransientError && error.mayTakeEffect;
-    if (!unknown || !(await store.reload()) || !holdsClaim(store.record, claimed)) throw error;
+    if (!unknown || !(await store.reload()) || !store.machine.hasFinalizer || !holdsClaim(store.record, claimed))
+      throw error;
   }
   return claimed;
 }

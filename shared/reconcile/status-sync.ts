@@ -4,6 +4,7 @@ import { isMerelyPaused, isOursToTouch } from '../lifecycle/route.ts';
 import { changes } from '../machines/conditions.ts';
 import type { MachineApi, MachineView } from '../machines/machine-api.ts';
 import type { Json } from '../text/json.ts';
+import { showsLoss } from './lost-writes.ts';
 
 export interface IdentityPatch {
   metadata: { labels?: Json; annotations?: Json; finalizers?: string[] };
@@ -34,6 +35,12 @@ export function isBehind(api: MachineApi, view: MachineView, now: number): boole
     Boolean(record.outbox?.length) ||
     hasJoined(machine, record) !== Boolean(record.joined) ||
     identityPatch(api, view, record) !== undefined ||
-    view.statusChanges(record, now) !== undefined
+    view.statusChanges(record, now) !== undefined ||
+    awaitsProof(view, record)
   );
+}
+
+/** It says that writes are lost, and no step is coming whose write would show that this is over. */
+export function awaitsProof({ object }: MachineView, record: MachineRecord): boolean {
+  return record.notBefore === undefined && showsLoss(object);
 }
