@@ -6,6 +6,7 @@ import { type MachineRecord, RECORD_ANNOTATION } from '../lifecycle/record.ts';
 import { isBootUnsettled } from '../lifecycle/state.ts';
 import { SECOND, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
+import { STORED_CONDITION } from '../reconcile/lost-writes.ts';
 import type { MachineStore } from '../reconcile/machine-store.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls, updateControls } from '../reconcile/safety/controls.ts';
@@ -195,7 +196,7 @@ function annotate(store: MachineStore, released: string | null, change: Partial<
 /** Nobody would keep our conditions up to date. */
 async function withdraw(store: MachineStore, uninstall: boolean): Promise<void> {
   const conditions = conditionsOf(store.view.object);
-  const others = conditions.filter(({ type }) => !OWN_CONDITION_TYPES.includes(type));
+  const others = conditions.filter(({ type }) => ![...OWN_CONDITION_TYPES, STORED_CONDITION].includes(type));
   if (others.length < conditions.length) await store.patch({ status: { conditions: others } }, 'status');
   if (uninstall && store.machine.hasFinalizer) await store.removeFinalizer();
 }
