@@ -76,7 +76,10 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
     int: 'a whole number',
   };
   const found = Array.isArray(issue.input) ? 'array' : typeof issue.input;
-  const hint = issue.expected === 'string' && (found === 'number' || found === 'boolean') ? ' Put it in quotes.' : '';
+  const needsQuotes = issue.expected === 'string' && (found === 'number' || found === 'boolean');
+  const quoted = typeof issue.input === 'string' && /^(true|false|\d+)$/.test(issue.input);
+  const hasQuotes = quoted && ['number', 'int', 'boolean'].includes(issue.expected);
+  const hint = needsQuotes ? ' Put it in quotes.' : hasQuotes ? ' Remove the quotes.' : '';
   return `must be ${nouns[issue.expected] ?? `a ${issue.expected}`}, not ${found === 'boolean' ? 'a boolean' : (nouns[found] ?? `a ${found}`)}.${hint}`;
 }
 

@@ -88,7 +88,7 @@ export function readYaml(
   const lines = new LineCounter();
   const position = (offset: number): Position => lines.linePos(offset);
   const refuse: Refuse = (problem, offset) => {
-    throw new YamlError(problem, position(offset));
+    throw new YamlError(problem + pasteHint(text, position(offset).line), position(offset));
   };
   const composer = new Composer({
     schema: scalarsAsText ? 'failsafe' : 'core',
@@ -110,6 +110,20 @@ export function readYaml(
     if (value !== null && value !== '') documents.push({ value, document, position });
   }
   return documents;
+}
+
+const PASTED: [RegExp, string][] = [
+  [/^\s*```/m, 'Remove the Markdown fence'],
+  [/^\s*\/\//m, 'A comment starts with "#", not "//"'],
+  [/\u00a0/, 'There is a no-break space here, which looks like a space and is not one'],
+  [/\{\{|\{%/, 'If this is a template, render it first'],
+];
+
+/** The parser's own words mean little for what came along from a web page or a template. */
+function pasteHint(text: string, line: number): string {
+  const near = text.split('\n', line + 1).filter((_, at) => at === 0 || at >= line - 2);
+  const [, hint] = PASTED.find(([sign]) => near.some((one) => sign.test(one))) ?? [];
+  return hint ? `. ${hint}` : '';
 }
 
 /** Stops at the first level, token or document too many. `parseAllDocuments` reads on, and can take a gigabyte. */

@@ -43,12 +43,14 @@ test('a null in a list of maps is an empty map', () => {
   expect(read({ networks: [null, { uuid: 'n' }] }).errors).toEqual([]);
 });
 
-test.each([{ trunk: 'true' }, { trunk: 1 }, { rootVolume: { diskSize: '20' } }, { image: 2 ** 60 }])(
-  '%j is still refused',
-  (fields) => {
-    expect(read(fields).errors).toHaveLength(1);
-  },
-);
+test.each([
+  [{ trunk: 'true' }, 'must be true or false, not text. Remove the quotes.'],
+  [{ trunk: 1 }, 'must be true or false, not a number.'],
+  [{ rootVolume: { diskSize: '20' } }, 'must be a number, not text. Remove the quotes.'],
+  [{ image: 2 ** 60 }, 'must be text, not a number. Put it in quotes.'],
+])('%j is refused', (fields, message) => {
+  expect(read(fields).errors).toMatchObject([{ message }]);
+});
 
 test("Cluster API's types are the API server's, which takes no number for text", () => {
   const { errors } = readMachineSpec({ flavor: { id: 'f' }, image: { id: 7 } });

@@ -52,3 +52,11 @@ test.each(MARKED)('a user-data template in %s is sent as plain UTF-8, unless tem
 test('a template that is not Unicode keeps its bytes', () => {
   expect(userData(Buffer.from('é {{ .Machine.Name }}', 'latin1'))).toEqual(Buffer.from('é w', 'latin1'));
 });
+
+test.each([
+  [`\`\`\`yaml\n${clouds('hunter2')}\`\`\`\n`, 'Remove the Markdown fence'],
+  ['clouds:\n  c:\n    password:\u00a0hunter2\n    user_id: u\n', 'no-break space'],
+])('a clouds.yaml pasted from a web page is refused by cause: %j', (text, cause) => {
+  expect(() => login(Buffer.from(text))).toThrow(cause);
+  expect(() => login(Buffer.from(text))).not.toThrow('hunter2');
+});

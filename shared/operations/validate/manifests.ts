@@ -55,29 +55,11 @@ export function readManifests({ file, bytes }: Source): Contents {
         collect(contents, file, document, linesBefore);
     } catch (thrown) {
       if (!(thrown instanceof YamlError)) throw thrown;
-      return refuse(
-        `${thrown.problem}.${pasteHint(piece, thrown.position.line)}`,
-        thrown.position.line + linesBefore,
-        thrown.position.col,
-      );
+      return refuse(`${thrown.problem}.`, thrown.position.line + linesBefore, thrown.position.col);
     }
     linesBefore += piece.split('\n').length - 1;
   }
   return contents;
-}
-
-const PASTED: [RegExp, string][] = [
-  [/^\s*```/m, 'Remove the Markdown fence.'],
-  [/^\s*\/\//m, 'A comment starts with "#", not "//".'],
-  [/\u00a0/, 'There is a no-break space here, which looks like a space and is not one.'],
-  [/\{\{|\{%/, 'If this is a template, render it first.'],
-];
-
-/** The parser's own words mean little for what came along from a web page or a template. */
-function pasteHint(text: string, line: number): string {
-  const near = text.split('\n', line + 1).filter((_, at) => at === 0 || at >= line - 2);
-  const [, hint] = PASTED.find(([sign]) => near.some((one) => sign.test(one))) ?? [];
-  return hint ? ` ${hint}` : '';
 }
 
 /** jq prints objects one after another, which kubectl takes and YAML does not. */
