@@ -56,7 +56,8 @@ async function readTakeOverState(runtime: Runtime, api: MachineApi, namespace: s
         };
   }
   if (holderOf(lease, now - MARGIN_MS)) return standBy(`${quoted(holder)} holds Lease ${namespace}/${api.stockLease}.`);
-  if (runtime.policy.takeOver) return standBy(`Lease ${namespace}/${api.stockLease} has not been taken yet.`);
+  // Where there is no Lease, nobody else is at work. A namespace that is being deleted will never have one again.
+  if (runtime.policy.takeOver && lease) return standBy(`Lease ${namespace}/${api.stockLease} has not been taken yet.`);
   return { acts: true, epoch: Date.parse(lease?.spec.renewTime ?? '') || undefined };
 }
 
