@@ -9,7 +9,12 @@ import { CloudRef, credentialsOf } from './provider-spec.ts';
 const AUTOSCALER = 'capacity.cluster-autoscaler.kubernetes.io';
 /** What the figures were looked up for, so that an edit of the flavor is noticed. */
 const SOURCE_ANNOTATION = 'machineq.io/capacity-of';
-const KEYS = [`${GROUP}/vCPU`, `${GROUP}/memoryMb`, `${AUTOSCALER}/cpu`, `${AUTOSCALER}/memory`];
+/** The autoscaler's figures that we wrote, as `cpu=4,memory=8192Mi`. Any other value is someone's own, and stays. */
+const WRITTEN_ANNOTATION = 'machineq.io/capacity-written';
+// These two are the provider's: the stock controller overwrites them as well.
+const VCPU = `${GROUP}/vCPU`;
+const MEMORY_MB = `${GROUP}/memoryMb`;
+const KEYS = [VCPU, MEMORY_MB, `${AUTOSCALER}/cpu`, `${AUTOSCALER}/memory`];
 
 const MachineSet = z.object({
   metadata: Metadata,
@@ -32,10 +37,27 @@ export const machineSets: Templates = {
       flavor: { field: 'flavor', name: spec.flavor },
       credentials: () => Promise.resolve(credentialsOf(spec, namespace)),
       report: ({ vcpus, ram }) => {
-        const figures = [`${vcpus}`, `${ram}`, `${vcpus}`, `${ram}Mi`];
-        const sized = Object.fromEntries(KEYS.map((key, index) => [key, figures[index]]));
-        return { patch: { metadata: { annotations: { ...sized, [SOURCE_ANNOTATION]: source } } } };
+        const ours = Object.entries({ cpu: `${vcpus}`, memory: `${ram}Mi` }).filter(([name]) =>
+          isOursToSet(name, annotations),
+        );
+        const sized = {
+          [VCPU]: `${vcpus}`,
+          [MEMORY_MB]: `${ram}`,
+          ...Object.fromEntries(ours.map(([name, figure]) => [`${AUTOSCALER}/${name}`, figure])),
+          [WRITTEN_ANNOTATION]: ours.map((pair) => pair.join('=')).join(','),
+          [SOURCE_ANNOTATION]: source,
+        };
+        return { patch: { metadata: { annotations: sized } } };
       },
     };
   },
 };
+
+function isOursToSet(name: string, annotations: Record<string, string>): boolean {
+  const present = annotations[`${AUTOSCALER}/${name}`];
+  // Earlier releases kept no list, but always wrote the same figures under both kinds of key.
+  const implied = SOURCE_ANNOTATION in annotations ? `cpu=${annotations[VCPU]},memory=${annotations[MEMORY_MB]}Mi` : '';
+  return (
+    present === undefined || (annotations[WRITTEN_ANNOTATION] ?? implied).split(',').includes(`${name}=${present}`)
+  );
+}
