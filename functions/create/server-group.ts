@@ -3,13 +3,14 @@ import { hadNoEffect } from '../../shared/openstack/faults.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import type { Acting } from '../../shared/reconcile/step.ts';
 import { digest } from '../../shared/text/json.ts';
+import { messageOf } from '../../shared/text/plain.ts';
 
 // Longer than a create of unknown outcome is given to land, so that the next holder sees the group if it was made.
 const GROUP_LEASE_SECONDS = 120;
 
 /** Nova lets many groups share a name, so Machines that race for one take a Lease. False while another holds it. */
 export async function ensureServerGroup(
-  { runtime: { leases }, record: { owner }, nonce }: Acting,
+  { runtime: { leases, log }, record: { owner }, nonce }: Acting,
   cloud: Cloud,
   { serverGroup }: ResolvedSpec,
 ): Promise<boolean> {
@@ -19,15 +20,21 @@ export async function ensureServerGroup(
     namespace: owner.namespace,
     name: `machineq-server-group-${digest([await cloud.session.projectId(), name], 12)}`,
   };
-  if ((await leases.acquire(lease, nonce, GROUP_LEASE_SECONDS)) !== nonce) return false;
+  // It runs out by itself, so a failure here must not hide what became of the group.
+  const release = (): Promise<void> =>
+    leases
+      .release(lease, nonce)
+      .catch((error: unknown) => log.warn({ ...lease, error: messageOf(error) }, 'Lease not given back'));
   let creating = false;
   try {
+    // Taking it may fail and yet be stored.
+    if ((await leases.acquire(lease, nonce, GROUP_LEASE_SECONDS)) !== nonce) return false;
     creating = !(await cloud.compute.serverGroups()).some((group) => group.name === name);
     if (creating) await cloud.compute.createServerGroup(name);
   } catch (error) {
-    if (!creating || hadNoEffect(error)) await leases.release(lease, nonce);
+    if (!creating || hadNoEffect(error)) await release();
     throw error;
   }
-  await leases.release(lease, nonce);
+  await release();
   return true;
 }

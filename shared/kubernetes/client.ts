@@ -32,7 +32,13 @@ const Status = z.object({
   code: z.number().optional(),
   reason: z.string().optional(),
   message: z.string().optional(),
-  details: z.object({ name: z.string().optional(), retryAfterSeconds: z.number().optional() }).optional(),
+  details: z
+    .object({
+      name: z.string().optional(),
+      retryAfterSeconds: z.number().optional(),
+      causes: z.array(z.object({ reason: z.string().optional() })).optional(),
+    })
+    .optional(),
 });
 const Page = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
@@ -224,6 +230,10 @@ function read<T>(response: HttpResponse, schema: z.ZodType<T>, verb: string, tar
 export class NotServed extends TransientError {}
 /** The API server asks us to come back: it sheds load, or has not yet filled its cache of this kind. */
 export class Busy extends TransientError {}
+/** An admission webhook or policy refused this one write, or the webhook could not be asked. */
+export class NotAdmitted extends TransientError {}
+/** The namespace is being deleted, and takes no new object and no eviction. */
+export class NamespaceTerminating extends TransientError {}
 
 export function refusal({ status, headers, body }: HttpResponse, verb: string, target: Target): TransientError {
   const answer = Status.safeParse(parseJson(body)).data;
@@ -235,11 +245,31 @@ export function refusal({ status, headers, body }: HttpResponse, verb: string, t
     );
   }
   const message = `The cluster answered HTTP ${status} to ${verb} ${target.plural}${words ? `: ${words}` : '.'}`;
+  if (answer?.details?.causes?.some(({ reason }) => reason === 'NamespaceTerminating'))
+    return new NamespaceTerminating('ClusterRejected', message);
+  // These choose their own status, so only the API server's words tell them from a lack of rights or an outage.
+  if (/(admission webhook|ValidatingAdmissionPolicy) .* denied (the )?request/.test(words))
+    return new NotAdmitted('ClusterRejected', message);
+  if (words.includes('failed calling webhook')) return new NotAdmitted('ClusterUnavailable', message);
   if (status === 401 || status === 403) return new TransientError('ClusterForbidden', message);
   if (status === 400 || status === 413 || status === 422) return new TransientError('ClusterRejected', message);
   const retryAfterMs = Number(headers['retry-after'] ?? answer?.details?.retryAfterSeconds) * SECOND || undefined;
   if (status === 429) return new Busy('ClusterUnavailable', message, { retryAfterMs });
   return new TransientError('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: true });
+}
+
+/** For a write that was answered with success, by an object that does not show it. */
+export function notStored(what: string): TransientError {
+  const message = `The cluster accepted a write but did not store ${what}. Look for a mutating admission webhook.`;
+  return new TransientError('ClusterRejected', message);
+}
+
+/** The cluster answered, and would answer the same again. Unlike in an outage, other writes may well succeed. */
+export function isLastingRefusal(error: unknown): error is TransientError {
+  return (
+    error instanceof NotAdmitted ||
+    (error instanceof TransientError && ['ClusterRejected', 'ClusterForbidden'].includes(error.code))
+  );
 }
 
 function unreachable(request: HttpRequest, error: NoAnswer): TransientError {

@@ -1,9 +1,9 @@
 import type { V1LeaseSpec } from '@kubernetes/client-node';
 import * as z from 'zod';
-import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
-import { Conflict, type KubeClient, type Wire } from './client.ts';
-import { KubeObject, LEASES, Metadata } from './objects.ts';
+import { Conflict, type KubeClient, notStored, type Wire } from './client.ts';
+import { LEASES, Metadata } from './objects.ts';
+import { retryOnConflict } from './retry-on-conflict.ts';
 
 export const Lease = z.object({
   metadata: Metadata,
@@ -47,44 +47,62 @@ export class Leases {
     return this.kube.get({ ...LEASES, ...ref }, Lease);
   }
 
-  /** Takes or renews the Lease unless another holds it. Returns who holds it afterwards. */
-  async acquire(ref: LeaseRef, holder: string, seconds: number): Promise<string> {
-    const lease = await this.read(ref);
-    const current = holderOf(lease, this.clock.now());
-    if (current !== undefined && current !== holder) return current;
-    return (await this.write(ref, lease, holder, seconds)) ? holder : 'another';
+  /** Takes or renews the Lease unless another holds it and `stillNeeds` it. Returns who holds it afterwards. */
+  acquire(
+    ref: LeaseRef,
+    holder: string,
+    seconds: number,
+    stillNeeds: (other: string) => Promise<boolean> = () => Promise.resolve(true),
+  ): Promise<string> {
+    return this.change(ref, async (lease) => {
+      const current = holderOf(lease, this.clock.now());
+      if (current !== undefined && current !== holder && (await stillNeeds(current))) return current;
+      if (!(await this.write(ref, lease, holder, seconds))) throw new Conflict();
+      return holder;
+    });
   }
 
-  async release(ref: LeaseRef, holder: string): Promise<void> {
-    const lease = await this.read(ref);
-    if (lease?.spec.holderIdentity === holder) await this.write(ref, lease, '', 1);
+  release(ref: LeaseRef, holder: string): Promise<void> {
+    return this.change(ref, async (lease) => {
+      if (lease?.spec.holderIdentity === holder && !(await this.write(ref, lease, '', 1))) throw new Conflict();
+    });
   }
 
-  /** False when someone else wrote since `lease` was read. */
+  /** Calls `work` on the latest version, until it throws no Conflict. */
+  change<T>(ref: LeaseRef, work: (lease: Lease | undefined) => Promise<T>): Promise<T> {
+    return retryOnConflict(async () => work(await this.read(ref)), `Lease ${ref.namespace}/${ref.name}`);
+  }
+
+  /** True once it is stored, and false when someone else wrote since `lease` was read. */
   async write(
     ref: LeaseRef,
     lease: Lease | undefined,
     holder: string,
     seconds: number,
-    annotations?: Record<string, string | null>,
+    annotations?: Record<string, string>,
+    finalizers?: string[],
   ): Promise<boolean> {
     const renewTime = microTime(this.clock.now());
     const acquireTime = lease?.spec.holderIdentity === holder ? (lease.spec.acquireTime ?? undefined) : renewTime;
     const spec: Wire<V1LeaseSpec> = { holderIdentity: holder, leaseDurationSeconds: seconds, acquireTime, renewTime };
+    let stored: Lease;
     try {
       if (lease) {
-        const metadata = { resourceVersion: lease.metadata.resourceVersion, annotations };
-        await this.kube.patch({ ...LEASES, ...ref }, { metadata, spec });
+        const metadata = { resourceVersion: lease.metadata.resourceVersion, annotations, finalizers };
+        stored = Lease.parse(await this.kube.patch({ ...LEASES, ...ref }, { metadata, spec }));
       } else {
-        const body = { apiVersion: LEASES.apiVersion, kind: 'Lease', metadata: { ...ref, annotations }, spec };
-        await this.kube.create({ ...LEASES, namespace: ref.namespace }, body, KubeObject);
+        const metadata = { ...ref, annotations, finalizers };
+        const body = { apiVersion: LEASES.apiVersion, kind: 'Lease', metadata, spec };
+        stored = await this.kube.create({ ...LEASES, namespace: ref.namespace }, body, Lease);
       }
-      return true;
     } catch (error) {
       if (error instanceof Conflict) return false;
-      // A namespace that is being deleted takes no new Lease, and waiting for one would keep its Machines for good.
-      if (error instanceof TransientError && error.message.includes('is being terminated')) return true;
       throw error;
     }
+    const isWhole =
+      (stored.spec.holderIdentity ?? '') === holder &&
+      Object.entries(annotations ?? {}).every(([key, value]) => stored.metadata.annotations?.[key] === value);
+    if (!isWhole) throw notStored(`the change to Lease ${ref.namespace}/${ref.name}`);
+    return true;
   }
 }

@@ -1,10 +1,13 @@
 import type { V1Eviction } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { parseJson } from '../text/json.ts';
-import { isNotFound, type KubeClient, refusal } from './client.ts';
+import { isNotFound, type KubeClient, NamespaceTerminating, NotAdmitted, refusal } from './client.ts';
 import { DAEMON_SETS, KubeObject, Metadata, PODS } from './objects.ts';
 
-const Pod = z.object({ metadata: Metadata, status: z.object({ phase: z.string().optional() }).optional() });
+const Pod = z.object({
+  metadata: Metadata.extend({ deletionGracePeriodSeconds: z.number().optional() }),
+  status: z.object({ phase: z.string().optional() }).optional(),
+});
 const EvictionRefusal = z.object({
   message: z.string(),
   details: z
@@ -21,12 +24,13 @@ export async function podsToDrain(kube: KubeClient, nodeName: string): Promise<P
     const owner = ownerReferences?.find(({ controller, kind }) => controller && kind === 'DaemonSet');
     const finished = status?.phase === 'Succeeded' || status?.phase === 'Failed';
     if (owner && !finished && (await kube.get({ ...DAEMON_SETS, namespace, name: owner.name }, KubeObject))) return [];
-    return [{ namespace, name, uid, deadline: deletionTimestamp ? Date.parse(deletionTimestamp) : undefined }];
+    const deadline = deletionTimestamp ? Date.parse(deletionTimestamp) : undefined;
+    return [{ namespace, name, uid, deadline, graceSeconds: metadata.deletionGracePeriodSeconds }];
   });
   return (await Promise.all(judged)).flat();
 }
 
-/** Goes through the Eviction API, so that disruption budgets hold. Returns why a budget refused, if one did. */
+/** Goes through the Eviction API, so that disruption budgets hold. Returns why a budget or a webhook refused, if one did. */
 export async function evict(
   kube: KubeClient,
   { namespace, name, uid }: PodFacts,
@@ -38,8 +42,11 @@ export async function evict(
   const response = await kube.send('POST', target, { body });
   // A 409 means that the name now belongs to another pod.
   if (response.status < 300 || response.status === 409 || isNotFound(response)) return undefined;
+  const error = refusal(response, 'evict', target);
+  // The namespace's own controller deletes the pod.
+  if (error instanceof NamespaceTerminating) return undefined;
   const answer = EvictionRefusal.safeParse(parseJson(response.body)).data;
-  if (!answer || !/disruption ?budget/i.test(answer.message)) throw refusal(response, 'evict', target);
+  if (!answer || !(error instanceof NotAdmitted || /disruption ?budget/i.test(answer.message))) throw error;
   return answer.details?.causes?.find(({ reason }) => reason === 'DisruptionBudget')?.message ?? answer.message;
 }
 
@@ -49,4 +56,6 @@ export interface PodFacts {
   uid: string;
   /** When it was due to have gone, if it is terminating. */
   deadline?: number;
+  /** How long it was given to stop, if it is terminating. */
+  graceSeconds?: number;
 }

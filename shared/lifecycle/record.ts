@@ -113,6 +113,8 @@ export const MachineRecord = growable({
   drain: growable({
     since: Time,
     controlPlane: Flag,
+    /** A digest of the UID of each pod that was there after the cordon, and has yet to go. Absent means every pod. */
+    pods: z.array(z.string()).optional(),
     ended: z.enum(['finished', 'skipped', 'overdue']).optional(),
   }).optional(),
   /** Deleting, and nothing is left in the cloud: the credentials are no longer needed. */

@@ -36,6 +36,8 @@ export interface UnfreezeReport {
   warnings: string[];
 }
 
+type Change = (controls: Controls) => Controls;
+
 export async function proposeFreeze(
   runtime: Runtime,
   { cloud, reason }: Pick<Freeze, 'cloud' | 'reason'>,
@@ -68,7 +70,7 @@ export async function proposeFreeze(
       : `No Machine uses cloud ${quoted(cloud)}. In use: ${inUse.join(', ') || 'none'}.`;
   const report = { freezes: freezes.flat(), warnings: covered.length === 0 ? [warning] : [] };
   const carryOut = async (): Promise<FreezeReport> => {
-    await forEachOf(report.freezes, ({ namespace }) => updateControls(runtime, namespace, withFreeze));
+    await updateEach(runtime, 'freeze', new Map(report.freezes.map(({ namespace }) => [namespace, withFreeze])));
     return report;
   };
   return report.freezes.every(({ already }) => already) ? { report } : { report, carryOut };
@@ -78,7 +80,7 @@ export async function proposeFreeze(
 export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise<Proposal<UnfreezeReport>> {
   const fleet = await readFleet(runtime);
   const report: UnfreezeReport = { lifted: [], brakes: [], resumed: [], warnings: [] };
-  const changes = new Map<string, (controls: Controls) => Controls>();
+  const changes = new Map<string, Change>();
   const held: Machine[] = [];
   const isMeant = (label: string | undefined): boolean =>
     cloud === undefined || (label !== undefined && namesCloud(cloud, label));
@@ -121,10 +123,33 @@ export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise
   report.resumed = held.map(({ ref }) => refText(ref));
 
   const carryOut = async (): Promise<UnfreezeReport> => {
-    for (const [namespace, change] of changes) await updateControls(runtime, namespace, change);
+    await updateEach(runtime, 'unfreeze', changes);
     return { ...report, warnings: [...report.warnings, ...(await wake(runtime, held))] };
   };
   return changes.size > 0 ? { report, carryOut } : { report };
+}
+
+/** One namespace's refusal stops no other. The error then says how far it got. */
+async function updateEach(runtime: Runtime, verb: string, changes: ReadonlyMap<string, Change>): Promise<void> {
+  const answers = await forEachOf([...changes], async ([namespace, change]) => {
+    try {
+      await updateControls(runtime, namespace, change);
+      return [];
+    } catch (error) {
+      if (error instanceof TransientError) return [{ namespace, error }];
+      throw error;
+    }
+  });
+  const failures = answers.flat();
+  if (!failures[0]) return;
+  const { code, message } = failures[0].error;
+  const where = failures.map(({ namespace }) => namespace).join(', ');
+  const done = changes.size - failures.length;
+  const others = done > 0 ? ` It worked in the others, ${done} of ${changes.size}.` : '';
+  throw new TransientError(
+    code,
+    `Could not ${verb} namespace${failures.length > 1 ? 's' : ''} ${where}.${others} ${message}`,
+  );
 }
 
 function lift(controls: Controls, lifted: readonly Freeze[], brakeKeys: readonly string[], now: number): Controls {

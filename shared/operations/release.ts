@@ -1,3 +1,4 @@
+import { notStored } from '../kubernetes/client.ts';
 import { OWN_CONDITION_TYPES } from '../lifecycle/conditions.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '../lifecycle/machine.ts';
@@ -162,8 +163,10 @@ async function markAll(
   const mark = async (store: MachineStore): Promise<ReturnType<typeof refusalOf>> => {
     const now = runtime.clock.now();
     const refusal = refusalOf(store.machine, now);
-    if (!refusal) await annotate(store, timestamp(now), {});
-    return refusal;
+    if (refusal) return refusal;
+    await annotate(store, timestamp(now), {});
+    const isStored = store.machine.released && (!store.record || store.record.search);
+    return isStored ? undefined : { machine: refText(store.machine.ref), why: notStored('its release').message };
   };
   const answers = await forEachOf(
     fresh,
@@ -178,6 +181,7 @@ async function markAll(
 function unmark(runtime: Runtime, member: Member): Promise<void> {
   return changeMachine(runtime, member, async (store) => {
     if (store.machine.released) await annotate(store, null, { notBefore: runtime.clock.now() });
+    if (store.machine.released) throw notStored(`the end of the release of Machine ${refText(store.machine.ref)}`);
   });
 }
 
@@ -198,7 +202,10 @@ async function withdraw(store: MachineStore, uninstall: boolean): Promise<void> 
   const conditions = conditionsOf(store.view.object);
   const others = conditions.filter(({ type }) => ![...OWN_CONDITION_TYPES, STORED_CONDITION].includes(type));
   if (others.length < conditions.length) await store.patch({ status: { conditions: others } }, 'status');
-  if (uninstall && store.machine.hasFinalizer) await store.removeFinalizer();
+  if (!uninstall) return;
+  if (store.machine.hasFinalizer) await store.removeFinalizer();
+  if (store.machine.hasFinalizer)
+    throw notStored(`the removal of the finalizer of Machine ${refText(store.machine.ref)}`);
 }
 
 async function unprotectSecrets(runtime: Runtime, members: readonly Member[]): Promise<void> {

@@ -1,4 +1,5 @@
-import type { Reason } from '../../errors/reason.ts';
+import { type Reason, reason } from '../../errors/reason.ts';
+import { isLastingRefusal } from '../../kubernetes/client.ts';
 import { afterFailure, brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
 import { DEAD_LETTER_VERSION, deadLetterId } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, hasJoined, type Machine } from '../../lifecycle/machine.ts';
@@ -9,8 +10,20 @@ import { sendDeadLetters } from '../dead-letters.ts';
 import type { Runtime } from '../runtime.ts';
 import { updateControls } from './controls.ts';
 
-/** Counts the failure of a joined Machine before it happens. Returns why it may not, if too many have. */
-export async function askBrake(
+/** Counts the failure of a joined Machine before it happens. Returns why it may not, if too many have or it cannot be counted. */
+export function askBrake(
+  runtime: Runtime,
+  api: MachineApi,
+  machine: Machine,
+  cloud: CloudRecord,
+): Promise<Reason | undefined> {
+  return countFailure(runtime, api, machine, cloud).catch((error: unknown) => {
+    if (!isLastingRefusal(error)) throw error;
+    return reason(error.code, `The failure brake cannot keep count. ${error.message}`);
+  });
+}
+
+async function countFailure(
   runtime: Runtime,
   api: MachineApi,
   machine: Machine,

@@ -1,7 +1,6 @@
 import { TransientError } from '../../errors/errors.ts';
 import { Conflict } from '../../kubernetes/client.ts';
 import type { Lease } from '../../kubernetes/lease.ts';
-import { retryOnConflict } from '../../kubernetes/retry-on-conflict.ts';
 import { Controls, CONTROLS_VERSION, NO_CONTROLS } from '../../lifecycle/controls.ts';
 import { parseJson, same } from '../../text/json.ts';
 import { readVersioned } from '../../text/stored-format.ts';
@@ -10,6 +9,8 @@ import type { Runtime } from '../runtime.ts';
 // A Lease, because machineq may write those anyway, and nothing else of its needs a wider right.
 export const CONTROLS_LEASE = 'machineq-controls';
 export const CONTROLS_ANNOTATION = 'machineq.io/controls';
+/** Deleting a namespace deletes its Leases along with its Machines, which would lift a freeze just when it matters. */
+const FREEZE_FINALIZER = 'machineq.io/freeze';
 
 export async function readControls({ leases }: Pick<Runtime, 'leases'>, namespace: string): Promise<Controls> {
   return controlsIn(await leases.read({ namespace, name: CONTROLS_LEASE }));
@@ -22,14 +23,19 @@ export function updateControls(
   change: (controls: Controls) => Controls | Promise<Controls>,
 ): Promise<Controls> {
   const ref = { namespace, name: CONTROLS_LEASE };
-  return retryOnConflict(async () => {
-    const lease = await leases.read(ref);
+  return leases.change(ref, async (lease) => {
     const before = controlsIn(lease);
     const after = await change(before);
+    if (same(before, after)) return after;
     const annotations = { [CONTROLS_ANNOTATION]: JSON.stringify(after) };
-    if (!same(before, after) && !(await leases.write(ref, lease, '', 1, annotations))) throw new Conflict();
+    if (!(await leases.write(ref, lease, '', 1, annotations, finalizersFor(after, lease)))) throw new Conflict();
     return after;
-  }, `Lease ${namespace}/${CONTROLS_LEASE}`);
+  });
+}
+
+function finalizersFor({ freezes, released }: Controls, lease: Lease | undefined): string[] {
+  const others = lease?.metadata.finalizers?.filter((name) => name !== FREEZE_FINALIZER) ?? [];
+  return freezes.length > 0 && !released ? [...others, FREEZE_FINALIZER] : others;
 }
 
 function controlsIn(lease: Lease | undefined): Controls {

@@ -1,3 +1,4 @@
+import { isLastingRefusal } from '../../kubernetes/client.ts';
 import { KubeObject } from '../../kubernetes/objects.ts';
 import { cloudLabel } from '../../lifecycle/controls.ts';
 import type { DeadLetter } from '../../lifecycle/dead-letter.ts';
@@ -30,12 +31,16 @@ export async function oncePerOutage(
       object && currentRecord(its.read(object, NOTHING_RELATED).machine)?.notified?.includes(speaker.letter),
     );
   };
-  const { outages } = await updateControls(runtime, namespace, async (controls) => {
+  const stored = await updateControls(runtime, namespace, async (controls) => {
     const speaker = controls.outages[key];
     if (speaker && (speaker.letter === letter.id || (await stillHeldUp(speaker)))) return controls;
     return { ...controls, outages: { ...controls.outages, [key]: { api, name, letter: letter.id } } };
+  }).catch((error: unknown) => {
+    if (!isLastingRefusal(error)) throw error;
   });
-  if (outages[key]?.letter !== letter.id) return undefined;
+  // Where the Machines cannot agree on one letter, as in a namespace that is being deleted, each sends its own.
+  if (!stored) return letter;
+  if (stored.outages[key]?.letter !== letter.id) return undefined;
   const message = `${letter.cause.message} Other Machines that meet this on the same cloud send no letter of their own.`;
   return { ...letter, cause: { ...letter.cause, message } };
 }
