@@ -258,17 +258,11 @@ export function refusal({ status, headers, body }: HttpResponse, verb: string, t
   return new TransientError('ClusterUnavailable', message, { retryAfterMs, mayTakeEffect: true });
 }
 
-/** For a write that was answered with success, by an object that does not show it. */
-export function notStored(what: string): TransientError {
-  const message = `The cluster accepted a write but did not store ${what}. Look for a mutating admission webhook.`;
-  return new TransientError('ClusterRejected', message);
-}
-
 /** The cluster answered, and would answer the same again. Unlike in an outage, other writes may well succeed. */
 export function isLastingRefusal(error: unknown): error is TransientError {
   return (
     error instanceof NotAdmitted ||
-    (error instanceof TransientError && ['ClusterRejected', 'ClusterForbidden'].includes(error.code))
+    (error instanceof TransientError && ['ClusterRejected', 'ClusterForbidden', 'WriteNotStored'].includes(error.code))
   );
 }
 

@@ -1,7 +1,8 @@
 import type { V1LeaseSpec } from '@kubernetes/client-node';
 import * as z from 'zod';
+import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
-import { Conflict, type KubeClient, notStored, type Wire } from './client.ts';
+import { Conflict, type KubeClient, type Wire } from './client.ts';
 import { LEASES, Metadata } from './objects.ts';
 import { retryOnConflict } from './retry-on-conflict.ts';
 
@@ -102,7 +103,10 @@ export class Leases {
     const isWhole =
       (stored.spec.holderIdentity ?? '') === holder &&
       Object.entries(annotations ?? {}).every(([key, value]) => stored.metadata.annotations?.[key] === value);
-    if (!isWhole) throw notStored(`the change to Lease ${ref.namespace}/${ref.name}`);
-    return true;
+    if (isWhole) return true;
+    throw new TransientError(
+      'WriteNotStored',
+      `The cluster accepts writes, but drops or changes those to Lease ${ref.namespace}/${ref.name}.`,
+    );
   }
 }

@@ -1,4 +1,4 @@
-import { notStored } from '../kubernetes/client.ts';
+import { isLastingRefusal } from '../kubernetes/client.ts';
 import { OWN_CONDITION_TYPES } from '../lifecycle/conditions.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine, RELEASED_ANNOTATION, serverIdOf } from '../lifecycle/machine.ts';
@@ -164,9 +164,13 @@ async function markAll(
     const now = runtime.clock.now();
     const refusal = refusalOf(store.machine, now);
     if (refusal) return refusal;
-    await annotate(store, timestamp(now), {});
-    const isStored = store.machine.released && (!store.record || store.record.search);
-    return isStored ? undefined : { machine: refText(store.machine.ref), why: notStored('its release').message };
+    try {
+      await annotate(store, timestamp(now), {});
+      return undefined;
+    } catch (error) {
+      if (isLastingRefusal(error)) return { machine: refText(store.machine.ref), why: error.message };
+      throw error;
+    }
   };
   const answers = await forEachOf(
     fresh,
@@ -181,7 +185,6 @@ async function markAll(
 function unmark(runtime: Runtime, member: Member): Promise<void> {
   return changeMachine(runtime, member, async (store) => {
     if (store.machine.released) await annotate(store, null, { notBefore: runtime.clock.now() });
-    if (store.machine.released) throw notStored(`the end of the release of Machine ${refText(store.machine.ref)}`);
   });
 }
 
@@ -202,10 +205,7 @@ async function withdraw(store: MachineStore, uninstall: boolean): Promise<void> 
   const conditions = conditionsOf(store.view.object);
   const others = conditions.filter(({ type }) => ![...OWN_CONDITION_TYPES, STORED_CONDITION].includes(type));
   if (others.length < conditions.length) await store.patch({ status: { conditions: others } }, 'status');
-  if (!uninstall) return;
-  if (store.machine.hasFinalizer) await store.removeFinalizer();
-  if (store.machine.hasFinalizer)
-    throw notStored(`the removal of the finalizer of Machine ${refText(store.machine.ref)}`);
+  if (uninstall && store.machine.hasFinalizer) await store.removeFinalizer();
 }
 
 async function unprotectSecrets(runtime: Runtime, members: readonly Member[]): Promise<void> {

@@ -1,11 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { RELEASED_ANNOTATION } from '../../shared/lifecycle/machine.ts';
+import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
+import { openMailbox } from '../../shared/operations/dead-letters/list.ts';
+import { carryOutRedrive, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
 import { proposeFreeze, proposeUnfreeze } from '../../shared/operations/freeze.ts';
 import { proposeRelease, proposeTakeBack } from '../../shared/operations/release.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { CONTROLS_ANNOTATION, CONTROLS_LEASE } from '../../shared/reconcile/safety/controls.ts';
 import { sampleMachine } from '../../shared/simulator/samples.ts';
 import { CLOUD, NOTHING, NS, World } from '../support/world.ts';
-import { carryOut, lose } from './support.ts';
+import { carryOut, lose, operate } from './support.ts';
 
 const freeze = (world: World, options = {}) => carryOut(world, (runtime) => proposeFreeze(runtime, {}), options);
 const release = (world: World, typed: string[], options = {}) =>
@@ -85,7 +89,7 @@ describe('a namespace that is being deleted', () => {
 });
 
 describe('a webhook that quietly undoes a write', () => {
-  const NOT_STORED = /did not store/;
+  const NOT_STORED = /drops or changes/;
 
   test('fails freeze and the release of a namespace', async () => {
     const world = await World.running();
@@ -109,6 +113,18 @@ describe('a webhook that quietly undoes a write', () => {
       refused: [{ machine: `${NS}/worker-2`, why: expect.stringMatching(NOT_STORED) }],
     });
     expect(world.machine('worker-1').metadata.annotations).not.toHaveProperty([RELEASED_ANNOTATION]);
+  });
+
+  test('fails a redrive, which keeps the letter', async () => {
+    const world = new World();
+    world.apply('worker-1', { flavor: 'none' });
+    await world.until('a letter', () => world.letters().length);
+    await world.runFor({ seconds: 5 });
+    pin(world, RECORD_ANNOTATION);
+    const redrive = async (runtime: Runtime) =>
+      carryOutRedrive(runtime, await planRedrive(runtime, await openMailbox(runtime), ['worker-1']));
+    await expect(operate(world, redrive)).rejects.toThrow(NOT_STORED);
+    expect(world.letters()).toHaveLength(1);
   });
 
   test('fails release --undo', async () => {
