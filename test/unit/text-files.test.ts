@@ -5,7 +5,7 @@ import { readCloudsYaml } from '../../shared/openstack/clouds-yaml.ts';
 import { readManifests } from '../../shared/operations/validate/manifests.ts';
 import { sampleMachine } from '../../shared/simulator/samples.ts';
 import { decodeText } from '../../shared/text/decode.ts';
-import type { Loose } from '../support/world.ts';
+import { CLOUD, type Loose, NS, World } from '../support/world.ts';
 
 const MARKED: [string, (text: string) => Buffer][] = [
   ['UTF-8', (text) => Buffer.from(`\ufeff${text}`)],
@@ -59,4 +59,15 @@ test.each([
 ])('a clouds.yaml pasted from a web page is refused by cause: %j', (text, cause) => {
   expect(() => login(Buffer.from(text))).toThrow(cause);
   expect(() => login(Buffer.from(text))).not.toThrow('hunter2');
+});
+
+test.each(MARKED)("a Secret's CA bundle may be in %s", async (_name, save) => {
+  const world = new World();
+  world.cluster.patch('secrets', NS, 'openstack-cloud-credentials', {
+    data: { cacert: save('bundle\r\n').toString('base64') },
+  });
+  world.apply('worker-1');
+  await world.reach('worker-1', 'Provisioned');
+  const toCloud = world.network.calls.filter(({ request }) => request.url.startsWith(CLOUD));
+  expect(new Set(toCloud.map(({ request }) => request.tls?.ca))).toEqual(new Set(['bundle']));
 });
