@@ -103,7 +103,7 @@ test('before a switch-over, what would be refused is named, and alike objects ar
   world.cluster.create(sampleSecret('ct', { userData: 'x', postprocessor: 'ct' }));
   world.cluster.create(sampleSecret('loop', { userData: '{{ range .X }}' }));
   world.cluster.create(machineSet(0, { userDataSecret: { name: 'ct' } }));
-  world.cluster.create(machineSet(0, { flavor: 3 }, 'broken'));
+  world.cluster.create(machineSet(0, { flavor: [3] }, 'broken'));
   for (const name of ['a', 'b']) {
     world.apply(name, { userDataSecret: { name: 'loop' } });
     world.patch(name, { spec: { providerID: `openstack:///${name}` } });
