@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
 import { silentLog } from '../shared/platform/log.ts';
 import { UserError } from '../shared/platform/user-error.ts';
+import { patientRuntime } from '../shared/reconcile/runtime.ts';
 import { EXIT } from './exit-codes.ts';
 import { type Opened, openRuntime } from './open-runtime.ts';
 import { type ClusterOptions, type PolicyOptions, withClusterOptions } from './options.ts';
@@ -99,7 +100,7 @@ export async function operate(
   const opened = await openRuntime(options, silentLog, { createQueue: false, onlyReads });
   const dialogue = new Dialogue(options);
   try {
-    await work(opened, dialogue);
+    await work({ ...opened, runtime: patientRuntime(opened.runtime) }, dialogue);
   } finally {
     dialogue.progress();
     await opened.close();

@@ -6,7 +6,7 @@ import { systemClock } from '../shared/platform/clock.ts';
 import { allFinished } from '../shared/platform/concurrency.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { QUEUE_NAMES } from '../shared/queue/queues.ts';
-import type { Runtime } from '../shared/reconcile/runtime.ts';
+import { patientRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
 import { createLog, type LogOptions } from './logging.ts';
 import { type Opened, openRuntime } from './open-runtime.ts';
 import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts';
@@ -34,7 +34,7 @@ export async function serve(options: ServeOptions, service: Service): Promise<vo
     opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads });
     const { runtime, server } = opened;
     const queuePlace = service.onlyReads ? { observing: true } : opened.queuePlace;
-    await checkAccess(opened, service);
+    await checkAccess({ ...opened, runtime: patientRuntime(runtime) }, service);
     if (monitoring) runtime.queues = monitoring.metrics.watch(runtime.queues, { depths: service.readsQueues });
     log.info({ server, namespace: runtime.namespace ?? '(all)', ...queuePlace, metrics: monitoring?.url }, 'started');
     await service.work(runtime, signal);

@@ -8,6 +8,7 @@ import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom as random } from '../../shared/platform/random.ts';
 import { SqsQueues } from '../../shared/queue/sqs.ts';
 import { createRuntime, type Runtime, type RuntimeOptions } from '../../shared/reconcile/runtime.ts';
+import { decodeText } from '../../shared/text/decode.ts';
 import { CloudWatchMeter } from './cloudwatch-meter.ts';
 import { eksAccess } from './eks-access.ts';
 import { SecretAccess } from './secret-access.ts';
@@ -47,7 +48,7 @@ function reachCluster(
   const client = new SecretsManagerClient({ requestHandler, region: cluster.region });
   const read = async (): Promise<string | undefined> => {
     const { SecretString, SecretBinary } = await client.send(new GetSecretValueCommand({ SecretId: cluster.id }));
-    return SecretString ?? (SecretBinary && Buffer.from(SecretBinary).toString());
+    return SecretString ?? (SecretBinary && decodeText(SecretBinary));
   };
   const secret = new SecretAccess({ secretId: cluster.id, read, clock, log });
   return { transport: secret.watching(transport), cluster: secret.access };

@@ -1,10 +1,10 @@
-import type { ClusterAccess } from '../../shared/kubernetes/client.ts';
+import type { ClusterAccess, ClusterEndpoint } from '../../shared/kubernetes/client.ts';
 import { type Clock, MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { type HttpRequest, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { messageOf } from '../../shared/text/plain.ts';
-import { type ClusterEndpoint, readEmbeddedKubeconfig } from './embedded-kubeconfig.ts';
+import { readEmbeddedKubeconfig } from './embedded-kubeconfig.ts';
 
 const REREAD_MS = 5 * MINUTE;
 /** Each read is paid for, and a cluster that is down fails every request. */

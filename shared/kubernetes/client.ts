@@ -1,15 +1,20 @@
 import type { V1DeleteOptions } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
-import { SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../platform/transport.ts';
 import { parseJson } from '../text/json.ts';
 import { messageOf, plain } from '../text/plain.ts';
 import { firstIssue } from '../text/schema-errors.ts';
 import { isObjectName, KubeObject, pathOf, type Target } from './objects.ts';
 
+export interface ClusterEndpoint extends Pick<HttpRequest, 'headers' | 'repeatedHeaders' | 'tls' | 'proxy' | 'gzip'> {
+  server: string;
+  /** Called when the cluster answers 401 to these credentials, so that the next ones may be new. */
+  refused?: () => void;
+}
 /** Asked for each request, so that tokens and certificates may rotate. */
-export type ClusterAccess = () => Promise<{ server: string } & Pick<HttpRequest, 'headers' | 'tls' | 'proxy'>>;
+export type ClusterAccess = () => Promise<ClusterEndpoint>;
 export type Query = Record<string, string | undefined>;
 
 /** A model of `@kubernetes/client-node` as JSON, where a time is text. */
@@ -26,6 +31,9 @@ export class Expired extends Error {}
 
 const TIMEOUT_MS = 15 * SECOND;
 const PAGE_SIZE = 250;
+/** As in client-go. */
+const MAX_RETRIES = 10;
+const PATIENCE_MS = MINUTE;
 
 const Status = z.object({
   kind: z.literal('Status'),
@@ -55,11 +63,13 @@ export class KubeClient {
   private readonly transport: Transport;
   private readonly access: ClusterAccess;
   private readonly onOlderVersion: Set<string>;
+  private readonly waitOn?: Clock;
 
-  constructor(transport: Transport, access: ClusterAccess, onOlderVersion = new Set<string>()) {
+  constructor(transport: Transport, access: ClusterAccess, onOlderVersion = new Set<string>(), waitOn?: Clock) {
     this.transport = transport;
     this.access = access;
     this.onOlderVersion = onOlderVersion;
+    this.waitOn = waitOn;
   }
 
   /** The same client, whose calls end when `signal` aborts. */
@@ -68,7 +78,12 @@ export class KubeClient {
       send: (request) => this.transport.send({ ...request, signal }),
       stream: (request) => this.transport.stream({ signal, ...request }),
     };
-    return new KubeClient(transport, this.access, this.onOlderVersion);
+    return new KubeClient(transport, this.access, this.onOlderVersion, this.waitOn);
+  }
+
+  /** The same client, which waits and asks again when the API server is busy. Not for steps: they have the queue. */
+  patient(clock: Clock): KubeClient {
+    return new KubeClient(this.transport, this.access, this.onOlderVersion, clock);
   }
 
   /** Undefined only when the API server itself says that there is no such object. */
@@ -132,10 +147,12 @@ export class KubeClient {
 
   async *watch(target: Target, query: Query, seconds: number, signal: AbortSignal): AsyncGenerator<WatchEvent> {
     const watching = { ...query, watch: 'true', allowWatchBookmarks: 'true', timeoutSeconds: `${seconds}` };
-    const request = await this.request('GET', this.served(target), { query: watching });
+    const endpoint = await this.endpoint();
+    const request = requestTo(endpoint, 'GET', this.served(target), { query: watching });
     try {
       // The server ends a healthy watch on time, so one that outlives this has died without a word.
       const { status, lines } = await this.transport.stream({ ...request, timeoutMs: (seconds + 10) * SECOND, signal });
+      if (status === 401) endpoint.refused?.();
       for await (const line of lines) {
         if (status !== 200)
           throw status === 410 ? new Expired() : refusal({ status, headers: {}, body: line }, 'watch', target);
@@ -152,29 +169,47 @@ export class KubeClient {
 
   /** For calls whose refusals mean something particular, such as an eviction. */
   async send(method: HttpRequest['method'], target: Target, content: Content = {}): Promise<HttpResponse> {
-    const response = await this.sendOnce(method, target, content);
+    const response = await this.sendToVersion(method, target, content);
     if (!target.olderVersion || response.status !== 404 || isNotFound(response)) return response;
     // An upgrade can change which version is served while we run.
     const key = kindKey(target);
     const usedOlder = response.version === target.olderVersion;
-    const other = await this.sendOnce(method, target, content, !usedOlder);
+    const other = await this.sendToVersion(method, target, content, !usedOlder);
     if (other.status !== 404 || isNotFound(other)) this.onOlderVersion[usedOlder ? 'delete' : 'add'](key);
     return other;
   }
 
-  private async sendOnce(
+  private async sendToVersion(
     method: HttpRequest['method'],
     target: Target,
     content: Content,
     older?: boolean,
   ): Promise<HttpResponse & { version: string }> {
     const served = this.served(target, older);
-    const request = await this.request(method, served, content);
-    try {
-      return { ...(await this.transport.send(request)), version: served.apiVersion };
-    } catch (error) {
-      throw error instanceof NoAnswer ? unreachable(request, error) : error;
+    for (let retries = 0, waitedMs = 0; ; retries++) {
+      const response = await this.sendSignedIn(method, served, content);
+      const pauseMs = pauseAskedFor(response, method, target);
+      if (!this.waitOn || pauseMs === undefined || retries === MAX_RETRIES || (waitedMs += pauseMs) > PATIENCE_MS)
+        return { ...response, version: served.apiVersion };
+      await this.waitOn.sleep(pauseMs);
     }
+  }
+
+  /** A 401 changed nothing, so the request is sent once more if new credentials can be had. */
+  private async sendSignedIn(method: HttpRequest['method'], target: Target, content: Content): Promise<HttpResponse> {
+    const sendTo = (endpoint: ClusterEndpoint): Promise<HttpResponse> => {
+      const request = requestTo(endpoint, method, target, content);
+      return this.transport.send(request).catch((error: unknown) => {
+        throw error instanceof NoAnswer ? unreachable(request, error) : error;
+      });
+    };
+    const used = await this.endpoint();
+    const response = await sendTo(used);
+    if (response.status !== 401 || !used.refused) return response;
+    used.refused();
+    const renewed = await this.endpoint();
+    const same = renewed.headers.authorization === used.headers.authorization && renewed.tls?.cert === used.tls?.cert;
+    return same ? response : sendTo(renewed);
   }
 
   private served(
@@ -184,23 +219,42 @@ export class KubeClient {
     return older && target.olderVersion ? { ...target, apiVersion: target.olderVersion } : target;
   }
 
-  private async request(method: HttpRequest['method'], target: Target, { query, body }: Content): Promise<HttpRequest> {
-    const { server, headers, tls, proxy } = await this.access().catch((error: unknown) => {
+  private endpoint(): Promise<ClusterEndpoint> {
+    return this.access().catch((error: unknown) => {
       throw new TransientError('ClusterUnavailable', `Cannot get credentials for the cluster: ${messageOf(error)}`);
     });
-    const pairs = Object.entries(query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined);
-    const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
-    const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
-    return {
-      method,
-      url: server.replace(/\/+$/, '') + pathOf(target) + search,
-      headers: { ...headers, accept: 'application/json', 'content-type': type, 'user-agent': 'machineq' },
-      body: body === undefined ? undefined : JSON.stringify(body),
-      timeoutMs: TIMEOUT_MS,
-      tls,
-      proxy,
-    };
   }
+}
+
+function requestTo(
+  { server, headers, repeatedHeaders, tls, proxy, gzip = true }: ClusterEndpoint,
+  method: HttpRequest['method'],
+  target: Target,
+  { query, body }: Content,
+): HttpRequest {
+  const pairs = Object.entries(query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined);
+  const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
+  const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+  return {
+    method,
+    url: server.replace(/\/+$/, '') + pathOf(target) + search,
+    headers: { ...headers, accept: 'application/json', 'content-type': type, 'user-agent': 'machineq' },
+    body: body === undefined ? undefined : JSON.stringify(body),
+    timeoutMs: TIMEOUT_MS,
+    repeatedHeaders,
+    tls,
+    proxy,
+    gzip,
+  };
+}
+
+/** Undefined unless it is safe, and of use, to send the same request again. */
+function pauseAskedFor({ status, headers }: HttpResponse, method: string, target: Target): number | undefined {
+  const askedMs = /^\d+$/.test(headers['retry-after'] ?? '') ? Number(headers['retry-after']) * SECOND : undefined;
+  // An eviction's 429 is a disruption budget's answer, which the drain must hear.
+  if (status === 429) return target.subresource === 'eviction' ? undefined : (askedMs ?? SECOND);
+  // After a 5xx, a write may have taken effect.
+  return status >= 500 && method === 'GET' ? askedMs : undefined;
 }
 
 function kindKey({ apiVersion, plural }: Target): string {

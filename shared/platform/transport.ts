@@ -14,7 +14,11 @@ export interface HttpRequest {
   url: string;
   /** Names are lower case. */
   headers: Record<string, string>;
+  /** Headers that are sent once for each value. */
+  repeatedHeaders?: Record<string, string[]>;
   body?: string;
+  /** Lets `send` ask for a compressed answer. The caller gets it unpacked. */
+  gzip?: boolean;
   /** Covers the whole exchange, a stream's too. */
   timeoutMs: number;
   signal?: AbortSignal;

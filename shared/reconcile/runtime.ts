@@ -68,3 +68,9 @@ export function runtimeUntil(runtime: Runtime, signal: AbortSignal): Runtime {
   const queues = withSend(runtime.queues, (messages) => runtime.queues.send(messages, signal));
   return { ...runtime, signal, kube, leases: new Leases(kube, runtime.clock), queues };
 }
+
+/** The runtime of a command, which has no queue to try again for it when the API server is busy. */
+export function patientRuntime(runtime: Runtime): Runtime {
+  const kube = runtime.kube.patient(runtime.clock);
+  return { ...runtime, kube, leases: new Leases(kube, runtime.clock) };
+}

@@ -48,8 +48,8 @@ describe('a kubeconfig in a secret', () => {
   }
 
   test.each([
-    kubeconfig({ token: 't' }, { 'certificate-authority-data': btoa('CA'), 'tls-server-name': 'api' }),
-    kubeconfig({ 'client-certificate-data': btoa('CERT'), 'client-key-data': btoa('KEY') }),
+    kubeconfig({ token: 't' }, { 'certificate-authority-data': btoa(CERTIFICATE_TEXT), 'tls-server-name': 'api' }),
+    kubeconfig({ 'client-certificate-data': btoa(CERTIFICATE_TEXT), 'client-key-data': btoa('-----BEGIN KEY-----') }),
     kubeconfig({ token: 't' }, { 'insecure-skip-tls-verify': true, 'proxy-url': 'http://proxy.test:3128' }),
   ])('kubeconfig %# means what it means to the commands', async (text) => {
     const { tls, ...rest } = await parseKubeconfig(text, 'sample').access();
