@@ -8,7 +8,7 @@ import type { HttpRequest, HttpResponse, TlsOptions } from '../../../shared/plat
 import { type Fault, type FaultRule, FaultRules } from '../../../shared/simulator/fault-rules.ts';
 
 const HOST = '127.0.0.1';
-const PER_HOP = new Set(['host', 'connection', 'keep-alive', 'content-length', 'transfer-encoding']);
+const PER_HOP = new Set(['accept-encoding', 'host', 'connection', 'keep-alive', 'content-length', 'transfer-encoding']);
 
 export interface ProxiedCall {
   /** "kubernetes", or a type from the catalog, such as "compute". */
