@@ -13,7 +13,8 @@ export function authProvider(
     const config = new (await import('@kubernetes/client-node')).KubeConfig();
     config.loadFromClusterAndUser(
       { name: 'unused', server: 'https://unused', skipTLSVerify: false },
-      { name: 'user', authProvider: { config: {}, ...provider } },
+      // The library's OIDC renewal always throws, in words that say nothing of an expired token.
+      { name: 'user', authProvider: { ...provider, config: { ...provider.config, 'refresh-token': undefined } } },
     );
     return config;
   };
@@ -21,7 +22,10 @@ export function authProvider(
     const options: RequestOptions = {};
     await (await (loaded ??= load())).applyToHTTPSOptions(options);
     const authorization = (options.headers as Record<string, string> | undefined)?.Authorization;
-    if (!authorization) throw new Error(`the auth-provider ${quoted(provider.name)} has no valid token.`);
+    if (!authorization)
+      throw new Error(
+        `the auth-provider ${quoted(provider.name)} has no valid token. Log in again, or use an exec plugin.`,
+      );
     return { ...endpoint, headers: { ...endpoint.headers, authorization } };
   };
 }

@@ -15,6 +15,12 @@ test("an auth-provider's unexpired OIDC token is sent", async () => {
   expect((await accessOf(user)()).headers.authorization).toBe(`Bearer ${jwt}`);
 });
 
+test('an expired OIDC token is named as the cause', async () => {
+  const jwt = ['{}', '{"exp":1}', ''].map((part) => Buffer.from(part).toString('base64url')).join('.');
+  const config = { 'id-token': jwt, 'client-id': 'a', 'refresh-token': 'b', 'idp-issuer-url': 'unused' };
+  await expect(accessOf({ 'auth-provider': { name: 'oidc', config } })()).rejects.toThrow('has no valid token');
+});
+
 test.each([
   ['larger than 64 MiB', Buffer.concat(Array(65).fill(gzipSync(Buffer.alloc(2 ** 20))))],
   ['not valid gzip', gzipSync('"cut short"').subarray(0, 15)],
