@@ -91,9 +91,12 @@ export function builtInKindsContract({ api, namespace, core, budgets, leases, na
       desiredHealthy: 1,
       expectedPods: 2,
     };
+    // What a real disruption controller writes too. It may first write an outdated count, so the eviction is repeated.
     await api.ok('PATCH', `${budgets}/web/status`, { status });
 
-    expect(await evict('a')).toMatchObject({ status: 201, body: { kind: 'Status', status: 'Success' } });
+    await expect.poll(() => evict('a')).toMatchObject({ status: 201, body: { kind: 'Status', status: 'Success' } });
+    expect((await api.ok('GET', `${budgets}/web`)).status.disruptionsAllowed).toBe(0);
+    await api.ok('PATCH', `${budgets}/web/status`, { status: { currentHealthy: 1 } });
     expect(await evict('b')).toMatchObject(
       failure(429, 'TooManyRequests', {
         message: "Cannot evict pod as it would violate the pod's disruption budget.",
@@ -101,7 +104,7 @@ export function builtInKindsContract({ api, namespace, core, budgets, leases, na
           causes: [
             {
               reason: 'DisruptionBudget',
-              message: 'The disruption budget web needs 1 healthy pods and has 2 currently',
+              message: 'The disruption budget web needs 1 healthy pods and has 1 currently',
             },
           ],
         },
@@ -110,6 +113,24 @@ export function builtInKindsContract({ api, namespace, core, budgets, leases, na
     await api.ok('PATCH', `${core}/pods/b/status`, { status: { phase: 'Succeeded' } });
     expect((await evict('b')).status).toBe(201);
     expect(await evict('b')).toMatchObject(failure(404, 'NotFound'));
+  });
+
+  test('a namespace that is being deleted takes no new object and no eviction', async () => {
+    const doomed = `${core}-doomed`;
+    await api.ok('POST', '/api/v1/namespaces', { metadata: { name: `${namespace}-doomed` } });
+    const pod = (name: string) => ({
+      metadata: { name },
+      spec: { nodeName: 'any', containers: [{ name: 'main', image: 'none' }] },
+    });
+    await api.ok('POST', `${doomed}/pods`, pod('a'));
+    expect(await api.ok('DELETE', doomed)).toMatchObject({ status: { phase: 'Terminating' } });
+
+    const refused = failure(403, 'Forbidden', { details: { causes: [{ reason: 'NamespaceTerminating' }] } });
+    const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name: 'a' } };
+    // A real server checks against a cache of the namespaces.
+    await expect.poll(() => api.call('POST', `${doomed}/pods/a/eviction`, eviction)).toMatchObject(refused);
+    expect(await api.call('POST', `${doomed}/pods`, pod('b'))).toMatchObject(refused);
+    await api.ok('DELETE', `${doomed}/pods/a`, { gracePeriodSeconds: 0 });
   });
 
   test('an evicted pod stays until its kubelet deletes it', async () => {

@@ -30,11 +30,7 @@ export function scratchNamespace(server: ClusterUnderTest) {
       }
     }
   });
-  afterAll(async () => {
-    await api.ok('DELETE', core);
-    // A bare API server has no controller to finish a namespace's deletion.
-    await api.call('PUT', `${core}/finalize`, { metadata: { name: namespace }, spec: { finalizers: [] } });
-  });
+  afterAll(() => api.ok('DELETE', core));
 
   return { api, namespace, machines, core, budgets, leases, names, pass: (ms: number) => server.pass?.(ms) };
 }

@@ -6,6 +6,7 @@ import { rawApi } from '../contract/kubernetes-api.ts';
 import { labApiServer } from './crds.ts';
 import { kubectl } from './support/kubectl.ts';
 import { installAccount, printedManifests } from './support/manifests.ts';
+import { until } from './support/until.ts';
 
 const server = labApiServer();
 const api = rawApi(server);
@@ -21,9 +22,10 @@ beforeAll(async () => {
   }
 });
 afterAll(async () => {
-  for (const path of created.map((name) => `/api/v1/namespaces/${name}`)) {
-    await api.ok('PUT', `${path}/finalize`, { ...(await api.ok('DELETE', path)), spec: { finalizers: [] } });
-  }
+  const paths = created.map((name) => `/api/v1/namespaces/${name}`);
+  for (const path of paths) await api.ok('DELETE', path);
+  // Their names are fixed, so the next run needs them gone.
+  for (const path of paths) await until(`${path} is gone`, async () => (await api.call('GET', path)).status === 404);
   await server.transport.close();
 });
 

@@ -101,13 +101,9 @@ describe.concurrent('in place of the stock controller', () => {
       annotations: { 'machine.openshift.io/machine': `${namespace}/${worker.name}` },
     });
 
-    // The lab has no kubelet and no controller manager, so the test writes what they would.
+    // The lab has no kubelet, so the test writes what it would.
     const pod = `/api/v1/namespaces/${namespace}/pods`;
     const budget = `/apis/policy/v1/namespaces/${namespace}/poddisruptionbudgets`;
-    const allow = (disruptionsAllowed: number) =>
-      api.ok('PATCH', `${budget}/keep-db/status`, {
-        status: { observedGeneration: 1, disruptionsAllowed, currentHealthy: 1, desiredHealthy: 1, expectedPods: 1 },
-      });
     await api.ok('POST', pod, {
       metadata: { name: 'db-0', labels: { app: 'db' } },
       spec: { nodeName: worker.name, serviceAccountName: 'machineq', containers: [{ name: 'db', image: 'db' }] },
@@ -119,13 +115,13 @@ describe.concurrent('in place of the stock controller', () => {
       metadata: { name: 'keep-db' },
       spec: { minAvailable: 1, selector: { matchLabels: { app: 'db' } } },
     });
-    await allow(0);
+    await site.until('the budget is counted', async () => (await site.find(`${budget}/keep-db`)).status.currentHealthy);
 
     await worker.delete();
     expect((await worker.heldBy('DrainBlocked')).message).toMatch(/db-0.*keep-db/);
     expect((await worker.node()).spec.unschedulable).toBe(true);
 
-    await allow(1);
+    await api.ok('PATCH', `${budget}/keep-db`, { spec: { minAvailable: 0 } });
     await site.until('the pod is evicted', async () => (await site.find(`${pod}/db-0`)).metadata.deletionTimestamp);
     expect(await worker.server()).toMatchObject({ status: 'ACTIVE', 'OS-EXT-STS:task_state': null });
     await api.ok('DELETE', `${pod}/db-0?gracePeriodSeconds=0`);

@@ -21,6 +21,7 @@ import { writeControllerKubeconfig } from './controller-kubeconfig.ts';
 import { COMMAND, Controller } from './controller.ts';
 import type { LabCloud } from './lab-cloud.ts';
 import { cloudsYaml } from './lab.ts';
+import { deleteNamespace } from './namespaces.ts';
 import { until } from './until.ts';
 
 const UPSTREAM = join(import.meta.dirname, '../../../../shared/upstream');
@@ -179,16 +180,13 @@ export class ClusterApiSite {
     return until(what, look, { explain: () => this.controller?.tail() ?? '' });
   }
 
-  /** The custom objects go with their CRDs. */
   async close() {
     const { api, place } = this;
     await this.controller?.kill();
     for (const { metadata } of (await api.ok('GET', this.collectionOf(sampleInfraMachine(place, '')))).items)
       await api.ok('PATCH', this.pathOf(metadata.name), { metadata: { finalizers: null } });
     await this.uninstall?.();
-    const path = `/api/v1/namespaces/${place.namespace}`;
-    for (const plural of ['secrets', 'events']) await api.ok('DELETE', `${path}/${plural}`);
-    await api.ok('PUT', `${path}/finalize`, { ...(await api.ok('DELETE', path)), spec: { finalizers: [] } });
+    await deleteNamespace(api, place.namespace);
     await this.server.transport.close();
     rmSync(this.dir, { recursive: true, force: true });
   }

@@ -17,7 +17,8 @@ export async function writeControllerKubeconfig(
   manifestFlags: string[] = [],
 ) {
   const { origin, tls } = server;
-  const flags = ['--namespace', namespace, '--image', 'machineq', '--plain-kubernetes', ...manifestFlags];
+  const scope = manifestFlags.includes('-A') ? [] : ['--namespace', namespace];
+  const flags = [...scope, '--image', 'machineq', '--plain-kubernetes', ...manifestFlags];
   const { objects } = await printedManifests(flags);
   const { token, uninstall } = await installAccount(server, objects);
   const cluster = proxy

@@ -14,6 +14,7 @@ import { kubectl } from './kubectl.ts';
 import type { LabCloud, NOTHING } from './lab-cloud.ts';
 import { LabMachine } from './lab-machine.ts';
 import { cloudsYaml } from './lab.ts';
+import { deleteNamespace } from './namespaces.ts';
 import { type Patience, until } from './until.ts';
 
 /**
@@ -38,8 +39,11 @@ export class Site {
     this.cloud = cloud;
   }
 
-  /** Needs `installCrds` first. With `direct`, controllers reach the cluster and the cloud without the proxy. */
-  static async open(cloud: LabCloud, { direct = false } = {}) {
+  /**
+   * Needs `installCrds` first. With `direct`, controllers reach the cluster and the cloud without the proxy. With
+   * `clusterWide`, their account and rights lie outside the namespace.
+   */
+  static async open(cloud: LabCloud, { direct = false, clusterWide = false } = {}) {
     const site = new Site(cloud);
     const { namespace, api } = site;
     const proxy = direct ? undefined : site.proxy;
@@ -52,7 +56,14 @@ export class Site {
     for (const secret of sampleSecrets(stringify({ clouds: { openstack, appcred } }), namespace)) {
       await api.ok('POST', `/api/v1/namespaces/${namespace}/secrets`, secret);
     }
-    const { path, token, uninstall } = await writeControllerKubeconfig(site.dir, site.apiServer, namespace, proxy);
+    const flags = clusterWide ? ['-A', '--install-namespace', 'default', '--name', namespace] : [];
+    const { path, token, uninstall } = await writeControllerKubeconfig(
+      site.dir,
+      site.apiServer,
+      namespace,
+      proxy,
+      flags,
+    );
     site.kubeconfig = path;
     site.uninstall = uninstall;
     site.credentials.add(token);
@@ -162,10 +173,8 @@ export class Site {
       await api.call('DELETE', `/api/v1/nodes/${metadata.name}`);
     }
     await this.uninstall?.();
-    // The lab has no controller manager to empty a namespace and let it go.
-    const path = `/api/v1/namespaces/${namespace}`;
-    for (const collection of [machinesPath, `${path}/secrets`, `${path}/events`]) await api.ok('DELETE', collection);
-    await api.ok('PUT', `${path}/finalize`, { ...(await api.ok('DELETE', path)), spec: { finalizers: [] } });
+    await api.ok('DELETE', machinesPath);
+    await deleteNamespace(api, namespace);
     await this.apiServer.transport.close();
     rmSync(this.dir, { recursive: true, force: true });
   }
