@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
-import type { Policy } from '../shared/lifecycle/policy.ts';
+import { type Policy, SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, type ApiChoice, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import type { Feature } from '../shared/machines/permissions.ts';
 import { SECOND } from '../shared/platform/clock.ts';
@@ -102,6 +102,7 @@ export interface PolicyOptions {
   takeOver?: boolean;
   linkNodes?: boolean;
   protectSecrets?: boolean;
+  softDelete?: Policy['softDelete'];
   /** Only where steps run. */
   maxCloudCalls?: number;
 }
@@ -127,6 +128,12 @@ export function withPolicyOptions(command: Command): Command {
       '--drain-deadline <duration>',
       'delete a Machine whose Node is not drained after this long (default: never)',
       duration(SECOND),
+    )
+    .addOption(
+      new Option(
+        '--soft-delete <choice>',
+        'force out a server that the cloud soft-deletes, or keep it for Nova to reclaim (default: force)',
+      ).choices(SOFT_DELETE_CHOICES),
     )
     .option('-l, --selector <labels>', 'leave alone the Machines that do not match this label selector', notEmpty)
     .option('--take-over', "hold the stock controller's Lease, so that it idles")
@@ -154,6 +161,7 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
     takeOver: options.takeOver,
     linkNodes: options.linkNodes,
     protectSecrets: options.protectSecrets,
+    softDelete: options.softDelete,
     maxCloudCalls: options.maxCloudCalls,
   };
 }

@@ -3,6 +3,7 @@ import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../functions/lambda/settings.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
+import { SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { UserError } from '../shared/platform/user-error.ts';
@@ -75,6 +76,7 @@ const Props = properties({
   takeOver: flag,
   linkNodes: flag,
   protectSecrets: flag,
+  softDelete: z.enum(SOFT_DELETE_CHOICES, `must be one of ${SOFT_DELETE_CHOICES.join(', ')}`),
   logLevel: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`),
   inClusterForwarder: properties({
     // It becomes part of the keys of a trust policy, which CloudFormation cannot fill in.

@@ -49,6 +49,7 @@ const Context = z
     takeOver: flag,
     linkNodes: flag,
     protectSecrets: flag,
+    softDelete: text,
     logLevel: text,
     maxConcurrency: number,
     maxCloudCalls: number,

@@ -26,6 +26,7 @@ function settingsOf(props: MachineQProps): Settings {
       takeOver: props.takeOver,
       linkNodes: props.linkNodes,
       protectSecrets: props.protectSecrets,
+      softDelete: props.softDelete,
     },
   };
 }

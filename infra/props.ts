@@ -54,6 +54,8 @@ export interface MachineQProps {
   readonly linkNodes?: boolean;
   /** Keeps a finalizer on credentials Secrets until no Machine needs them. */
   readonly protectSecrets?: boolean;
+  /** Forces out a server that the cloud soft-deletes, or keeps it for Nova to reclaim. Default: `force`. */
+  readonly softDelete?: 'force' | 'keep';
   /** Default: `info`. */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 

@@ -1,15 +1,18 @@
-import { reason } from '../../shared/errors/reason.ts';
+import { reason, type Reason } from '../../shared/errors/reason.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import type { Remove } from '../../shared/inventory/teardown.ts';
-import { widened } from '../../shared/lifecycle/created-names.ts';
-import { act, again, type Decision, startOver, wait } from '../../shared/lifecycle/decision.ts';
+import { hasMadeTooMuch, widened, withMade } from '../../shared/lifecycle/created-names.ts';
+import { act, again, type Decision, retry, startOver, wait } from '../../shared/lifecycle/decision.ts';
 import { editedFields } from '../../shared/lifecycle/machine.ts';
+import type { Attempt, MachineRecord } from '../../shared/lifecycle/record.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { abandon, beginAttempt, portPointers, startBoot } from '../../shared/lifecycle/transitions.ts';
 import { waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+
+const MAX_NAMESAKES = 3;
 
 export interface CreateObservation {
   spec: ResolvedSpec;
@@ -52,7 +55,7 @@ export function decideCreate(
   const { now, policy } = situation;
   const record = beginAttempt(situation);
   const attemptId = record.attempt.id;
-  const existing = ofAttempt(inventory, attemptId);
+  const existing = ofAttempt(inventory, record);
   const ports = spec.ports.flatMap(({ name }) => firstNamed(existing.ports, name) ?? []);
   const volumes = spec.volumes.flatMap(({ name }) => firstNamed(existing.volumes, name) ?? []);
 
@@ -74,7 +77,9 @@ export function decideCreate(
   if (taken)
     return wait(record, reason('ResourceInUse', `Port ${taken.id} is bound to ${taken.deviceId}.`), 60 * SECOND);
 
-  if (!isPrepared(spec, existing)) {
+  if (!isPrepared(spec, existing, record)) {
+    const futile = whyNotCreate(record, inventory);
+    if (futile) return retry(record, futile);
     const createdNames = widened(record.createdNames, {
       ports: spec.ports.map(({ name }) => name),
       volumes: spec.volumes.map(({ name }) => name),
@@ -100,11 +105,27 @@ export function decideCreate(
 
   return {
     summary: 'Boot the server.',
-    record: startBoot({ ...situation, record }, { ports: portPointers(ports), volumeIds: volumes.map(({ id }) => id) }),
+    record: startBoot(
+      { ...situation, record: withMade(record, [...existing.trunks, ...inventory.floatingIps]) },
+      { ports: portPointers(ports), volumeIds: volumes.map(({ id }) => id) },
+    ),
     action: { kind: 'boot', spec, userData },
     // A cloud scan notices the end of the build long before this.
     outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: 60 * SECOND },
   };
+}
+
+/** No create is repeated without bound, whatever the cloud answers. */
+function whyNotCreate(record: MachineRecord, { namesakes }: Inventory): Reason | undefined {
+  if (hasMadeTooMuch(record)) {
+    const message = `The cloud has accepted ${Object.keys(record.attempt?.made ?? {}).length} creates for this Machine, and does not show what they made. No more are sent until a redrive.`;
+    return reason('NoProgress', message);
+  }
+  // On a cloud that drops marks, each create whose answer is lost leaves one of these.
+  const piled = namesakes.filter(({ name }) => namesakes.filter((one) => one.name === name).length >= MAX_NAMESAKES);
+  if (record.openUntil === undefined || piled.length === 0) return undefined;
+  const message = `Creates got no clear answer, and there are ${describe(piled)} with this Machine's names but no mark. No more are made while those exist.`;
+  return reason('OwnershipUnproven', message);
 }
 
 /** A create that took effect late can leave two of one name. Every delivery must pick the same. */
@@ -116,19 +137,27 @@ export function hasTags(resource: Resource, tags: readonly string[]): boolean {
   return tags.every((tag) => resource.tags.includes(tag));
 }
 
-function isPrepared(spec: ResolvedSpec, { ports, trunks, volumes, floatingIps }: Inventory): boolean {
+function isPrepared(
+  spec: ResolvedSpec,
+  { ports, trunks, volumes, floatingIps }: Inventory,
+  { attempt }: MachineRecord,
+): boolean {
   const portsReady = spec.ports.every(({ name, tags, trunk }, index) => {
     const port = firstNamed(ports, name);
-    if (!port || !hasTags(port, tags)) return false;
-    if (trunk && !trunks.some((found) => found.portId === port.id && hasTags(found, tags))) return false;
+    if (!port) return false;
+    // Tags are set once. A cloud that does not keep them would otherwise be asked for ever.
+    const tagged = (one: Resource): boolean => hasTags(one, tags) || !!attempt?.ports.some(({ id }) => id === port.id);
+    if (!tagged(port)) return false;
+    if (trunk && !trunks.some((found) => found.portId === port.id && tagged(found))) return false;
     return index > 0 || !spec.serverSpec.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
   });
   const groupReady = !spec.serverGroup || spec.serverGroup.id !== undefined;
   return portsReady && groupReady && spec.volumes.every(({ name }) => firstNamed(volumes, name));
 }
 
-function ofAttempt(inventory: Inventory, id: string): Inventory {
-  const matches = ({ stamp }: Resource): boolean => stamp?.attempt === id;
+function ofAttempt(inventory: Inventory, { attempt }: { attempt: Attempt }): Inventory {
+  const matches = ({ id, stamp }: Resource): boolean =>
+    stamp?.attempt === attempt.id || attempt.made?.[id] !== undefined;
   return {
     ...inventory,
     otherServers: inventory.otherServers.filter(matches),

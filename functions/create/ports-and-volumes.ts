@@ -2,11 +2,13 @@ import { BlockList, isIPv6 } from 'node:net';
 import { TerminalError, TransientError } from '../../shared/errors/errors.ts';
 import { reason } from '../../shared/errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory } from '../../shared/inventory/inventory.ts';
+import { withMade } from '../../shared/lifecycle/created-names.ts';
 import { stampedDescription, stampText } from '../../shared/lifecycle/marks.ts';
-import type { Owner } from '../../shared/lifecycle/record.ts';
+import type { MachineRecord, Owner } from '../../shared/lifecycle/record.ts';
+import { portsPrepared } from '../../shared/lifecycle/transitions.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
 import { hadNoEffect, isInvalidInput, OpenStackError } from '../../shared/openstack/faults.ts';
-import type { Port, Trunk } from '../../shared/openstack/resources.ts';
+import type { Port, Resource, Trunk, Volume } from '../../shared/openstack/resources.ts';
 import type { ResolvedPort, ResolvedVolume } from '../../shared/openstack/server-spec.ts';
 import { STAMP_METADATA_KEY } from '../../shared/openstack/storage.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
@@ -18,26 +20,34 @@ import { ensureServerGroup } from './server-group.ts';
 interface Preparation extends Prepare {
   cloud: Cloud;
   owner: Owner;
+  /** Notes what a create made, before anything else can go wrong. */
+  noted: <T extends Resource>(create: Promise<T>) => Promise<T>;
 }
 
 /** Makes whatever the boot still lacks. `made` is all that the boot needs, if it can follow at once. */
 export async function prepare(acting: Acting, action: Prepare): Promise<ActionResult & { made?: Inventory }> {
   const { runtime, machine, record } = acting;
   const cloud = await acting.cloud();
-  if (!(await ensureServerGroup(acting, cloud, action.spec))) {
+  const created: { id: string; kind: string }[] = [];
+  const amend = (latest: MachineRecord): MachineRecord => withMade(latest, created);
+  if (!(await ensureServerGroup(acting, cloud, action.spec, (id) => created.push({ id, kind: 'server-group' })))) {
     const cause = reason('DependencyNotReady', 'Another Machine is creating the server group.');
     return { outcome: { kind: 'wait', cause, ms: 2 * SECOND } };
   }
-  const results = await Promise.allSettled(startCreates({ ...action, cloud, owner: record.owner }));
+  const noted: Preparation['noted'] = (create) => create.then((resource) => (created.push(resource), resource));
+  const results = await Promise.allSettled(startCreates({ ...action, cloud, owner: record.owner, noted }));
   const errors = results.flatMap((result) => (result.status === 'rejected' ? [result.reason as unknown] : []));
   if (errors.some((error) => error instanceof OpenStackError && [400, 404].includes(error.status)))
     cloud.session.forgetLookups();
   if (errors.length > 0)
-    return { mayStillLand: !errors.every(hadNoEffect), outcome: outcomeOfError(runtime, machine, errors[0]) };
+    return { amend, mayStillLand: !errors.every(hadNoEffect), outcome: outcomeOfError(runtime, machine, errors[0]) };
 
-  const made = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
-  const [ports, trunks] = [made.filter((one) => one.kind === 'port'), made.filter((one) => one.kind === 'trunk')];
-  return { made: action.bootFollows ? { ...EMPTY_INVENTORY, ports, trunks } : undefined };
+  const ready = results.flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
+  const [ports, trunks] = [ready.filter((one) => one.kind === 'port'), ready.filter((one) => one.kind === 'trunk')];
+  return {
+    amend: (latest) => portsPrepared(amend(latest), ports),
+    made: action.bootFollows ? { ...EMPTY_INVENTORY, ports, trunks } : undefined,
+  };
 }
 
 /** Each create carries the ownership mark in the request itself. */
@@ -50,12 +60,12 @@ function startCreates(work: Preparation): Promise<(Port | Trunk)[]>[] {
       if (index === 0) await attachFloatingIp(work, made[0]);
       return made;
     }),
-    ...missingVolumes.map((wanted) => blaming(wanted.field, createVolume(work, wanted)).then(() => [])),
+    ...missingVolumes.map((wanted) => blaming(wanted.field, work.noted(createVolume(work, wanted))).then(() => [])),
   ];
 }
 
 async function preparePort(
-  { cloud: { network }, owner, attemptId, existing }: Preparation,
+  { cloud: { network }, owner, attemptId, existing, noted }: Preparation,
   wanted: ResolvedPort,
 ): Promise<[Port] | [Port, Trunk]> {
   const { name, tags, attributes } = wanted;
@@ -65,16 +75,16 @@ async function preparePort(
   };
   const description = stampedDescription(owner, attemptId, wanted.description);
   const port = await tagged(
-    firstNamed(existing.ports, name) ?? (await network.createPort({ ...attributes, name, description })),
+    firstNamed(existing.ports, name) ?? (await noted(network.createPort({ ...attributes, name, description }))),
   );
   if (!wanted.trunk) return [port];
   const trunk =
     existing.trunks.find(({ portId }) => portId === port.id) ??
-    (await network.createTrunk({ name, port_id: port.id, description: stampedDescription(owner, attemptId) }));
+    (await noted(network.createTrunk({ name, port_id: port.id, description: stampedDescription(owner, attemptId) })));
   return [port, await tagged(trunk)];
 }
 
-function createVolume({ cloud, owner, attemptId }: Preparation, wanted: ResolvedVolume): Promise<void> {
+function createVolume({ cloud, owner, attemptId }: Preparation, wanted: ResolvedVolume): Promise<Volume> {
   return cloud.storage.createVolume({
     name: wanted.name,
     description: wanted.description,
@@ -87,7 +97,10 @@ function createVolume({ cloud, owner, attemptId }: Preparation, wanted: Resolved
 }
 
 /** An address that the project has is borrowed. Any other is allocated, with our mark, and released on deletion. */
-async function attachFloatingIp({ cloud, owner, attemptId, spec, existing }: Preparation, port: Port): Promise<void> {
+async function attachFloatingIp(
+  { cloud, owner, attemptId, spec, existing, noted }: Preparation,
+  port: Port,
+): Promise<void> {
   if (!spec.serverSpec.floatingIp) return;
   const { field, address } = spec.serverSpec.floatingIp;
   const [known] = await cloud.network.floatingIps({ floating_ip_address: address });
@@ -99,12 +112,14 @@ async function attachFloatingIp({ cloud, owner, attemptId, spec, existing }: Pre
   if (known) return repeatable(cloud.network.attachFloatingIp(known.id, port.id, known.revision));
   await blaming(
     field,
-    cloud.network.createFloatingIp({
-      floating_ip_address: address,
-      floating_network_id: await externalNetworkOf(cloud, field, address),
-      port_id: port.id,
-      description: stampedDescription(owner, attemptId),
-    }),
+    noted(
+      cloud.network.createFloatingIp({
+        floating_ip_address: address,
+        floating_network_id: await externalNetworkOf(cloud, field, address),
+        port_id: port.id,
+        description: stampedDescription(owner, attemptId),
+      }),
+    ),
   );
 }
 

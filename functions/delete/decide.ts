@@ -10,7 +10,7 @@ import { withServer, withServerGone } from '../../shared/lifecycle/server-facts.
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { confirmBoot, endAttempt } from '../../shared/lifecycle/transitions.ts';
 import { waitingSince } from '../../shared/lifecycle/waits.ts';
-import { describe } from '../../shared/openstack/resources.ts';
+import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 export interface DeleteObservation {
@@ -23,9 +23,16 @@ export interface Teardown extends Remove {
   last?: true;
 }
 
+export interface DeleteNode {
+  kind: 'deleteNode';
+  node: NodeFacts;
+}
+
 export interface Finalize {
   kind: 'finalize';
   node?: NodeFacts;
+  /** What Nova still holds, because it soft-deletes. */
+  retained: Resource[];
 }
 
 /** A missing balancer, pool or member is fine. */
@@ -40,7 +47,7 @@ export function decideLeavingPools({ record, now }: Situation, balancers: Balanc
 export function decideDelete(
   situation: Situation,
   { inventory, node }: DeleteObservation,
-): Decision<Teardown | Finalize> {
+): Decision<Teardown | DeleteNode | Finalize> {
   const { machine, now } = situation;
   const { pointer } = inventory;
   let { record } = situation;
@@ -59,7 +66,12 @@ export function decideDelete(
   if (pointer?.kind === 'found') record = withServer(situation, record, pointer.server);
   if (pointer?.kind === 'gone') record = withServerGone(record);
 
+  const ours = node && ownsNode({ ...situation, record }, pointer, node) ? node : undefined;
   const teardown = decideTeardown({ ...situation, record }, inventory);
+  if (teardown && ours && record.waitingOn && isHeldUp(situation, inventory)) {
+    const summary = `Delete Node ${ours.name}, which need not wait for what is left in the cloud.`;
+    return { ...retry(record, record.waitingOn.cause), summary, action: { kind: 'deleteNode', node: ours } };
+  }
   if (teardown) return teardown;
   if (!machine.deleting) return again(endAttempt(record), 'The attempt is cleared away: start another.');
 
@@ -68,9 +80,15 @@ export function decideDelete(
     const message = 'A create got no clear answer and could still take effect. Looking once more before letting go.';
     return wait(record, reason('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
   }
-  const ours = node && ownsNode({ ...situation, record }, pointer, node) ? node : undefined;
-  const summary = `Nothing is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
-  return { summary, record, action: { kind: 'finalize', node: ours }, outcome: { kind: 'done' } };
+  const { retained } = inventory;
+  const left = retained.length > 0 ? `Only soft-deleted ${describe(retained)}` : 'Nothing';
+  const summary = `${left} is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
+  return { summary, record, action: { kind: 'finalize', node: ours, retained }, outcome: { kind: 'done' } };
+}
+
+/** The server is gone, but the last try at deleting the rest failed. */
+export function isHeldUp({ machine, record }: Situation, { pointer }: Inventory): boolean {
+  return machine.deleting && pointer?.kind === 'gone' && !!record.waitingOn?.tries;
 }
 
 function decideTeardown({ machine, record }: Situation, inventory: Inventory): Decision<Teardown> | undefined {
@@ -89,8 +107,15 @@ function decideTeardown({ machine, record }: Situation, inventory: Inventory): D
     return { ...wait(record, reason('ServerDeleting', message), MINUTE), summary, action: next };
   }
   // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
+  const { retained, unproven, unread } = inventory;
+  const all = resourcesIn(inventory);
+  const onlyPorts = all.length === next.resources.length && all.every(({ kind }) => kind === 'port');
   const last =
-    machine.deleting && record.openUntil === undefined && resourcesIn(inventory).every(({ kind }) => kind === 'port');
+    machine.deleting &&
+    record.openUntil === undefined &&
+    onlyPorts &&
+    retained.length + unproven.length === 0 &&
+    !unread;
   return act(record, summary, { ...next, last: last || undefined });
 }
 

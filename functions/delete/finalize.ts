@@ -2,16 +2,20 @@ import { NODES } from '../../shared/kubernetes/objects.ts';
 import type { Machine } from '../../shared/lifecycle/machine.ts';
 import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
+import { describe } from '../../shared/openstack/resources.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
 import { same } from '../../shared/text/json.ts';
-import type { Finalize } from './decide.ts';
+import type { DeleteNode, Finalize } from './decide.ts';
 import { endControlPlaneTurn } from './drain.ts';
 
 /** The end of a deletion. The finalizer goes last, so that a crash at any point leaves the rest to be done again. */
-export async function finalize({ runtime, store, record }: Acting, { node }: Finalize): Promise<ActionResult> {
+export async function finalize(
+  { runtime, store, record }: Acting,
+  { node, retained }: Finalize,
+): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
   if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
   if (runtime.policy.protectSecrets && record.cloud) {
@@ -21,8 +25,19 @@ export async function finalize({ runtime, store, record }: Acting, { node }: Fin
   }
   await wakeApiEndpointPeers(runtime, store.machine);
   await store.removeFinalizer();
-  await store.announce({ type: 'Normal', reason: 'Deleted', message: 'Nothing of this Machine is left in the cloud' });
+  const message =
+    retained.length > 0
+      ? `Nova soft-deletes, and still holds ${describe(retained)} until it reclaims them`
+      : 'Nothing of this Machine is left in the cloud';
+  await store.announce({ type: 'Normal', reason: 'Deleted', message });
   return { gone: true };
+}
+
+/** With its Node gone, a control-plane Machine no longer keeps the others waiting. */
+export async function deleteNode({ runtime, machine, record }: Acting, { node }: DeleteNode): Promise<ActionResult> {
+  await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
+  if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, machine);
+  return { amend: (latest) => ({ ...latest, drain: latest.drain && { ...latest.drain, controlPlane: undefined } }) };
 }
 
 /** The API's floating IP comes free with the port that had it, and nothing else would tell the others to take it. */

@@ -2,6 +2,8 @@ import { decideAdoption } from '../../shared/inventory/adopt.ts';
 import { type Balancer, findBalancer, type LeavePool, leavePool } from '../../shared/inventory/api-endpoint.ts';
 import { EMPTY_INVENTORY } from '../../shared/inventory/inventory.ts';
 import { removeAll } from '../../shared/inventory/teardown.ts';
+import { factsOf, Node } from '../../shared/kubernetes/nodes.ts';
+import { NODES } from '../../shared/kubernetes/objects.ts';
 import type { Decision } from '../../shared/lifecycle/decision.ts';
 import { mayOwnResources, stateOf } from '../../shared/lifecycle/state.ts';
 import { findNodes } from '../../shared/machines/nodes.ts';
@@ -9,27 +11,28 @@ import { SECOND } from '../../shared/platform/clock.ts';
 import type { Context } from '../../shared/reconcile/context.ts';
 import type { Step } from '../../shared/reconcile/step.ts';
 import { decideDrain, type Drain, waitForHooks } from './decide-drain.ts';
-import { decideDelete, decideLeavingPools, type Finalize, type Teardown } from './decide.ts';
+import { decideDelete, decideLeavingPools, type DeleteNode, type Finalize, isHeldUp, type Teardown } from './decide.ts';
 import { drain, observeDrain, takeControlPlaneTurn } from './drain.ts';
-import { finalize } from './finalize.ts';
+import { deleteNode, finalize } from './finalize.ts';
 
-type DeleteAction = Drain | LeavePool | Teardown | Finalize;
+type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
 
 /**
  * Deletes a Machine, one move at each delivery:
  *
  * 1. Wait for its pre-drain hooks, drain its Node, and wait for its pre-terminate hooks (decide-drain.ts, drain.ts).
  * 2. Leave the API's load balancer, so that traffic stops before the server does.
- * 3. Delete the server, then floating IPs and trunks, then ports and volumes (decide.ts).
+ * 3. Delete the server, and then floating IPs, trunks, ports and volumes (decide.ts).
  * 4. Once all of that is proven gone, delete the Node and remove the finalizer (finalize.ts).
  *
+ * What the cloud will not delete holds up only what depends on it, and the finalizer.
  * An attempt that was given up is cleared away by 2 and 3 alone.
  */
 export const deleteStep: Step<DeleteAction> = {
   name: 'delete',
   plan,
   takeTurn: takeControlPlaneTurn,
-  claimMs: ({ kind }) => (kind === 'drain' || kind === 'finalize' ? undefined : 10 * SECOND),
+  claimMs: ({ kind }) => (kind === 'leavePool' || kind === 'remove' ? 10 * SECOND : undefined),
   act: async (acting, action) => {
     switch (action.kind) {
       case 'drain':
@@ -37,8 +40,13 @@ export const deleteStep: Step<DeleteAction> = {
       case 'leavePool':
         return leavePool(await acting.cloud(), action);
       case 'remove':
-        await removeAll(await acting.cloud(), action);
-        return { amend: (record) => ({ ...record, cleared: action.last }) };
+        return (
+          (await removeAll(await acting.cloud(), action)) ?? {
+            amend: (record) => ({ ...record, cleared: action.last }),
+          }
+        );
+      case 'deleteNode':
+        return deleteNode(acting, action);
       case 'finalize':
         return finalize(acting, action);
     }
@@ -65,13 +73,18 @@ async function plan(context: Context): Promise<Decision<DeleteAction>> {
 }
 
 async function planTeardown(context: Context): Promise<Decision<DeleteAction>> {
-  const { situation, inventory } = await look(context, { everything: true, serverFirst: true });
+  const { situation, inventory } = await look(context, { everything: true, forTeardown: true });
   const { machine } = situation;
   const decision = decideDelete(situation, { inventory });
+  const { pointer } = inventory;
+  const { kube } = context.runtime;
+  if (!pointer || machine.remoteNodes) return decision;
   // The Node matters only at the very end, and finding it can take a list of them all.
-  if (decision.action?.kind !== 'finalize' || !inventory.pointer || machine.remoteNodes) return decision;
-  const nodes = await findNodes(context.runtime.kube, machine, [inventory.pointer.id]);
-  return decideDelete(situation, { inventory, node: nodes.at(-1) });
+  if (decision.action?.kind === 'finalize')
+    return decideDelete(situation, { inventory, node: (await findNodes(kube, machine, [pointer.id])).at(-1) });
+  if (!isHeldUp(situation, inventory) || machine.nodeName === undefined) return decision;
+  const node = await kube.get({ ...NODES, name: machine.nodeName }, Node);
+  return decideDelete(situation, { inventory, node: node && factsOf(node) });
 }
 
 /** Where nothing was ever made, or all is known to be gone, the record answers and no credentials are needed. */

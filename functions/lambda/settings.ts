@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { SOFT_DELETE_CHOICES } from '../../shared/lifecycle/policy.ts';
 import { API_NAMES } from '../../shared/machines/apis.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
@@ -27,6 +28,7 @@ export const Settings = z.strictObject({
     takeOver: z.boolean().optional(),
     linkNodes: z.boolean().optional(),
     protectSecrets: z.boolean().optional(),
+    softDelete: z.enum(SOFT_DELETE_CHOICES).optional(),
   }),
 });
 export type Settings = z.input<typeof Settings>;

@@ -32,7 +32,7 @@ export async function planApiEndpoint(
   }
 }
 
-export function changeApiEndpoint(cloud: Cloud, action: ApiEndpointAction): Promise<void> {
+export async function changeApiEndpoint(cloud: Cloud, action: ApiEndpointAction): Promise<void> {
   switch (action.kind) {
     case 'leavePool':
       return leavePool(cloud, action);
@@ -44,12 +44,12 @@ export function changeApiEndpoint(cloud: Cloud, action: ApiEndpointAction): Prom
     }
     case 'attachApiAddress':
       // Conditional, or the slower of two machines would take it from the faster.
-      return action.ip
+      await (action.ip
         ? cloud.network.attachFloatingIp(action.ip.id, action.portId, action.ip.revision)
         : cloud.network.createFloatingIp({
             floating_ip_address: action.address,
             floating_network_id: action.externalNetworkId,
             port_id: action.portId,
-          });
+          }));
   }
 }

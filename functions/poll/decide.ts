@@ -7,7 +7,7 @@ import { bootForbidden, hasJoined } from '../../shared/lifecycle/machine.ts';
 import { carriesMark } from '../../shared/lifecycle/marks.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
 import { joinDeadline } from '../../shared/lifecycle/route.ts';
-import { withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
+import { withPresentMacs, withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { isAbandoned, stateOf } from '../../shared/lifecycle/state.ts';
 import { passingBuildFault } from '../../shared/openstack/faults.ts';
@@ -31,7 +31,8 @@ export function needsNodes(situation: Situation, inventory: Inventory): boolean 
 export function decidePoll(given: Situation, { inventory, nodes }: PollObservation): Decision<Fence | Remove> {
   const { pointer } = inventory;
   const node = nodes.find(({ serverId }) => serverId !== undefined && serverId === pointer?.id);
-  const record: MachineRecord = node && pointer?.kind !== 'foreign' ? { ...given.record, joined: true } : given.record;
+  const seen = withPresentMacs(given.record, inventory.ports);
+  const record: MachineRecord = node && pointer?.kind !== 'foreign' ? { ...seen, joined: true } : seen;
   const situation = { ...given, record };
 
   const state = stateOf(situation.machine, record);
@@ -120,10 +121,11 @@ function healthOf(record: MachineRecord, inventory: Inventory, server: Server): 
 }
 
 /** Nova shows ACTIVE, with an address, even when the port is gone or was unbound behind its back. */
-function portProblem(record: MachineRecord, { ports }: Inventory, server: Server): Reason | undefined {
+function portProblem(record: MachineRecord, { ports, unproven }: Inventory, server: Server): Reason | undefined {
+  const present = [...ports, ...unproven.filter((one) => one.kind === 'port')];
   if (record.attempt?.portsLost) return reason('PortDetached', `Server ${server.id} has lost its port.`);
   for (const { id } of record.attempt?.ports ?? []) {
-    const port = ports.find((candidate) => candidate.id === id);
+    const port = present.find((candidate) => candidate.id === id);
     if (!port) return reason('PortDetached', `Server ${server.id} has lost its port ${id}.`);
     if (server.status === 'ACTIVE' && port.deviceId !== server.id) {
       return reason('PortDetached', `Port ${id} is not bound to server ${server.id}.`);

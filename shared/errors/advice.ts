@@ -31,6 +31,8 @@ export const ADVICE = {
   NewerVersion: 'Finish the upgrade, or go back to the newer release.',
   NoProgress: 'An administrator must find out why the cloud accepts a request and does not carry it out.',
   NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
+  OwnershipUnproven:
+    "If it is this Machine's, delete it by hand. machineq leaves alone what it cannot prove to be its own.",
   Paused: 'Remove the pause when machineq should go on.',
   PortDetached: 'Replace the Machine if it is in use. One that is not gets a new server by itself.',
   ProjectChanged: 'Restore credentials for the project on record.',

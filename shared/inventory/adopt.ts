@@ -1,5 +1,5 @@
 import { reason } from '../errors/reason.ts';
-import { widened } from '../lifecycle/created-names.ts';
+import { widened, withMade } from '../lifecycle/created-names.ts';
 import { again, type Decision, retry } from '../lifecycle/decision.ts';
 import { bootForbidden } from '../lifecycle/machine.ts';
 import { carriesMark } from '../lifecycle/marks.ts';
@@ -71,7 +71,7 @@ function rebuild(situation: Situation, inventory: Inventory): Decision {
 
 function adoptServer(
   situation: Situation & { record: { attempt: Attempt } },
-  { ports, volumes }: Inventory,
+  { ports, volumes, trunks, floatingIps }: Inventory,
   server: Server,
 ): Decision {
   const { machine, record } = situation;
@@ -88,7 +88,11 @@ function adoptServer(
     return again(abandon(adopt(record, server, parts)), `Server ${server.id} is on its way out.`);
   const portsLost = portless && carriesMark(server, record.owner) ? true : parts.portsLost;
   return again(
-    withServer(situation, adopt(record, server, { ...parts, portsLost }), server),
+    withServer(
+      situation,
+      withMade(adopt(record, server, { ...parts, portsLost }), [...trunks, ...floatingIps]),
+      server,
+    ),
     `Adopt server ${server.id}.`,
   );
 }

@@ -1,6 +1,6 @@
 import { reason } from '../errors/reason.ts';
 import { act, type Decision, retry, wait } from '../lifecycle/decision.ts';
-import { clusterMarkOf } from '../lifecycle/marks.ts';
+import { clusterMarkOf, markOf } from '../lifecycle/marks.ts';
 import type { MachineRecord, Owner } from '../lifecycle/record.ts';
 import type { Member, Pool } from '../openstack/balancers.ts';
 import type { Cloud } from '../openstack/cloud.ts';
@@ -25,15 +25,18 @@ export function memberName(pool: string, machine: string): string {
   return `${pool}-${machine}`;
 }
 
-/** A member is the Machine's if it has its exact name in one of the cluster's own pools, and no other cluster's mark. */
+/** In the cluster's own pools, a member is the Machine's by its mark, or by its exact name and no other cluster's mark. */
 export async function findBalancer({ balancers }: Cloud, name: string, owner: Owner): Promise<Balancer | undefined> {
   const balancer = await balancers.named(name);
   if (!balancer) return undefined;
   const pools = await balancers.pools(balancer.id);
-  const named: Member[] = [];
-  for (const pool of pools.filter((candidate) => candidate.name.startsWith(`${name}-`)))
-    named.push(...(await balancers.members(pool.id, memberName(pool.name, owner.name))));
-  const members = named.filter(({ stamp }) => !stamp || stamp.cluster === clusterMarkOf(owner.cluster));
+  const members: Member[] = [];
+  for (const pool of pools.filter((candidate) => candidate.name.startsWith(`${name}-`))) {
+    const isOwn = ({ name: named, stamp }: Member): boolean =>
+      stamp?.mark === markOf(owner) ||
+      (named === memberName(pool.name, owner.name) && (!stamp || stamp.cluster === clusterMarkOf(owner.cluster)));
+    members.push(...(await balancers.members(pool.id)).filter(isOwn));
+  }
   return { name, status: plain(balancer.provisioning_status, 40), pools, members };
 }
 

@@ -1,7 +1,7 @@
 import { type Reason, reason } from '../errors/reason.ts';
 import type { FloatingIp, Port, Resource, Server, Trunk, Volume } from '../openstack/resources.ts';
 
-/** What the cloud holds for one Machine. Every listed resource is provably the Machine's. */
+/** What the cloud holds for one Machine. Its servers, ports, trunks, volumes and floating IPs are provably its own. */
 export interface Inventory {
   /** The server that the record or the provider id points to. */
   pointer?:
@@ -18,6 +18,14 @@ export interface Inventory {
   borrowedFloatingIps: FloatingIp[];
   /** Servers that use one of these ports but are not the Machine's. */
   strangerIds: string[];
+  /** The record names these and they are still there, but nothing else shows that they are the Machine's. */
+  unproven: Resource[];
+  /** Loose ports and volumes that have one of the Machine's names, and nobody's mark. */
+  namesakes: Resource[];
+  /** Soft-deleted servers that are left to Nova, and the volumes that go with them. */
+  retained: Resource[];
+  /** Why some kind of resource is missing from all of this. Only a teardown goes on without it. */
+  unread?: Reason;
   /** A server of the present attempt that was deleted before anyone saw it. */
   vanishedServerId?: string;
 }
@@ -30,6 +38,9 @@ export const EMPTY_INVENTORY: Inventory = {
   floatingIps: [],
   borrowedFloatingIps: [],
   strangerIds: [],
+  unproven: [],
+  namesakes: [],
+  retained: [],
 };
 
 export function serversIn({ pointer, otherServers }: Inventory): Server[] {

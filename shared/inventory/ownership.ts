@@ -1,10 +1,12 @@
+import { recordedIds } from '../lifecycle/created-names.ts';
 import { carriesMark, clusterLabelOf, clusterMarkOf, madeForCluster } from '../lifecycle/marks.ts';
 import type { CreatedNames, MachineRecord, Owner } from '../lifecycle/record.ts';
-import type { FloatingIp, Port, Server, Trunk, Volume } from '../openstack/resources.ts';
+import type { FloatingIp, Port, Resource, Server, Trunk, Volume } from '../openstack/resources.ts';
 import { volumeDescription } from '../openstack/server-spec.ts';
 
-// A resource is the Machine's if it carries its mark. One that predates the record needs the cluster's marks and
-// the exact name instead, and must not be attached to anything else. A name alone is never enough.
+// A resource is the Machine's if it carries its mark. Without one it takes two other signs, so that no single field
+// can lose it: the record's id with the name, or for what predates the record, the cluster's marks with the name.
+// It must then not be attached to anything else. A name alone is never enough, and neither is an id.
 
 export function ownsServer(server: Server, { owner, inherited }: MachineRecord): boolean {
   if (carriesMark(server, owner)) return true;
@@ -19,8 +21,10 @@ export function ownsPort(
 ): boolean {
   const { owner, inherited } = record;
   if (carriesMark(port, owner)) return true;
+  const inPlace = port.deviceId === undefined || serverIds.includes(port.deviceId);
+  if (isRecorded(port, record) && inPlace && (isNamedFor(port, owner) || madeForCluster(port, owner))) return true;
   if (!inherited || !madeForCluster(port, owner) || !isNamedFor(port, owner)) return false;
-  return port.deviceId === undefined ? createdNames.ports.includes(port.name) : serverIds.includes(port.deviceId);
+  return port.deviceId === undefined ? createdNames.ports.includes(port.name) : inPlace;
 }
 
 /** Older installers named the port of `ID-master-0` `ID-master-port-0`. */
@@ -28,41 +32,50 @@ function isNamedFor({ name }: Port, owner: Owner): boolean {
   return name.startsWith(`${owner.name}-`) || name === owner.name.replace(/-master-(\d+)$/, '-master-port-$1');
 }
 
-export function ownsTrunk(trunk: Trunk, { owner, inherited }: MachineRecord, ports: readonly Port[]): boolean {
+export function ownsTrunk(trunk: Trunk, record: MachineRecord, ports: readonly Port[]): boolean {
+  const { owner, inherited } = record;
   const parent = ports.find(({ id }) => id === trunk.portId);
   if (!parent) return false;
-  return (
-    carriesMark(trunk, owner) ||
-    (inherited === true &&
-      [parent.name, parent.name.replace('-master-port-', '-master-trunk-')].includes(trunk.name) &&
-      madeForCluster(trunk, owner))
-  );
+  if (carriesMark(trunk, owner) || isRecorded(trunk, record)) return true;
+  const named = [parent.name, parent.name.replace('-master-port-', '-master-trunk-')].includes(trunk.name);
+  return named && (inherited ? madeForCluster(trunk, owner) : !trunk.stamp && record.createdNames?.trunks === true);
 }
 
 export function ownsVolume(
   volume: Volume,
-  { owner, inherited, attempt }: MachineRecord,
+  record: MachineRecord,
   serverIds: readonly string[],
   ports: readonly Port[],
 ): boolean {
+  const { owner, inherited } = record;
   if (carriesMark(volume, owner)) return true;
+  const inPlace = volume.serverIds.every((id) => serverIds.includes(id));
+  const hint = volume.name.startsWith(`${owner.name}-`) || volume.description.endsWith(` for ${owner.name}`);
+  if (isRecorded(volume, record) && inPlace && hint) return true;
   const disk = volume.name.slice(owner.name.length + 1);
   const named = volume.name === `${owner.name}-${disk}` && volume.description === volumeDescription(owner.name, disk);
   if (!inherited || !named || isAnotherClusters(volume, owner)) return false;
-  if (volume.serverIds.length > 0) return volume.serverIds.every((id) => serverIds.includes(id));
+  if (volume.serverIds.length > 0) return inPlace;
   // The stock controller's volumes do not name their cluster, so something else must tie a loose one to this one.
   const clusterLabel = clusterLabelOf(owner);
   const namedForCluster = clusterLabel !== '' && owner.name.startsWith(`${clusterLabel}-`);
   // A server holds its own volumes, so beside one, ports say nothing about a loose volume.
   const midBuild = serverIds.length === 0 && ports.length > 0;
-  return volume.stamp !== undefined || namedForCluster || midBuild || attempt?.volumeIds.includes(volume.id) === true;
+  return volume.stamp !== undefined || namedForCluster || midBuild;
 }
 
 /** Only an address that the Machine's spec named is ever asked about. */
-export function ownsFloatingIp(ip: FloatingIp, { owner, inherited }: MachineRecord, ports: readonly Port[]): boolean {
+export function ownsFloatingIp(ip: FloatingIp, record: MachineRecord, ports: readonly Port[]): boolean {
+  const { owner, inherited } = record;
   if (carriesMark(ip, owner)) return true;
-  if (!inherited || !ip.stamp || isAnotherClusters(ip, owner)) return false;
-  return ip.portId === undefined || ports.some(({ id }) => id === ip.portId);
+  const inPlace = ip.portId === undefined || ports.some(({ id }) => id === ip.portId);
+  return inPlace && (isRecorded(ip, record) || (inherited === true && !!ip.stamp && !isAnotherClusters(ip, owner)));
+}
+
+/** The record holds its id, and nobody's mark is on it. */
+export function isRecorded(resource: Exclude<Resource, Server>, record: MachineRecord): boolean {
+  const { stamp, kind, id } = resource;
+  return !stamp && recordedIds(record, kind).includes(id);
 }
 
 function isAnotherClusters({ stamp }: Volume | FloatingIp, { cluster }: Owner): boolean {

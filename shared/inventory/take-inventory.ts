@@ -1,5 +1,5 @@
 import { TransientError } from '../errors/errors.ts';
-import { NO_NAMES, widened } from '../lifecycle/created-names.ts';
+import { NO_NAMES, recordedIds, widened } from '../lifecycle/created-names.ts';
 import { serverIdOf } from '../lifecycle/machine.ts';
 import { carriesMark, searchTag } from '../lifecycle/marks.ts';
 import { type CreatedNames, expectsServer, type MachineRecord } from '../lifecycle/record.ts';
@@ -7,12 +7,13 @@ import type { Situation } from '../lifecycle/situation.ts';
 import { isBootUnconfirmed, isBootUnsettled } from '../lifecycle/state.ts';
 import { waitsForNova } from '../lifecycle/waits.ts';
 import type { Cloud } from '../openstack/cloud.ts';
-import type { Lookup, Port, Resource, Server } from '../openstack/resources.ts';
+import { distinct, type Lookup, type Port, type Resource, type Server, type Volume } from '../openstack/resources.ts';
 import { MINUTE } from '../platform/clock.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { unique } from '../text/json.ts';
+import { type Attachments, findAttachments, NO_ATTACHMENTS } from './attachments.ts';
 import { EMPTY_INVENTORY, type Inventory } from './inventory.ts';
-import { ownsFloatingIp, ownsPort, ownsServer, ownsTrunk, ownsVolume } from './ownership.ts';
+import { isRecorded, ownsFloatingIp, ownsPort, ownsServer, ownsTrunk, ownsVolume } from './ownership.ts';
 import { sharedReads } from './shared-reads.ts';
 
 export interface Scope {
@@ -20,19 +21,22 @@ export interface Scope {
   onRecord: boolean;
   /** Also trunks, volumes and floating IPs, which a plain poll has no use for. */
   everything: boolean;
-  /** A server that is still there goes before anything else, so nothing else need be read yet. */
-  serverFirst?: boolean;
+  /** A server that is still there goes first, so nothing else need be read yet. Nor does a forbidden read stop the rest. */
+  forTeardown?: boolean;
 }
 
 /** Reads what the cloud holds for one Machine. Whatever cannot be read is thrown, never left out. */
 export async function takeInventory(cloud: Cloud, situation: Situation, scope: Scope): Promise<Inventory> {
-  const { machine, record } = situation;
+  const { machine, record, policy } = situation;
   const id = serverIdOf(machine, record);
   let { pointed, server } = byOwnership(
-    id === undefined ? undefined : await readPointer(cloud, situation, id, scope.serverFirst),
+    id === undefined ? undefined : await readPointer(cloud, situation, id, scope.forTeardown),
     record,
   );
-  if (server && scope.serverFirst) return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
+  const isRetained = (one: Server): boolean =>
+    one.status === 'SOFT_DELETED' && (policy.softDelete === 'keep' || !!record.forceRefused);
+  if (server && scope.forTeardown && !isRetained(server))
+    return { ...EMPTY_INVENTORY, pointer: { kind: 'found', id: server.id, server } };
 
   const createdNames = record.search
     ? widened(record.createdNames, machine.createdNames())
@@ -42,16 +46,25 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
   // Deleting a server unbinds its ports. Read before that, a lost server would pass for a bad build, and be replaced.
   if (server && seemsCutOff(server, seenPorts, record))
     ({ pointed, server } = byOwnership(await cloud.compute.server(server.id), record));
-  const { otherServers, strangerIds } = await findOtherServers(cloud, situation, id, seenPorts);
-  const serverIds = [...(pointed && !server ? [] : [id ?? []].flat()), ...otherServers.map((other) => other.id)];
+  const { otherServers: others, strangerIds } = await findOtherServers(cloud, situation, id, seenPorts);
+  const serverIds = [...(pointed && !server ? [] : [id ?? []].flat()), ...others.map((other) => other.id)];
   const ports = seenPorts.filter((port) => ownsPort(port, record, createdNames, serverIds));
-  const attached = scope.everything
-    ? await findAttachments(cloud, situation, createdNames, ports, serverIds)
+  const servers = server ? [server, ...others] : others;
+  const seen = scope.everything
+    ? await findAttachments(cloud, record, createdNames, { servers, ports }, scope.forTeardown)
     : NO_ATTACHMENTS;
-  const inventory: Inventory = { otherServers, strangerIds, ports, ...attached };
+  const retained = (scope.forTeardown ? servers : others).filter(isRetained);
+  const otherServers = others.filter((other) => !retained.includes(other));
+  const inventory: Inventory = {
+    otherServers,
+    strangerIds,
+    ...sorted(record, { ports, seenPorts, seen, serverIds, retained }),
+  };
 
   if (id === undefined) {
     if (otherServers.length === 0) inventory.vanishedServerId = await findVanished(cloud, situation);
+  } else if (server && retained.includes(server)) {
+    inventory.pointer = { kind: 'gone', id };
   } else if (pointed) {
     inventory.pointer = { kind: server ? 'found' : 'foreign', id, server: pointed };
   } else {
@@ -66,6 +79,33 @@ export async function takeInventory(cloud: Cloud, situation: Situation, scope: S
     );
   }
   return inventory;
+}
+
+/** Sorts what was seen by whose it is. */
+function sorted(
+  record: MachineRecord,
+  found: { ports: Port[]; seenPorts: Port[]; seen: Attachments; serverIds: string[]; retained: Server[] },
+): Omit<Inventory, 'otherServers' | 'strangerIds'> {
+  const { ports, seenPorts, seen, serverIds, retained } = found;
+  const trunks = seen.trunks.filter((trunk) => ownsTrunk(trunk, record, ports));
+  const volumes = seen.volumes.filter((volume) => ownsVolume(volume, record, serverIds, ports));
+  const floatingIps = seen.floatingIps.filter((ip) => ownsFloatingIp(ip, record, ports));
+  const owned = new Set<Resource>([...ports, ...trunks, ...volumes, ...floatingIps]);
+  const rest = [...seenPorts, ...seen.volumes, ...seen.floatingIps].filter((one) => !owned.has(one));
+  const goesWithServer = (volume: Volume): boolean => retained.some(({ id }) => volume.serverIds.includes(id));
+  const isLoose = (one: Resource): boolean =>
+    one.kind === 'port' ? !one.deviceId : one.kind === 'volume' && one.serverIds.length === 0;
+  return {
+    ports,
+    trunks,
+    floatingIps,
+    volumes: volumes.filter((volume) => !goesWithServer(volume)),
+    retained: [...retained, ...volumes.filter(goesWithServer)],
+    borrowedFloatingIps: seen.floatingIps.filter((ip) => !owned.has(ip) && ports.some(({ id }) => id === ip.portId)),
+    unproven: rest.filter((one) => isRecorded(one, record)),
+    namesakes: rest.filter((one) => !one.stamp && isLoose(one)),
+    unread: seen.unread,
+  };
 }
 
 /** `pointed` is whatever has the id, and `server` is the same only if it is the Machine's. */
@@ -107,9 +147,7 @@ async function findPorts(
   const { network } = cloud;
   const ports = await sharedReads(cloud.session).portsNamed(createdNames.ports);
   // A renamed port is still ours, and must not be taken for a deleted one.
-  const missing = (record.attempt?.ports ?? [])
-    .map(({ id }) => id)
-    .filter((id) => !ports.some((port) => port.id === id));
+  const missing = recordedIds(record, 'port').filter((id) => !ports.some((port) => port.id === id));
   ports.push(...(await network.ports({ id: missing })));
   if (record.search) {
     if (server) ports.push(...(await network.ports({ device_id: server.id })));
@@ -129,11 +167,14 @@ async function findOtherServers(
   const listed = search || openUntil !== undefined ? await compute.servers({ tag: searchTag(owner) }) : [];
   // A search can inherit ports whose boot is still on its way, under an earlier mark or another controller's.
   const unsettled = pointerId === undefined && (isBootUnconfirmed(record) || record.unseenBoot === true);
-  if (record.inherited && (search || unsettled)) listed.push(...(await compute.servers({ name: owner.name })));
-  // A plain list hides a soft-deleted server, and a stray may have no port that leads to it.
+  // And a server may have lost its tags, or a cloud may never keep them.
+  const untagged = (search || unsettled) && pointerId === undefined && listed.length === 0 && !record.unseenBoot;
+  if (untagged || (record.inherited && (search || unsettled)))
+    listed.push(...(await compute.servers({ name: owner.name })));
+  // A list by tag hides a server that is soft-deleted or untagged, and a stray may have no port that leads to it.
   if (record.unseenBoot && !search) {
     const everNamed = await compute.servers({ name: owner.name, changedSince: 0 });
-    listed.push(...everNamed.filter(({ status }) => status === 'SOFT_DELETED'));
+    listed.push(...everNamed.filter(({ status }) => status !== 'DELETED'));
   }
 
   // A port's binding is evidence even while the server's cell is down: the read by id then fails, as it should.
@@ -157,36 +198,6 @@ async function findOtherServers(
   };
 }
 
-type Attachments = Pick<Inventory, 'trunks' | 'volumes' | 'floatingIps' | 'borrowedFloatingIps'>;
-const NO_ATTACHMENTS: Attachments = { trunks: [], volumes: [], floatingIps: [], borrowedFloatingIps: [] };
-
-async function findAttachments(
-  { session, network, storage }: Cloud,
-  { record }: Situation,
-  createdNames: CreatedNames,
-  ports: readonly Port[],
-  serverIds: readonly string[],
-): Promise<Attachments> {
-  const portIds = ports.map(({ id }) => id);
-  const mayHaveTrunks =
-    (createdNames.trunks || record.search) && portIds.length > 0 && (await network.hasExtension('trunk'));
-  const trunks = mayHaveTrunks ? await network.trunks({ port_id: portIds }) : [];
-  const floatingIps = await network.floatingIps({ floating_ip_address: createdNames.floatingIps });
-
-  // With no record, the spec may have been edited since the volumes were made, so their names are not known.
-  const everyVolume = record.search && serverIds.length + ports.length > 0 && (await session.offers('Cinder'));
-  const queries = everyVolume ? [{}] : createdNames.volumes.map((name) => ({ name }));
-  const volumes = distinct((await allFinished(queries.map((query) => storage.volumes(query)))).flat());
-  return {
-    trunks: trunks.filter((trunk) => ownsTrunk(trunk, record, ports)),
-    volumes: volumes.filter((volume) => ownsVolume(volume, record, serverIds, ports)),
-    floatingIps: floatingIps.filter((ip) => ownsFloatingIp(ip, record, ports)),
-    borrowedFloatingIps: floatingIps.filter(
-      (ip) => !ownsFloatingIp(ip, record, ports) && portIds.some((id) => id === ip.portId),
-    ),
-  };
-}
-
 /** A server that came and went unseen may have used up its bootstrap token: it must not be booted again. */
 async function findVanished({ session, compute }: Cloud, { machine, record }: Situation): Promise<string | undefined> {
   const { attempt, owner } = record;
@@ -206,8 +217,4 @@ async function hasSecondWitness({ compute }: Cloud, { record }: Situation, id: s
   const { cluster } = record.owner;
   // The cluster's other servers show that this is its project.
   return cluster !== '' && (await compute.servers({ tag: cluster })).some(({ tags }) => tags.includes(cluster));
-}
-
-function distinct<T extends Resource>(resources: T[]): T[] {
-  return [...new Map(resources.map((resource) => [resource.id, resource])).values()];
 }

@@ -1,6 +1,6 @@
 import type { Port, Resource, Server, Trunk } from '../openstack/resources.ts';
 import type { ServerSpec } from '../openstack/server-spec.ts';
-import { MARK_PREFIX } from '../openstack/stamp.ts';
+import { formatStamp, MARK_PREFIX } from '../openstack/stamp.ts';
 import { digest, unique } from '../text/json.ts';
 import type { Owner } from './record.ts';
 const STOCK_TAG = 'cluster-api-provider-openstack';
@@ -22,14 +22,14 @@ export function searchTag(owner: Owner): string {
 }
 
 export function stampText(owner: Owner, attempt: string): string {
-  return [MARK_PREFIX, clusterMarkOf(owner.cluster), markOf(owner), attempt].join(':');
+  return formatStamp({ cluster: clusterMarkOf(owner.cluster), mark: markOf(owner), attempt });
 }
 
 export function looksLikeMark(tag: string): boolean {
   return /^machineq\d+:/i.test(tag);
 }
 
-/** Neutron drops tags from a create request, so the description is the only mark that cannot get lost. */
+/** Neutron drops tags from a create request, so only the description marks a resource from its first moment. */
 export function stampedDescription(owner: Owner, attempt: string, text = stockDescription(owner.cluster)): string {
   const suffix = ` [${stampText(owner, attempt)}]`;
   return [...text].slice(0, MAX_DESCRIPTION_LENGTH - suffix.length).join('') + suffix;
@@ -44,8 +44,9 @@ function stockDescription(cluster: string): string {
   return `Created by cluster-api-provider-openstack cluster ${cluster}`;
 }
 
-export function carriesMark(resource: Resource, owner: Owner): boolean {
-  return resource.stamp?.mark === markOf(owner);
+/** The search tag holds the mark too, and speaks where the stamp is gone. */
+export function carriesMark({ stamp, tags }: Resource, owner: Owner): boolean {
+  return stamp ? stamp.mark === markOf(owner) : tags.includes(searchTag(owner));
 }
 
 /** The value of the Machine's cluster label, which on OpenShift is the installer's infrastructure id. */

@@ -1,6 +1,8 @@
 import { DEFAULT_MAX_CALLS } from '../openstack/cloud.ts';
 import { MINUTE } from '../platform/clock.ts';
 
+export const SOFT_DELETE_CHOICES = ['force', 'keep'] as const;
+
 /** What an operator may tune about the lifecycle. */
 export interface Policy {
   /** How long one problem may last before a `stuck` letter is sent. */
@@ -23,6 +25,8 @@ export interface Policy {
   linkNodes?: boolean;
   /** Puts a finalizer on credentials Secrets, until no Machine needs them. */
   protectSecrets?: boolean;
+  /** Where the cloud soft-deletes servers: whether to force them out, which is the default, or leave them to Nova. */
+  softDelete?: (typeof SOFT_DELETE_CHOICES)[number];
 }
 
 export const DEFAULT_POLICY: Policy = {

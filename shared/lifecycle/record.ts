@@ -44,6 +44,8 @@ const Attempt = growable({
   /** Its server was found without ports, so it was fenced and must not be taken for a good one. */
   portsLost: Flag,
   volumeIds: z.array(z.string()),
+  /** The kind of each resource that its creates made, by id. It is evidence beside the marks, which can get lost. */
+  made: z.record(z.string(), z.string()).optional(),
   serverId: z.string().optional(),
   /** A fence has gone for the first port's trunk, so a server that turns up may lack it. */
   trunkFenced: Flag,
@@ -117,6 +119,8 @@ export const MachineRecord = growable({
     pods: z.array(z.string()).optional(),
     ended: z.enum(['finished', 'skipped', 'overdue']).optional(),
   }).optional(),
+  /** The cloud's policy forbids forcing a soft-deleted server out. */
+  forceRefused: Flag,
   /** Deleting, and nothing is left in the cloud: the credentials are no longer needed. */
   cleared: Flag,
 

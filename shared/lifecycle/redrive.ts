@@ -1,6 +1,8 @@
 import { durationText } from '../text/duration.ts';
+import { hasMadeTooMuch } from './created-names.ts';
 import { bootForbidden, type Machine } from './machine.ts';
 import type { MachineRecord } from './record.ts';
+import { stateOf } from './state.ts';
 import { abandon } from './transitions.ts';
 
 export type Redrive =
@@ -10,8 +12,10 @@ export type Redrive =
 export function redrive(machine: Machine, record: MachineRecord, now: number): Redrive {
   const due = { ...record, chain: record.chain + 1, notBefore: now, notified: undefined };
   if (!record.failure || machine.deleting) {
+    // Such an attempt makes nothing more, so it has to give way to a new one.
+    const spent = stateOf(machine, record).is === 'preparing' && hasMadeTooMuch(record);
     return record.waitingOn
-      ? { kind: 'hurried', record: due }
+      ? { kind: 'hurried', record: spent ? abandon(due) : due }
       : { kind: 'unneeded', why: 'It is neither Failed nor waiting.' };
   }
   const refuse = (why: string): Redrive => ({ kind: 'refused', why: `${why} Replace the Machine instead.` });

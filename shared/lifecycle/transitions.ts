@@ -28,6 +28,11 @@ export function beginAttempt({ machine, record, nonce }: Situation): MachineReco
   return { ...record, attempt };
 }
 
+/** These ports have all that was asked for, as far as the cloud keeps it. */
+export function portsPrepared(record: MachineRecord, ports: readonly Port[]): MachineRecord {
+  return moved(record, { ports: portPointers(ports) });
+}
+
 /** A boot is about to be sent, or may have been, and can take effect until the grace is over. */
 export function startBoot(
   { record, now, policy }: Situation,

@@ -49,11 +49,19 @@ export class Balancers {
     );
   }
 
-  async members(poolId: string, name: string): Promise<Member[]> {
-    const call = { ...this.call('list members', 'pools', poolId, 'members'), query: { name } };
-    return (await this.session.list(call, 'members', OctaviaMember))
-      .filter((member) => member.name === name)
-      .map(({ id, address, tags }) => ({ poolId, id, name, address, stamp: tags?.map(readStamp).find(Boolean) }));
+  async members(poolId: string): Promise<Member[]> {
+    const members = await this.session.list(
+      this.call('list members', 'pools', poolId, 'members'),
+      'members',
+      OctaviaMember,
+    );
+    return members.map(({ id, name, address, tags }) => ({
+      poolId,
+      id,
+      name,
+      address,
+      stamp: tags?.map(readStamp).find(Boolean),
+    }));
   }
 
   async addMember(poolId: string, member: Json): Promise<void> {

@@ -29,6 +29,7 @@ const NovaServer = z.object({
   'OS-EXT-STS:task_state': z.string().nullish(),
   'OS-EXT-AZ:availability_zone': z.string().nullish(),
   'OS-SRV-USG:launched_at': z.string().nullish(),
+  'os-extended-volumes:volumes_attached': z.array(z.object({ id: z.string().max(64) })).nullish(),
 });
 const OneServer = z.object({ server: NovaServer });
 const Created = z.object({ server: z.object({ id: z.string().min(1).max(64) }) });
@@ -142,12 +143,12 @@ export class Compute {
     return (await this.session.ask(this.call('list server groups', 'os-server-groups'), Groups)).server_groups;
   }
 
-  async createServerGroup(name: string): Promise<void> {
+  async createServerGroup(name: string): Promise<Group> {
     const call = this.call('create a server group', 'os-server-groups');
     // The form of this request changes at 2.64. The older one works everywhere.
     const headers = { 'openstack-api-version': 'compute 2.52' };
     const body = { server_group: { name, policies: ['soft-anti-affinity'] } };
-    await this.session.ask({ ...call, method: 'POST', headers, body }, OneGroup);
+    return (await this.session.ask({ ...call, method: 'POST', headers, body }, OneGroup)).server_group;
   }
 
   private call(doing: string, ...path: string[]): Call {
@@ -169,6 +170,7 @@ export class Compute {
       going: server['OS-EXT-STS:task_state'] === 'deleting',
       installerId: server.metadata?.openshiftClusterID,
       everActive: Boolean(server['OS-SRV-USG:launched_at']),
+      volumeIds: server['os-extended-volumes:volumes_attached']?.map((volume) => volume.id) ?? [],
       fault: fault
         ? plain(`${this.session.redact(fault.message)}${fault.code ? ` (code ${fault.code})` : ''}`, 600)
         : undefined,

@@ -114,6 +114,11 @@ export function isOutdated(error: unknown): boolean {
   return error instanceof OpenStackError && error.status === 412;
 }
 
+/** The cloud's policy refuses the call, so asking again will not help until an administrator acts. */
+export function isForbidden(error: unknown): error is OpenStackError {
+  return error instanceof OpenStackError && error.code === 'CloudForbidden';
+}
+
 /** Octavia takes one change to a load balancer at a time. */
 export function isBalancerBusy(error: unknown): boolean {
   return error instanceof OpenStackError && error.status === 409 && /immutable/i.test(error.words);

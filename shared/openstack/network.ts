@@ -24,6 +24,7 @@ const NeutronFloatingIp = Base.extend({
 });
 const OnePort = z.object({ port: NeutronPort });
 const OneTrunk = z.object({ trunk: NeutronTrunk });
+const OneFloatingIp = z.object({ floatingip: NeutronFloatingIp });
 const Extension = z.object({ alias: z.string() });
 
 const Network = Base.extend({
@@ -76,13 +77,7 @@ export class Networking {
   }
 
   async floatingIps(query: Query): Promise<FloatingIp[]> {
-    return (await this.list('floatingips', NeutronFloatingIp, query)).map((ip) => ({
-      kind: 'floating-ip',
-      ...marked(ip),
-      address: ip.floating_ip_address,
-      portId: ip.port_id ?? undefined,
-      revision: ip.revision_number,
-    }));
+    return (await this.list('floatingips', NeutronFloatingIp, query)).map(toFloatingIp);
   }
 
   /** One at a time: a bulk create that fails leaks addresses. */
@@ -96,12 +91,13 @@ export class Networking {
     return toTrunk((await this.session.ask(call, OneTrunk)).trunk);
   }
 
-  async createFloatingIp(floatingip: Json): Promise<void> {
-    await this.session.send({
+  async createFloatingIp(floatingip: Json): Promise<FloatingIp> {
+    const call: Call = {
       ...this.call('allocate the floating IP', 'floatingips'),
       method: 'POST',
       body: { floatingip },
-    });
+    };
+    return toFloatingIp((await this.session.ask(call, OneFloatingIp)).floatingip);
   }
 
   /** Only as it was last seen: Neutron would take it from another port without a word. */
@@ -169,4 +165,9 @@ function toPort(port: z.infer<typeof NeutronPort>): Port {
 
 function toTrunk(trunk: z.infer<typeof NeutronTrunk>): Trunk {
   return { kind: 'trunk', ...marked(trunk), portId: trunk.port_id };
+}
+
+function toFloatingIp(ip: z.infer<typeof NeutronFloatingIp>): FloatingIp {
+  const { floating_ip_address: address, port_id, revision_number: revision } = ip;
+  return { kind: 'floating-ip', ...marked(ip), address, portId: port_id ?? undefined, revision };
 }

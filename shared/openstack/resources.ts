@@ -22,6 +22,7 @@ export interface Server extends Marked {
   /** Nova has accepted a request to delete it. */
   going: boolean;
   everActive: boolean;
+  volumeIds: string[];
   /** The cluster that OpenShift's installer made it for. */
   installerId?: string;
   fault?: string;
@@ -75,4 +76,8 @@ export function orderedAddresses(server: Server, macs: readonly string[]): Addre
   return server.addresses
     .toSorted((a, b) => rank(a.mac) - rank(b.mac) || (key(a) < key(b) ? -1 : 1))
     .map(({ ip, floating }) => (floating ? { ip, floating } : { ip }));
+}
+
+export function distinct<T extends Resource>(resources: T[]): T[] {
+  return [...new Map(resources.map((resource) => [resource.id, resource])).values()];
 }

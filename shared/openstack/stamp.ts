@@ -13,3 +13,7 @@ export function readStamp(text: string | undefined): Stamp | undefined {
   const [, cluster, mark, attempt] = STAMP.exec(text ?? '') ?? [];
   return cluster && mark && attempt ? { cluster, mark, attempt } : undefined;
 }
+
+export function formatStamp({ cluster, mark, attempt }: Stamp): string {
+  return [MARK_PREFIX, cluster, mark, attempt].join(':');
+}

@@ -30,3 +30,8 @@ export function cloudsYamlPath(project = 'demo') {
 export function cloudsYaml(project = 'demo') {
   return readFileSync(cloudsYamlPath(project), 'utf8');
 }
+
+/** Where a service of the lab reads further settings when it starts. */
+export function settingsFolderOf(service: string) {
+  return join(labDir, 'openstack/etc', `${service}.d`);
+}
