@@ -7,7 +7,8 @@ export function admit(machine: Machine, now: number, epoch: number | undefined):
   const { stored, ref, uid, cluster } = machine;
   if (stored.kind === 'read' && stored.record.owner.namespace === ref.namespace) {
     if (stored.record.owner.name === ref.name) {
-      const moved: MachineRecord = { ...stored.record, uid, search: true };
+      // A drain belongs to the deletion of the earlier object, and knew the pods of that time.
+      const moved: MachineRecord = { ...stored.record, uid, drain: undefined, search: true };
       return again(moved, 'The Machine was restored or moved: search the cloud for what it owns.');
     }
   }

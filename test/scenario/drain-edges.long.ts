@@ -42,6 +42,22 @@ describe('the pods that a drain waits for', () => {
     expect(evicted(world)).toEqual(['first', 'later']);
   });
 
+  test('a Machine that is restored from a backup taken in mid-drain counts them anew', async () => {
+    const world = await World.running();
+    addPod(world, 'first');
+    world.delete('worker-1');
+    await world.heldBy('worker-1', 'Draining');
+    const backup = world.machine('worker-1');
+    world.patch('worker-1', { metadata: { finalizers: null } });
+    world.cluster.delete('pods', 'shop', 'first');
+    addPod(world, 'restored');
+    world.cluster.create(backup);
+    await world.reach('worker-1', 'Running');
+    world.delete('worker-1');
+    await world.runFor({ seconds: 10 });
+    expect(evicted(world)).toEqual(['restored']);
+  });
+
   test('a Node full of finished pods does not swell the record', async () => {
     const world = await World.running();
     for (let i = 0; i < 800; i++) addPod(world, `job-${i}`, { phase: 'Succeeded' });
