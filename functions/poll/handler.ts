@@ -6,8 +6,7 @@ import { CloudScanner } from './cloud-scan.ts';
 import { pollStep } from './step.ts';
 
 /** Reads one Machine's server and reaches a verdict, or scans a whole cloud for the ones worth reading. */
-export function pollHandler(runtime: Runtime): QueueHandler {
-  const scanner = new CloudScanner();
+export function pollHandler(runtime: Runtime, scanner = new CloudScanner()): QueueHandler {
   return queueHandler(runtime, 'poll', {
     wake: (invocation, wake) => reconcile(invocation, wake, pollStep),
     scan: (invocation, request) => scanner.handle(invocation, request),
