@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import middy from '@middy/core';
 import type { Context as LambdaContext } from 'aws-lambda';
 import * as z from 'zod';
@@ -24,6 +25,8 @@ export function forwardHandler(runtime: Runtime): ForwardHandler {
     async (event, context: ForwardContext, { signal: timeUp }) => {
       const { seconds, remote } = ForwardEvent.parse(event);
       const stop = new AbortController();
+      // Each watch listens to it, and Cluster API has more of them than Node takes for a leak.
+      setMaxListeners(0, stop.signal);
       const end = (): void => stop.abort();
       const limited = context.getRemainingTimeInMillis !== undefined;
       for (const signal of [context.signal, limited ? timeUp : undefined])

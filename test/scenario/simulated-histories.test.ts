@@ -1,7 +1,9 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { forwardHandler } from '../../functions/forward/handler.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { HttpRequest } from '../../shared/platform/transport.ts';
+import { ClusterApiWorld } from '../support/cluster-api-world.ts';
 import { move } from '../support/move.ts';
 import { boots, calls, NOTHING, World } from '../support/world.ts';
 
@@ -185,4 +187,14 @@ test('a stray server that has no port is deleted for good, on a cloud that delet
   await world.runFor({ minutes: 15 });
   expect(world.counts()).toEqual({ ...NOTHING, servers: 1, ports: 1 });
   expect(world.server('worker-1').id).not.toBe(stray.id);
+});
+
+test("a scheduled forwarder's watches of Cluster API are not taken for a leak", async () => {
+  const world = new ClusterApiWorld({ kind: 'OpenStackMachine', start: false });
+  const warn = vi.spyOn(process, 'emitWarning').mockReturnValue();
+  onTestFinished(() => warn.mockRestore());
+  const run = forwardHandler(world.runtime())({ seconds: 5 }, { getRemainingTimeInMillis: () => 60 * SECOND });
+  await world.runFor({ seconds: 6 });
+  await run;
+  expect(warn.mock.calls.map(([warning]) => String(warning))).toEqual([]);
 });
