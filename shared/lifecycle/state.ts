@@ -58,8 +58,9 @@ export function hooksDue(machine: Machine, record: MachineRecord): keyof Machine
   return needsDrain(machine, record) ? 'preDrain' : 'preTerminate';
 }
 
-function needsDrain({ nodeName, skipDrain }: Machine, { drain }: MachineRecord): boolean {
-  return nodeName !== undefined && !skipDrain && !drain?.ended;
+/** A restore drops the `nodeRef` with the rest of the status, and the pods run on. */
+function needsDrain(machine: Machine, record: MachineRecord): boolean {
+  return hasJoined(machine, record) && !machine.skipDrain && !record.drain?.ended;
 }
 
 /** False when it is certain that no create was ever attempted, so that deletion needs no credentials. */

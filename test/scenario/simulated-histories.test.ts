@@ -198,3 +198,24 @@ test("a scheduled forwarder's watches of Cluster API are not taken for a leak", 
   await run;
   expect(warn.mock.calls.map(([warning]) => String(warning))).toEqual([]);
 });
+
+test('a restored Machine is deleted before it has been linked to its Node again', async () => {
+  const world = await World.running();
+  await world.runFor({ seconds: 5 });
+  world.cluster.create({
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { name: 'web', namespace: 'shop' },
+    spec: { nodeName: 'worker-1' },
+    status: { phase: 'Running' },
+  });
+  move(world);
+  world.delete('worker-1');
+  await world.runFor({ seconds: 20 });
+  expect(world.counts()).toMatchObject({ servers: 1 });
+  expect(world.node('worker-1').spec.unschedulable).toBe(true);
+
+  world.cluster.delete('pods', 'shop', 'web');
+  await world.gone('worker-1');
+  expect(world.counts()).toEqual(NOTHING);
+});

@@ -1,6 +1,6 @@
 import { isLabelValue } from '../../kubernetes/objects.ts';
 import { condition, type Condition, OWN_CONDITION_TYPES, ownConditions, phaseOf } from '../../lifecycle/conditions.ts';
-import { type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { hasJoined, type Machine, PAUSED_ANNOTATION } from '../../lifecycle/machine.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { mayHaveBooted } from '../../lifecycle/state.ts';
 import { isWorrying } from '../../lifecycle/waits.ts';
@@ -79,10 +79,12 @@ export function pausedStatusChanges(object: OpenShiftMachine, now: number): Json
   return changes(object.status, { authoritativeAPI: authorityOf(object), conditions });
 }
 
-function drained({ deleting, nodeName, skipDrain }: Machine, { drain, waitingOn }: MachineRecord): Condition[] {
+function drained(machine: Machine, record: MachineRecord): Condition[] {
+  const { deleting, skipDrain } = machine;
+  const { drain, waitingOn } = record;
   if (!deleting) return [];
   if (drain?.ended === 'finished') return [{ type: 'Drained', status: 'True', message: 'Drain finished successfully' }];
-  if (drain?.ended || skipDrain || nodeName === undefined)
+  if (drain?.ended || skipDrain || !hasJoined(machine, record))
     return [{ type: 'Drained', status: 'True', message: 'Node drain skipped' }];
   const code = isWorrying(waitingOn) ? 'DrainError' : 'Draining';
   return [condition('Drained', { code, message: waitingOn?.cause.message ?? 'The Node is being drained.' }, 'Warning')];
