@@ -2,7 +2,9 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import type { HttpRequest, HttpResponse, Transport } from '../../shared/platform/transport.ts';
 import type { Loose } from './dialects.ts';
 import type { MishapName } from './mishaps.ts';
+import { RECORD } from './people.ts';
 import type { Bug } from './stage.ts';
+import type { ThemeName } from './themes/themes.ts';
 
 // The incidents, put back on purpose. Each changes only what the controller is given: its transport or its adapter.
 
@@ -50,8 +52,38 @@ export const rollBack = onTheWire((send) => {
   };
 });
 
+/** Edits the body of each successful answer to such a request. */
+function misreading(
+  method: HttpRequest['method'],
+  url: RegExp,
+  change: (body: Loose, request: HttpRequest) => unknown,
+): Bug {
+  return onTheWire((send) => async (request) => {
+    const response = await send(request);
+    if (request.method !== method || !url.test(request.url) || response.status !== 200) return response;
+    const body = JSON.parse(response.body);
+    change(body, request);
+    return { ...response, body: JSON.stringify(body) };
+  });
+}
+
+/** The check of a write's answer finds the record there, and the step goes on from the Machine as it really is. */
+const blindToLostRecords: Bug = (options) => {
+  const pretend = misreading('PATCH', /machines\/[^/]+$/, ({ metadata }, request) => {
+    const record = JSON.parse(request.body!).metadata?.annotations?.[RECORD];
+    if (record && !metadata.annotations?.[RECORD])
+      metadata.annotations = { ...metadata.annotations, [RECORD]: record, pretended: '' };
+  });
+  const readTruly = inTheAdapter((api) => (object, related) => {
+    const { [RECORD]: _record, pretended, ...annotations } = object.metadata.annotations ?? {};
+    if (pretended === undefined) return api.read(object, related);
+    return { ...api.read({ ...object, metadata: { ...object.metadata, annotations } }, related), object };
+  });
+  return { ...pretend(options), ...readTruly(options) };
+};
+
 /** `mishaps` are the ones that bring each out soonest. */
-export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapName[] }> = {
+export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapName[]; theme?: ThemeName }> = {
   'an edited flavor rebuilds the server': {
     breaks: 'never destroy',
     mishaps: ['an edit'],
@@ -123,5 +155,66 @@ export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapNam
         record.waitingOn?.cause.code === 'QuotaExceeded' ? { ...record, waitingOn: undefined } : record;
       return { ...reading, statusChanges: (record, now) => reading.statusChanges(quiet(record), now) };
     }),
+  },
+  'a port whose description was edited is taken for gone': {
+    breaks: 'deletion is honest',
+    mishaps: ['tokens expire'],
+    theme: 'edited-resource',
+    bug: misreading('GET', /\/ports\?/, (body) => {
+      body.ports = body.ports.filter(({ description }: Loose) => description.includes('[machineq'));
+    }),
+  },
+  'successors are evicted for ever': {
+    breaks: 'everything settles',
+    mishaps: ['tokens expire'],
+    theme: 'drains',
+    bug: inTheAdapter((api) => (object, related) => {
+      const reading: Loose = api.read(object, related);
+      const { record } = reading.machine.stored;
+      if (!record?.drain) return reading;
+      const stored = { kind: 'read', record: { ...record, drain: { ...record.drain, pods: undefined } } };
+      return { ...reading, machine: { ...reading.machine, stored } };
+    }),
+  },
+  'a stripped record is written for ever': {
+    breaks: 'writes stay bounded',
+    mishaps: ['tokens expire'],
+    theme: 'webhooks',
+    bug: blindToLostRecords,
+  },
+  'a freeze is not read': {
+    breaks: 'a freeze holds',
+    mishaps: ['a freeze'],
+    bug: misreading('GET', /leases\/machineq-controls/, ({ metadata }) => delete metadata.annotations),
+  },
+  'a displaced leader is not waited for': {
+    breaks: 'one controller',
+    mishaps: ['tokens expire'],
+    theme: 'take-over',
+    bug: misreading('GET', /leases\/.*-leader/, ({ metadata }) => delete metadata.annotations),
+  },
+  'a terminating pod counts as gone': {
+    breaks: 'drained first',
+    mishaps: ['tokens expire'],
+    theme: 'drains',
+    bug: misreading('GET', /\/pods\?/, (body) => {
+      body.items = body.items.filter(({ metadata }: Loose) => !metadata.deletionTimestamp);
+    }),
+  },
+  'a pod that its budget protects is deleted': {
+    breaks: 'budgets hold',
+    mishaps: ['tokens expire'],
+    theme: 'drains',
+    bug: onTheWire((send) => async (request) => {
+      const response = await send(request);
+      const url = request.url.replace('/eviction', '');
+      return response.status === 429 && url !== request.url ? send({ ...request, method: 'DELETE', url }) : response;
+    }),
+  },
+  'a control-plane Node is taken for a worker': {
+    breaks: 'one at a time',
+    mishaps: ['tokens expire'],
+    theme: 'drains',
+    bug: misreading('GET', /\/nodes\/[^/]+$/, ({ metadata }) => delete metadata.labels),
   },
 };

@@ -1,7 +1,8 @@
-import { DIALECTS, type DialectName } from './dialects.ts';
+import { type DialectName, DIALECTS, type Shape } from './dialects.ts';
 import { extensionsOf, parseScript, runScript, type Script, scriptText } from './exhaustive.ts';
 import { runSeed } from './random.ts';
 import { failureReport, shortened } from './report.ts';
+import type { ThemeName } from './themes/themes.ts';
 
 const MAX_REPORTS = 3;
 const PROGRESS_EVERY = 5000;
@@ -12,6 +13,8 @@ export interface Plan {
   singles?: boolean;
   pairs?: DialectName;
   script?: string;
+  theme?: ThemeName;
+  lambda?: boolean;
   trace?: boolean;
   jobs: number;
 }
@@ -42,16 +45,22 @@ export class Campaign {
     else if (pairs) await this.exploreShare({ dialect: pairs, shape: 'plain', faults: [] }, 2);
     else if (singles) {
       for (const dialect of Object.keys(DIALECTS) as DialectName[]) {
-        for (const shape of ['plain', 'full'] as const) await this.exploreShare({ dialect, shape, faults: [] }, 1);
+        // What the full shape adds is the same code for every kind of Cluster API.
+        const shapes: Shape[] = dialect.startsWith('openstack-machine') ? ['plain'] : ['plain', 'full'];
+        for (const shape of shapes) await this.exploreShare({ dialect, shape, faults: [] }, 1);
       }
     } else await this.playSeeds();
     return this.totals;
   }
 
   private async playSeeds() {
-    const { seed: first, runs, jobs } = this.plan;
+    const { seed: first, runs, jobs, theme, lambda } = this.plan;
+    const flags = `${theme ? ` --theme ${theme}` : ''}${lambda ? ' --lambda' : ''}`;
     for (let seed = first + this.job; seed < first + runs; seed += jobs) {
-      const { calls, faults } = await this.play((traced) => runSeed(seed, { traced }), `--seed ${seed}`);
+      const { calls, faults } = await this.play(
+        (traced) => runSeed(seed, { traced, theme, lambda }),
+        `--seed ${seed}${flags}`,
+      );
       this.totals.calls += calls;
       this.totals.faults += faults;
     }

@@ -1,5 +1,8 @@
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
+import { BoundChecks } from './checks/bounds.ts';
+import { ControlChecks } from './checks/controls.ts';
+import { DrainChecks } from './checks/drains.ts';
 import type { Loose, Parts, Shape } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
@@ -24,6 +27,8 @@ export interface Life {
   /** A server that worked was deleted by hand. */
   lost?: boolean;
   portDeleted?: boolean;
+  /** When someone first did what may fail it. */
+  harmedAt?: number;
 }
 
 export interface Violation {
@@ -40,10 +45,18 @@ export class Checker {
   violation: Violation | undefined;
   /** Grows whenever anything changes that could settle the history. */
   changes = 0;
+  readonly controls: ControlChecks;
+  readonly drains: DrainChecks;
+  readonly bounds: BoundChecks;
+  /** The name that each resource was asked for under, whatever it is called now. */
+  readonly firstNames = new Map<string, string>();
   private readonly stage: Stage;
 
   constructor(stage: Stage) {
     this.stage = stage;
+    this.controls = new ControlChecks(stage);
+    this.drains = new DrainChecks(stage);
+    this.bounds = new BoundChecks(stage);
     stage.cluster.onChange(({ type, plural, object }: Loose) => {
       const life = plural === stage.dialect.plural ? this.lives.get(object.metadata.name) : undefined;
       if (!life || life.moving) return;
@@ -67,8 +80,10 @@ export class Checker {
   holdings({ name, floatingIp }: Life) {
     const { cloud } = this.stage;
     const all = cloud.inventory();
-    const its = ({ id, name: named }: Loose) =>
-      !this.strangers.has(id) && (named === name || named.startsWith(`${name}-`));
+    const its = (row: Loose) => {
+      const named = this.firstNames.get(row.id) ?? row.name;
+      return !this.strangers.has(row.id) && (named === name || named.startsWith(`${name}-`));
+    };
     return {
       servers: all.servers.filter(its),
       ports: all.ports.filter(its),
@@ -92,8 +107,23 @@ export class Checker {
     );
   }
 
-  onDeparture({ method, url, body }: HttpRequest) {
-    if (method !== 'POST' || !url.endsWith('/servers')) return;
+  /** A write leaves for the cluster. */
+  onClusterWrite(request: HttpRequest) {
+    if (/\/(nodes|pods)\//.test(request.url)) this.controls.onChange(request);
+    this.drains.onClusterWrite(request);
+    this.bounds.onClusterWrite(request);
+  }
+
+  /** A write leaves for the cloud. */
+  onDeparture(request: HttpRequest) {
+    const { method, url, body } = request;
+    this.controls.onChange(request);
+    if (method !== 'POST') return;
+    const part = /\/(port|trunk|volume)s$/.exec(url)?.[1];
+    const owner = part && this.lives.get(JSON.parse(body!)[part].name.split('-')[0]);
+    if (owner && owner.serverId && this.stage.cloud.server(owner.serverId))
+      this.violate('nothing is replaced', `a ${part} is made for ${owner.name}, which has its server`);
+    if (!url.endsWith('/servers')) return;
     const { name } = JSON.parse(body!).server;
     const life = this.lives.get(name);
     if (life?.serverId || life?.lost)
@@ -109,7 +139,9 @@ export class Checker {
     const victim = destroys
       ? [...this.lives.values()].find((life) => this.partsInUse(life).some((id) => url.includes(id)))
       : undefined;
-    return ({ status }: HttpResponse) => {
+    return ({ status, body: answer }: HttpResponse) => {
+      if (status < 300 && method === 'POST' && !destroys) this.onCreated(url, body!, answer);
+      if (status < 300 && victim === undefined && destroys) this.drains.onDestroyed(url);
       if (victim && status < 300)
         this.violate('never destroy', `${method} ${url} harms ${victim.name}, which is in use`);
       for (const life of url.includes('/servers') ? this.lives.values() : []) this.checkOneServer(life);
@@ -119,6 +151,14 @@ export class Checker {
   checkOneServer(life: Life) {
     const working = this.workingServers(life);
     if (working.length > 1) this.violate('one server', `${life.name} has ${working.length} servers that could join`);
+  }
+
+  private onCreated(url: string, order: string, answer: string) {
+    const [[kind, made] = []] = Object.entries<Loose>(JSON.parse(answer || '{}'));
+    if (!kind || !made.id) return;
+    const { name, floating_ip_address: address } = JSON.parse(order)[kind] ?? {};
+    if (name) this.firstNames.set(made.id, name);
+    this.bounds.onCreated(`${kind} ${name ?? address} at ${url}`);
   }
 
   private partsInUse(life: Life) {
@@ -132,7 +172,7 @@ export class Checker {
     if (life.serverId && serverId !== life.serverId) this.violate('one server', `${name}'s provider id changed`);
     if (serverId && !life.serverId) {
       const booted = this.stage.cloud.history().find(({ id }) => id === serverId);
-      if (booted?.name !== name || this.strangers.has(serverId))
+      if ((this.firstNames.get(serverId) ?? booted?.name) !== name || this.strangers.has(serverId))
         this.violate('hands off', `${name} claims server ${serverId}`);
       life.serverId = serverId;
       this.checkOneServer(life);
@@ -148,12 +188,14 @@ export class Checker {
     // Nova says the same of a full cloud and of one whose hosts are down, and the verdict on it is Failed.
     const noHost =
       !life.serverId && this.holdings(life).servers.some(({ fault }) => fault?.startsWith('No valid host'));
+    if (!noHost) this.controls.onFailure(life);
     if (!lostForGood && !brokeFirst && !noHost && !(life.badSpec && !life.serverId))
       this.violate('failed means hopeless', `${name} failed: ${failure}`);
   }
 
   private onGone(life: Life) {
     this.lives.delete(life.name);
+    this.drains.onGone(life);
     const left = Object.entries(this.holdings(life)).flatMap(([kind, rows]) =>
       rows.map(({ id }: Loose) => `${kind} ${id}`),
     );

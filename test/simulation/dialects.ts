@@ -64,7 +64,6 @@ const openShift: Dialect = {
 };
 
 const OWNERS = 'machines.cluster.x-k8s.io';
-const place: clusterApi.SamplePlace = { kind: 'MachineqMachine', version: 'v1beta2', namespace: NS };
 const setOwnerStatus = (cluster: SimulatedCluster, name: string, status: object) => {
   const owner = clusterApi.ownerNameOf(name);
   if (cluster.get(OWNERS, NS, owner)) cluster.patch(OWNERS, NS, owner, { status }, 'status');
@@ -72,14 +71,21 @@ const setOwnerStatus = (cluster: SimulatedCluster, name: string, status: object)
 const conditionOf = (machine: Loose, type: string) =>
   machine.status?.conditions?.find((one: Loose) => one.type === type);
 
-const capi: Dialect = {
-  apis: API_CHOICES.machineq,
-  plural: 'machineqmachines',
+const readiness = ({ version }: clusterApi.SamplePlace, status: string) => [
+  { type: version === 'v1beta1' ? 'NodeHealthy' : 'NodeReady', status },
+];
+const VERSIONED = [OWNERS, 'clusters', 'openstackclusters', 'openstackmachines', 'openstackmachinetemplates'];
+
+const capi = (place: clusterApi.SamplePlace): Dialect => ({
+  apis: API_CHOICES[place.kind === 'MachineqMachine' ? 'machineq' : 'cluster-api'],
+  plural: `${place.kind.toLowerCase()}s`,
   setUp: (cluster, cloud) => {
+    if (place.version === 'v1beta1') for (const plural of VERSIONED) cluster.serveOnly(plural, place.version);
     cloud.setup.addServerGroup('workers');
     cloud.balancers.add(`k8s-clusterapi-cluster-${NS}-demo-kubeapi`, [6443]);
     const infrastructure: Loose = clusterApi.sampleOpenStackCluster(place, cloud.idOf('networks', 'machines'));
-    infrastructure.spec.apiServer = { managedLoadBalancer: { enabled: true } };
+    if (place.version === 'v1beta1') infrastructure.spec.apiServerLoadBalancer = { enabled: true };
+    else infrastructure.spec.apiServer = { managedLoadBalancer: { enabled: true } };
     for (const object of [clusterApi.sampleBootstrapSecret(place), clusterApi.sampleCluster(place), infrastructure])
       cluster.create(object);
   },
@@ -97,21 +103,25 @@ const capi: Dialect = {
     cluster.create(clusterApi.sampleInfraMachine(place, name, shape === 'full' ? full : {}, { ownerReferences }));
   },
   parts: (shape) => (shape === 'full' ? { ports: 2, trunks: 2, volumes: 2, floatingIps: 0 } : PLAIN),
-  flavorPatch: (name) => ({ spec: { flavor: { filter: { name } } } }),
-  join: (cluster, name) =>
-    setOwnerStatus(cluster, name, { nodeRef: { name }, conditions: [{ type: 'NodeReady', status: 'True' }] }),
-  stopNode: (cluster, name) =>
-    setOwnerStatus(cluster, name, { conditions: [{ type: 'NodeReady', status: 'Unknown' }] }),
+  flavorPatch: (name) => ({ spec: { flavor: place.version === 'v1beta1' ? name : { filter: { name } } } }),
+  join: (cluster, name) => setOwnerStatus(cluster, name, { nodeRef: { name }, conditions: readiness(place, 'True') }),
+  stopNode: (cluster, name) => setOwnerStatus(cluster, name, { conditions: readiness(place, 'Unknown') }),
   forget: (cluster, name) => {
     const owner = clusterApi.ownerNameOf(name);
     if (cluster.get(OWNERS, NS, owner)) cluster.delete(OWNERS, NS, owner);
     return false;
   },
   isProvisioned: (machine) =>
-    machine.status?.initialization?.provisioned === true && conditionOf(machine, 'Ready')?.status === 'True',
+    (place.version === 'v1beta1' ? machine.status?.ready : machine.status?.initialization?.provisioned) === true &&
+    conditionOf(machine, 'Ready')?.status === 'True',
   failure: (machine) => conditionOf(machine, 'Failed')?.message,
-};
+});
 
-export const DIALECTS = { openshift: openShift, 'cluster-api': capi };
+export const DIALECTS = {
+  openshift: openShift,
+  'cluster-api': capi({ kind: 'MachineqMachine', version: 'v1beta2', namespace: NS }),
+  'openstack-machine': capi({ kind: 'OpenStackMachine', version: 'v1beta2', namespace: NS }),
+  'openstack-machine-v1beta1': capi({ kind: 'OpenStackMachine', version: 'v1beta1', namespace: NS }),
+};
 export type DialectName = keyof typeof DIALECTS;
 export { conditionOf };

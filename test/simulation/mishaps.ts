@@ -1,14 +1,15 @@
 import { SECOND } from '../../shared/platform/clock.ts';
 import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
 import type { Life } from './checker.ts';
+import { freezeFor } from './operator.ts';
 import type { People } from './people.ts';
 import type { Process } from './process.ts';
 import type { Stage } from './stage.ts';
 
-type Mishap = (stage: Stage, people: People) => unknown;
+export type Mishap = (stage: Stage, people: People) => unknown;
 
 /** Begins now, and ends by itself within a minute. */
-function spell(begin: (stage: Stage) => () => unknown): Mishap {
+export function spell(begin: (stage: Stage) => () => unknown): Mishap {
   return (stage) => {
     const ms = stage.between(SECOND, stage.pick([10, 20, 60]) * SECOND);
     stage.note(() => `  for ${ms} ms`);
@@ -16,7 +17,7 @@ function spell(begin: (stage: Stage) => () => unknown): Mishap {
   };
 }
 
-function toAMachine(deed: (people: People, life: Life, stage: Stage) => void): Mishap {
+export function toAMachine(deed: (people: People, life: Life, stage: Stage) => void): Mishap {
   return (stage, people) =>
     stage.checker.lives.size > 0 && deed(people, stage.pick([...stage.checker.lives.values()]), stage);
 }
@@ -52,6 +53,7 @@ export const MISHAPS = {
     cloud.setup.changePassword(`password-${random.hex(8)}`);
     cloud.faults.expireTokens();
     return () =>
+      cluster.get('secrets', NS, 'openstack-cloud-credentials') &&
       cluster.patch('secrets', NS, 'openstack-cloud-credentials', {
         data: { 'clouds.yaml': btoa(cloud.cloudsYaml()) },
       });
@@ -67,6 +69,17 @@ export const MISHAPS = {
     process.stall(ms);
     stage.later(ms + SECOND, () => undefined);
   }),
+  'a freeze': (stage, people) => {
+    const ms = stage.between(5 * SECOND, 60 * SECOND);
+    freezeFor(stage, ms);
+    // Something for it to hold back.
+    const temptations: Mishap[] = [
+      toAMachine((_, life) => people.delete(life)),
+      toAMachine((_, life) => people.deleteServer(life)),
+      () => people.create('frozen', 'plain'),
+    ];
+    stage.later(stage.between(0, ms), () => stage.pick(temptations)(stage, people));
+  },
   'a deletion': toAMachine((people, life) => people.delete(life)),
   'a typo': toAMachine((people, life) => people.edit(life, 'typo')),
   'an edit': toAMachine((people, life) => people.edit(life, 'm1.large')),

@@ -3,10 +3,29 @@ import type { Life } from './checker.ts';
 import type { Loose, Shape } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
-const RECORD = 'machineq.io/record';
+export const RECORD = 'machineq.io/record';
+
+const EDITABLE = {
+  servers: ['name', 'description', 'tags', 'metadata'],
+  ports: ['name', 'description', 'tags'],
+  trunks: ['name', 'description', 'tags'],
+  volumes: ['name', 'description', 'metadata'],
+  floatingIps: ['description', 'tags'],
+} as const;
+/** Cleared, and changed. */
+const EDITS = {
+  name: ['', 'renamed'],
+  description: ['', 'do not touch'],
+  tags: [[], ['audited']],
+  metadata: [{}, { owner: 'ops' }],
+};
 
 /** Operators, cloud administrators, kubelets and strangers. Each deed tells the checker what it excuses. */
 export class People {
+  afterJoin: (life: Life) => void = () => undefined;
+  /** A shape that this cloud cannot build. */
+  impossibleShape: Shape | undefined;
+  namespaceDeleted = false;
   private readonly stage: Stage;
   private addresses = 0;
 
@@ -23,8 +42,10 @@ export class People {
 
   create(name: string, shape: Shape) {
     const { checker, dialect, cluster } = this.stage;
-    if (checker.lives.has(name)) return;
+    if (checker.lives.has(name) || this.namespaceDeleted) return;
     const life: Life = { name, shape, floatingIp: `198.18.9.${++this.addresses}` };
+    life.badSpec = shape === this.impossibleShape;
+    if (life.badSpec) this.harm(life);
     this.did(life, `is created (${shape})`);
     checker.lives.set(name, life);
     dialect.create(cluster, name, shape, life.floatingIp);
@@ -45,9 +66,30 @@ export class People {
     this.stage.cluster.delete(this.stage.dialect.plural, NS, life.name);
   }
 
+  deleteNamespace() {
+    this.stage.note(() => 'the namespace is deleted');
+    this.namespaceDeleted = true;
+    for (const life of this.stage.checker.lives.values()) life.deleting = true;
+    this.stage.cluster.deleteNamespace(NS);
+  }
+
+  editResource(life: Life) {
+    const { stage } = this;
+    const held = stage.checker.holdings(life);
+    const kinds = (Object.keys(EDITABLE) as (keyof typeof EDITABLE)[]).filter((kind) => held[kind].length > 0);
+    if (kinds.length === 0) return;
+    const kind = stage.pick(kinds);
+    const [{ id }, field] = [stage.pick<{ id: string }>(held[kind]), stage.pick(EDITABLE[kind])];
+    // Nova does not let a server go without a name.
+    const value = kind === 'servers' && field === 'name' ? 'renamed' : stage.pick<unknown>(EDITS[field]);
+    this.did(life, `has the ${field} of ${id}, one of its ${kind}, set to ${JSON.stringify(value)}`);
+    stage.cloud.admin.edit(id, { [field]: value });
+  }
+
   edit(life: Life, flavor: string) {
     this.did(life, `gets the flavor ${flavor}`);
     life.badSpec ||= flavor === 'typo';
+    if (life.badSpec) this.harm(life);
     this.patch(life, this.stage.dialect.flavorPatch(flavor));
   }
 
@@ -58,7 +100,7 @@ export class People {
 
   copy(life: Life) {
     const name = `copy${life.name}`;
-    if (!life.serverId || life.copy || this.stage.checker.lives.has(name)) return;
+    if (!life.serverId || life.copy || this.namespaceDeleted || this.stage.checker.lives.has(name)) return;
     this.did(life, `is copied to ${name}`);
     this.stage.checker.lives.set(name, {
       name,
@@ -90,7 +132,10 @@ export class People {
     if (!server) return;
     this.did(life, `loses server ${server.id}, deleted by hand`);
     life.serverDeleted = true;
-    life.lost ||= checker.workingServers(life).some(({ id }) => id === server.id);
+    this.harm(life);
+    // One that the stock controller booted and never showed leaves no sign on the Machine.
+    const known = checker.firstNames.has(server.id) || server.id === life.serverId;
+    life.lost ||= known && checker.workingServers(life).some(({ id }) => id === server.id);
     cloud.admin.deleteServer(server.id);
     this.stage.later(this.stage.between(0, 40_000), () => {
       life.nodeStopped = true;
@@ -111,6 +156,7 @@ export class People {
     const [server] = checker.workingServers(life);
     if (!server) return;
     this.did(life, `has its server in ERROR for ${ms} ms`);
+    this.harm(life);
     life.errorAt ??= clock.now();
     cloud.admin.setServerStatus(server.id, 'ERROR', 'a hiccup');
     this.stage.later(
@@ -126,6 +172,11 @@ export class People {
     this.did(life, 'joins');
     Object.assign(life, { joinedAt: clock.now(), nodeStopped: false });
     dialect.join(cluster, life.name, checker.machine(life).spec.providerID);
+    this.afterJoin(life);
+  }
+
+  private harm(life: Life) {
+    life.harmedAt ??= this.stage.clock.now();
   }
 
   private exported(life: Life, name: string) {

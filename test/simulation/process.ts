@@ -3,7 +3,7 @@ import type { Clock } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
 import type { Outgoing, Queues } from '../../shared/queue/queues.ts';
-import { createRuntime } from '../../shared/reconcile/runtime.ts';
+import { createRuntime, type Runtime } from '../../shared/reconcile/runtime.ts';
 import { SAMPLE_NAMESPACE } from '../../shared/simulator/samples.ts';
 import type { Loose } from './dialects.ts';
 import { CLUSTER, type Stage } from './stage.ts';
@@ -23,18 +23,23 @@ const RESTART_MS = 2000;
 /** Past every call's deadline, and within the time that the controller gives a create to land. */
 const LATE_MS = 55_000;
 
-/** One copy of the controller: the real functions, behind a boundary at which any call can go wrong. */
+/** One memory: a copy of the controller, or a Lambda container. Any call across its boundary can go wrong. */
 export class Process {
+  readonly runtime: Runtime;
   private readonly stage: Stage;
   private readonly stop = new AbortController();
   private readonly skewMs: number;
+  private readonly afterCrash: () => void;
   private dead = false;
-  private frozenUntil = 0;
+  private stalledUntil = 0;
+  /** What waits for it to be thawed, while it is frozen. */
+  private frozen: (() => void)[] | undefined;
 
-  constructor(stage: Stage, skewMs = 0) {
+  constructor(stage: Stage, skewMs: number, afterCrash: () => void) {
     this.stage = stage;
     this.skewMs = skewMs;
-    const { random, dialect, bug } = stage;
+    this.afterCrash = afterCrash;
+    const { random, dialect, bug, policy } = stage;
     const complain = (fields: Loose, message: string) => {
       if (fields.frames && fields.error !== 'Injected' && fields.name !== 'Injected')
         stage.checker.violate('no crash', `${message}: ${JSON.stringify(fields)}`);
@@ -50,33 +55,50 @@ export class Process {
       log: { ...silentLog, info: say, warn: say, error: complain },
       namespace: SAMPLE_NAMESPACE,
       apis: dialect.apis,
+      policy,
     };
-    runAll(createRuntime({ ...options, ...bug?.(options) }), this.stop.signal).catch((error) =>
-      stage.checker.violate('no crash', String(error?.stack)),
-    );
+    this.runtime = createRuntime({ ...options, ...bug?.(options) });
+    stage.processes.add(this);
+  }
+
+  /** All five functions in one process, which is started again whenever it crashes. */
+  static runAll(stage: Stage, skewMs: number) {
+    const restart = () => void stage.clock.sleep(RESTART_MS).then(() => Process.runAll(stage, skewMs));
+    const { runtime, stop } = new Process(stage, skewMs, restart);
+    runAll(runtime, stop.signal).catch((error) => stage.checker.violate('no crash', String(error?.stack)));
   }
 
   /** kill -9: nothing more leaves it, and nothing more reaches it. */
-  kill() {
+  crash() {
+    if (this.dead) return;
     this.dead = true;
     this.stop.abort();
     this.stage.processes.delete(this);
+    this.afterCrash();
   }
 
-  crash() {
-    if (this.dead) return;
-    this.kill();
-    void this.stage.clock.sleep(RESTART_MS).then(() => this.stage.start(this.skewMs));
-  }
-
-  /** It stands still between two calls, as a paused VM or a frozen Lambda does, and then carries on. */
+  /** It stands still between two calls, as a paused VM does, and then carries on. */
   stall(ms: number) {
-    this.frozenUntil = this.stage.clock.now() + ms;
+    this.stalledUntil = this.stage.clock.now() + ms;
+    this.stage.checker.controls.onDelay(ms);
+  }
+
+  /** No timer fires in it, and no answer reaches it, until it is thawed. */
+  freeze() {
+    this.frozen ??= [];
+  }
+
+  thaw() {
+    for (const wake of this.frozen ?? []) wake();
+    this.frozen = undefined;
   }
 
   private async resume() {
     const { clock } = this.stage;
-    while (clock.now() < this.frozenUntil) await clock.sleep(this.frozenUntil - clock.now());
+    while (this.frozen || clock.now() < this.stalledUntil) {
+      if (this.frozen) await new Promise<void>((wake) => this.frozen!.push(wake));
+      else await clock.sleep(this.stalledUntil - clock.now());
+    }
     if (this.dead) await never();
   }
 
@@ -93,21 +115,25 @@ export class Process {
     call: Call,
     effect: () => T | Promise<T>,
     refuse: (timedOut: boolean) => T,
-    timeoutMs: number,
+    { timeoutMs, signal }: Pick<HttpRequest, 'timeoutMs' | 'signal'>,
   ): Promise<T> {
     const { stage } = this;
     if (this.dead) return never();
+    if (signal?.aborted) return refuse(true);
     const fault = stage.faultFor(call);
     if (fault) stage.note(() => `FAULT ${fault}: ${call.label}`);
     if (fault === 'crash-before') return (this.crash(), never());
     if (fault === 'late') {
       stage.later(stage.lateness(call, LATE_MS), effect);
-      await stage.clock.sleep(timeoutMs);
+      stage.checker.controls.onDelay(timeoutMs);
+      await stage.clock.sleep(timeoutMs, signal);
     } else await stage.clock.sleep(stage.latency());
 
     const answer = fault === 'fail' || fault === 'late' ? undefined : await effect();
     if (fault === 'crash-after') this.crash();
     await this.resume();
+    // An abort does not call back a request that has left.
+    if (signal?.aborted) return refuse(true);
     return fault ? refuse(fault !== 'fail') : (answer as T);
   }
 
@@ -121,8 +147,8 @@ export class Process {
       send: (request) => {
         const writes = request.method !== 'GET' && !request.url.endsWith('/auth/tokens');
         const call = { label: `${request.method} ${request.url.slice(8)}`, writes };
-        const arrive = stage.depart(request);
-        return this.cross(call, arrive, refuse, request.timeoutMs);
+        if (this.dead) return never();
+        return this.cross(call, request.signal?.aborted ? never : stage.depart(request), refuse, request);
       },
       stream: (request) => (this.dead ? never() : Promise.resolve(this.watch(request))),
     };
@@ -132,12 +158,21 @@ export class Process {
     const { stage } = this;
     const { status, lines } = stage.cluster.watch(request);
     const resume = () => this.resume();
+    const { signal } = request;
+    const hangUp = () => void lines[Symbol.asyncIterator]().return?.();
     async function* lagging() {
-      for await (const line of lines) {
-        if (stage.watchLagMs > 0) await stage.clock.sleep(stage.watchLagMs);
-        await resume();
-        yield line;
+      if (signal?.aborted) hangUp();
+      signal?.addEventListener('abort', hangUp);
+      try {
+        for await (const line of lines) {
+          if (stage.watchLagMs > 0) await stage.clock.sleep(stage.watchLagMs);
+          await resume();
+          yield line;
+        }
+      } finally {
+        signal?.removeEventListener('abort', hangUp);
       }
+      if (signal?.aborted) throw new NoAnswer('aborted', true);
     }
     return { status, lines: lagging() };
   }
@@ -147,12 +182,12 @@ export class Process {
     const refuse = () => {
       throw Object.assign(new Error('the queue failed'), { name: 'Injected' });
     };
-    const write = (label: string, effect: () => Promise<void>) =>
-      this.cross({ label, writes: true }, effect, refuse, 10_000);
+    const write = (label: string, effect: () => Promise<void>, signal?: AbortSignal) =>
+      this.cross({ label, writes: true }, effect, refuse, { timeoutMs: 10_000, signal });
     return {
-      send: async (messages: readonly Outgoing[]) => {
+      send: async (messages: readonly Outgoing[], signal) => {
         if (messages.length > 0)
-          await write(`send to ${messages[0]!.queue}`, () => queues.send(this.stage.mangle(messages)));
+          await write(`send to ${messages[0]!.queue}`, () => queues.send(this.stage.mangle(messages)), signal);
       },
       remove: (queue, receipt) => write(`remove from ${queue}`, () => queues.remove(queue, receipt)),
       putBack: (queue, receipt, delay) => write(`put back on ${queue}`, () => queues.putBack(queue, receipt, delay)),

@@ -14,11 +14,14 @@ test('the promises hold in a fixed set of random histories', async () => {
   }
 });
 
-test.each(Object.entries(BUGS))('the checker catches it when %s', async (_story, { bug, breaks, mishaps }) => {
-  for (let seed = 1; seed <= SEEDS_TO_CATCH_A_BUG; seed++) {
-    if ((await runSeed(seed, { bug, mishaps })).violation?.promise !== breaks) continue;
-    expect((await runSeed(seed, { mishaps })).violation).toBeUndefined();
-    return;
-  }
-  expect.fail(`no history broke "${breaks}"`);
-});
+test.each(Object.entries(BUGS))(
+  'the checker catches it when %s',
+  async (_story, { bug, breaks, mishaps, theme = 'none' }) => {
+    for (let seed = 1; seed <= SEEDS_TO_CATCH_A_BUG; seed++) {
+      if ((await runSeed(seed, { bug, mishaps, theme })).violation?.promise !== breaks) continue;
+      expect((await runSeed(seed, { mishaps, theme })).violation).toBeUndefined();
+      return;
+    }
+    expect.fail(`no history broke "${breaks}"`);
+  },
+);

@@ -60,10 +60,12 @@ export async function rest(stage: Stage) {
   // Two copies survey twice as often, and a copied Machine goes on asking about a server that is not its own.
   const busy = stage.processes.size > 1 || [...checker.lives.values()].some((life) => life.copy || life.portDeleted);
   if (busy) return;
+  // Our hold on the stock controller's Lease is renewed every minute.
+  const written = () => cluster.writes - (stage.policy.takeOver ? (cluster.writeCounts.get('leases') ?? 0) : 0);
   for (let minute = 0; minute < 15; minute++) {
-    const [calls, writes] = [cloud.calls.total, cluster.writes];
+    const [calls, writes] = [cloud.calls.total, written()];
     await stage.runUntil(() => false, MINUTE);
-    if (cloud.calls.total - calls <= MAX_CLOUD_CALLS_AT_REST && cluster.writes === writes) return;
+    if (cloud.calls.total - calls <= MAX_CLOUD_CALLS_AT_REST && written() === writes) return;
   }
   checker.violate('calls stay bounded', 'no minute passed without writes or with few calls');
 }
@@ -80,6 +82,7 @@ export async function wind(stage: Stage, people: People) {
   if (leaked.length > 0)
     checker.violate('deletion is honest', `left in the cloud: ${leaked.map(({ id }) => id).join(', ')}`);
   if (rows.length < checker.strangers.size) checker.violate('hands off', "a stranger's resource is gone");
+  checker.drains.atTheEnd();
   if (serverGroups.length > 1) checker.violate('one server group', `there are ${serverGroups.length}`);
 
   const empty = () => WORK_QUEUES.every((queue) => queues.peek(queue).length === 0);

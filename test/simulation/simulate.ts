@@ -3,6 +3,7 @@ import { Command, Option } from 'commander';
 import { wholeNumber } from '../../cli/options.ts';
 import { Campaign, type Plan, type Totals } from './campaign.ts';
 import { DIALECTS } from './dialects.ts';
+import { THEMES } from './themes/themes.ts';
 
 const countFrom = (least: number) => wholeNumber(least, 999_999_999);
 
@@ -17,6 +18,8 @@ const plan = new Command('npm run simulate --')
       .preset('openshift'),
   )
   .option('--script <text>', 'instead: one script, as a failure of --singles or --pairs prints it')
+  .addOption(new Option('--theme <name>', 'give every seed that can have it this theme').choices(Object.keys(THEMES)))
+  .option('--lambda', 'run every seed in the shape of the Lambda stack')
   .option('--trace', 'print all that happens')
   .addOption(
     new Option('--jobs <n>', 'how many processes share the work')

@@ -1,3 +1,4 @@
+import type { Policy } from '../../shared/lifecycle/policy.ts';
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
@@ -34,6 +35,9 @@ export class Stage {
   faultFor: (call: Call) => Fault | undefined = () => undefined;
   lateness = (_call: Call, usualMs: number) => usualMs;
   mangle = (messages: readonly Outgoing[]) => messages;
+  policy: Partial<Policy> = {};
+  /** Whether calls and messages are meeting faults. */
+  stormy = false;
   watchLagMs = 0;
   /** Effects and people's deeds that have yet to happen. */
   pending = 0;
@@ -55,7 +59,7 @@ export class Stage {
   }
 
   start(skewMs = 0) {
-    this.processes.add(new Process(this, skewMs));
+    Process.runAll(this, skewMs);
   }
 
   latency() {
@@ -82,13 +86,27 @@ export class Stage {
     });
   }
 
+  /** A deed that takes time. The history has not settled until it is over. */
+  meanwhile(deed: () => Promise<void>) {
+    this.pending++;
+    void deed().finally(() => this.pending--);
+  }
+
   note(line: () => string) {
     this.trace?.push(`${((this.clock.now() - this.startedAt) / 1000).toFixed(2).padStart(8)}s ${line()}`);
   }
 
   /** A request leaves the controller. Returns what happens when it arrives. */
   depart(request: HttpRequest): () => HttpResponse {
-    if (request.url.startsWith(CLUSTER)) return () => this.cluster.handle(request);
+    if (request.url.startsWith(CLUSTER)) {
+      if (request.method === 'GET') return () => this.cluster.handle(request);
+      this.checker.onClusterWrite(request);
+      return () => {
+        const response = this.cluster.handle(request);
+        this.note(() => `${request.method} ${request.url.slice('https://'.length)} -> ${response.status}`);
+        return response;
+      };
+    }
     if (request.method === 'GET' || request.url.endsWith('/auth/tokens')) return () => this.cloud.handle(request);
     this.checker.onDeparture(request);
     return () => {
