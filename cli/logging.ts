@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import { pino } from 'pino';
 import type { Log } from '../shared/platform/log.ts';
+import { lossyOutput } from './output.ts';
 
 export interface LogOptions {
   logLevel: string;
@@ -26,7 +27,11 @@ export async function createLog({ logLevel, logFormat }: LogOptions): Promise<Lo
     timestamp: pino.stdTimeFunctions.isoTime,
     formatters: { level: (level: string) => ({ level }) },
   };
-  if ((logFormat ?? (process.stdout.isTTY ? 'text' : 'json')) === 'json') return pino<never>(options);
-  const { build } = await import('pino-pretty');
-  return pino<never>(options, build({ sync: true, singleLine: true, translateTime: 'SYS:HH:MM:ss' }));
+  const asText = (logFormat ?? (process.stdout.isTTY ? 'text' : 'json')) === 'text';
+  const format = asText
+    ? (await import('pino-pretty')).default.prettyFactory({ singleLine: true, translateTime: 'SYS:HH:MM:ss' })
+    : (line: string): string => line;
+  const write = lossyOutput((dropped) => log.error({ dropped }, 'log lines were dropped'));
+  const log: Log = pino<never>(options, { write: (line) => write(format(line)) });
+  return log;
 }

@@ -1,9 +1,6 @@
 #!/usr/bin/env node
+import { guardOutput } from './output.ts';
 import { runProgram } from './program.ts';
 
-// A reader such as `head` may close the pipe before we have finished.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
-  process.exit(0);
-});
+guardOutput();
 process.exitCode = await runProgram(process.argv);

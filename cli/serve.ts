@@ -10,6 +10,7 @@ import { patientRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
 import { createLog, type LogOptions } from './logging.ts';
 import { type Opened, openRuntime } from './open-runtime.ts';
 import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts';
+import { abandonOutputSoon } from './output.ts';
 import { stopSignal } from './shutdown.ts';
 
 export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions;
@@ -42,6 +43,7 @@ export async function serve(options: ServeOptions, service: Service): Promise<vo
   } finally {
     await opened?.close();
     await monitoring?.close();
+    abandonOutputSoon();
   }
 }
 
