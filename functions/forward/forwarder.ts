@@ -4,7 +4,7 @@ import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objec
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
-import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import { showsLoss } from '../../shared/reconcile/lost-writes.ts';
 import { MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
@@ -34,8 +34,10 @@ export interface ForwarderOptions {
 /** Turns watch events into wake-ups and requests for cloud scans. It writes to no Machine and never calls a cloud. */
 export class Forwarder {
   private readonly runtime: Runtime;
+  /** Timers and scans keep its time. Records and messages keep the runtime's. */
+  private readonly steady: Clock;
   private readonly timers: Timers;
-  private readonly scans = new ScanSchedule();
+  private readonly scans: ScanSchedule;
   private readonly links = new NodeIndex((key, timer) => this.setTimer(key, timer));
   private readonly related = new RelatedCache();
   private readonly leaseKeeper: LeaseKeeper;
@@ -45,6 +47,8 @@ export class Forwarder {
 
   constructor(runtime: Runtime) {
     this.runtime = runtime;
+    this.steady = steady(runtime.clock);
+    this.scans = new ScanSchedule(runtime.clock);
     this.timers = new Timers(runtime.clock);
     this.leaseKeeper = new LeaseKeeper(runtime, () => this.catchUp());
   }
@@ -118,7 +122,7 @@ export class Forwarder {
     const machine = view && isOursToTouch(view.machine) ? view.machine : undefined;
     if (view) this.leaseKeeper.include(api, view.machine.ref.namespace);
     this.setTimer(key, view && this.timerFor(api, view, now));
-    this.scans.note(key, machine, now);
+    this.scans.note(key, machine);
     this.wakeFor(this.scans.nextAt());
     if (this.runtime.policy.linkNodes) this.links.noteMachine(key, view?.nodeSettings && machine);
   }
@@ -143,18 +147,18 @@ export class Forwarder {
       ...machine.ref,
       message: outgoing(why === 'report' ? 'poll' : stepOf(machine), wakeUp(machine.ref, why)),
       state: JSON.stringify([machine.uid, why, detail]),
-      at,
+      at: this.steady.now() + (at - now),
       repeatMs,
     });
     if (machine.stored.kind === 'newer') return timer('report', 'newer', now, HOUR);
-    const next = route(machine, this.runtime.policy);
-    const { chain, claim } = currentRecord(machine) ?? {};
+    const next = route(machine, this.runtime.policy, now);
+    const { chain, claim, notBefore } = currentRecord(machine) ?? {};
     // A write that is partly lost is no progress, and must not start the repeats afresh.
     const progress = showsLoss(view.object) ? 'none' : [chain, claim];
     if (next?.why === 'change') return timer('change', [progress === 'none' || chain, inputsOf(machine)], now);
     if (isBehind(api, view, now))
       return timer('report', [progress, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
-    return next && timer('overdue', [chain, next.at], next.at + OVERDUE_MS);
+    return next && timer('overdue', [chain, notBefore ?? next.at], next.at + OVERDUE_MS);
   }
 
   private setTimer(key: string, timer: Timer | undefined): void {
@@ -166,7 +170,7 @@ export class Forwarder {
   }
 
   private async dispatch(signal: AbortSignal): Promise<void> {
-    const { clock } = this.runtime;
+    const clock = this.steady;
     signal.addEventListener('abort', () => this.nap.abort(), { once: true });
     while (!signal.aborted) {
       const sent = await this.sendWhatIsDue();
@@ -181,9 +185,9 @@ export class Forwarder {
   }
 
   private async sendWhatIsDue(): Promise<boolean> {
-    const { clock, queues, log } = this.runtime;
+    const { queues, log } = this.runtime;
     const due = this.timers.due();
-    const scans = this.scans.take(clock.now());
+    const scans = this.scans.take();
     const wanted = ({ api, namespace }: { api: string; namespace: string }): boolean =>
       !this.leaseKeeper.standsBy(api, namespace);
     const messages = [

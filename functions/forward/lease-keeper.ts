@@ -109,7 +109,7 @@ export async function holdStockLease(runtime: Runtime, api: MachineApi, namespac
   if (controls.released || controls.lease === 'lost') return;
 
   if (lease?.spec.holderIdentity === OUR_HOLDER) {
-    if (!(now - Date.parse(lease.spec.renewTime ?? '') < RENEW_MS))
+    if (!(Math.abs(now - Date.parse(lease.spec.renewTime ?? '')) < RENEW_MS))
       await leases.write(ref, lease, OUR_HOLDER, HOLD_SECONDS);
     if (!controls.lease) await noteLease('held');
   } else if (controls.lease === 'held') {

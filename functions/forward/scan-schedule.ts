@@ -1,7 +1,7 @@
 import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
 import { stepOf } from '../../shared/lifecycle/route.ts';
 import { waitingSince, waitsForNova } from '../../shared/lifecycle/waits.ts';
-import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import { type CloudScan, MESSAGE_VERSION } from '../../shared/reconcile/messages.ts';
 
 const BUSY_MS = 2 * SECOND;
@@ -27,9 +27,14 @@ interface Watched {
 export class ScanSchedule {
   private readonly clouds = new Map<string, Watched>();
   private readonly cloudOf = new Map<string, string>();
+  private readonly clock: Clock;
+
+  constructor(clock: Clock) {
+    this.clock = clock;
+  }
 
   /** Without a Machine, forgets that key. */
-  note(key: string, machine: Machine | undefined, now: number): void {
+  note(key: string, machine: Machine | undefined): void {
     const record = machine && currentRecord(machine);
     const credentials = record?.cloud?.credentials;
     const target = machine && credentials && { api: machine.ref.api, namespace: machine.ref.namespace, credentials };
@@ -42,13 +47,13 @@ export class ScanSchedule {
       members: new Set(),
       busy: new Set(),
       preparing: new Set(),
-      lastAt: now,
+      lastAt: steady(this.clock).now(),
       owesFull: false,
     };
     this.clouds.set(id, cloud);
     this.cloudOf.set(key, id);
     cloud.members.add(key);
-    const moving = waitsForNova(machine, record) && now - (waitingSince(record) ?? 0) < BUSY_FOR_MS;
+    const moving = waitsForNova(machine, record) && this.clock.now() - (waitingSince(record) ?? 0) < BUSY_FOR_MS;
     cloud.busy[moving ? 'add' : 'delete'](key);
     cloud.preparing[stepOf(machine) === 'create' && !record.waitingOn ? 'add' : 'delete'](key);
   }
@@ -57,16 +62,18 @@ export class ScanSchedule {
     for (const cloud of this.clouds.values()) cloud.owesFull = true;
   }
 
+  /** In steady time. */
   nextAt(): number {
     return Math.min(...[...this.clouds.values()].map(dueAt));
   }
 
-  take(now: number): CloudScan[] {
+  take(): CloudScan[] {
+    const now = steady(this.clock).now();
     const due = [...this.clouds.values()].filter((cloud) => dueAt(cloud) <= now);
     return due.map((cloud) => {
       const full = cloud.owesFull || nextMultiple(cloud.lastAt, FULL_MS) <= now;
       Object.assign(cloud, { lastAt: now, owesFull: false });
-      return { v: MESSAGE_VERSION, kind: 'survey', ...cloud.target, full, at: now };
+      return { v: MESSAGE_VERSION, kind: 'survey', ...cloud.target, full, at: this.clock.now() };
     });
   }
 

@@ -1,4 +1,4 @@
-import { type Clock, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 
 const FIRST_REPEAT_MS = 30 * SECOND;
@@ -10,6 +10,7 @@ export interface Timer {
   message: Outgoing;
   /** Stands for the state that set it. While that lasts, the alarm keeps its time. */
   state: string;
+  /** In steady time. */
   at: number;
   repeatMs?: number;
 }
@@ -20,7 +21,7 @@ export class Timers {
   private readonly timers = new Map<string, Timer & { sent?: boolean }>();
 
   constructor(clock: Clock) {
-    this.clock = clock;
+    this.clock = steady(clock);
   }
 
   /** Returns when it is due. */

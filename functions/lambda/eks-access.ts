@@ -1,7 +1,7 @@
 import { Sha256 } from '@smithy/core/checksum';
 import { SignatureV4, type SignatureV4Init } from '@smithy/signature-v4';
 import type { ClusterAccess } from '../../shared/kubernetes/client.ts';
-import { type Clock, MINUTE } from '../../shared/platform/clock.ts';
+import { type Clock, MINUTE, steady } from '../../shared/platform/clock.ts';
 import type { EksCluster } from './settings.ts';
 
 /** EKS accepts a token for 15 minutes. It also caches its verdict on each, so a new one every time would be slow. */
@@ -34,7 +34,8 @@ export function eksAccess(
   };
 
   return async () => {
-    if (clock.now() >= token.renewAt) token = { text: await sign(), renewAt: clock.now() + RENEW_MS };
+    const now = steady(clock).now();
+    if (now >= token.renewAt) token = { text: await sign(), renewAt: now + RENEW_MS };
     return { server: cluster.endpoint, headers: { authorization: `Bearer ${token.text}` }, tls };
   };
 }

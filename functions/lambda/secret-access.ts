@@ -1,5 +1,5 @@
 import type { ClusterAccess, ClusterEndpoint } from '../../shared/kubernetes/client.ts';
-import { type Clock, MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { type HttpRequest, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
@@ -30,7 +30,7 @@ export class SecretAccess {
   }
 
   readonly access: ClusterAccess = () => {
-    const now = this.options.clock.now();
+    const now = steady(this.options.clock).now();
     if (!this.reading || now - this.readAt >= (this.doubted ? MIN_REREAD_MS : REREAD_MS)) {
       [this.readAt, this.doubted] = [now, false];
       this.reading = this.reread();

@@ -10,12 +10,15 @@ import { lostFields, NotStored } from '../../shared/reconcile/lost-writes.ts';
 import type { Capacity } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { takeOverStateIn } from '../../shared/reconcile/safety/take-over.ts';
+import { apiNotServed, leaveForAnother } from '../../shared/reconcile/unserved.ts';
 
 /** Tells the autoscaler how large a template's Machines would be, so that it can scale up from zero. The forwarder repeats it. */
-export async function reportCapacity(runtime: Runtime, { template: ref }: Capacity): Promise<void> {
+export async function reportCapacity(runtime: Runtime, request: Capacity): Promise<void> {
+  const { template: ref } = request;
   const { kube, log } = runtime;
   const api = runtime.apis.find(({ name }) => name === ref.api);
-  if (!api?.templates) return;
+  if (!api) return leaveForAnother(runtime, 'poll', request, apiNotServed(ref.api));
+  if (!api.templates) return;
   const { resource } = api.templates;
   const target = { ...resource, namespace: ref.namespace, name: ref.name };
   let object: KubeObject | undefined;

@@ -9,21 +9,22 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
 import { backoffMs } from '../../shared/platform/backoff.ts';
-import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import { mapPooled } from '../../shared/platform/concurrency.ts';
 import { obtain } from '../../shared/platform/obtain.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
 import { MachineStore } from '../../shared/reconcile/machine-store.ts';
 import { type CloudScan, outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { apiNotServed, leaveForAnother } from '../../shared/reconcile/unserved.ts';
 import { disagrees } from './suspicion.ts';
 
 /** Nova sets `updated` before it commits, and its hosts' clocks differ. */
 const OVERLAP_MS = 20 * SECOND;
 /** A process that remembers no scan looks back beyond the last full list. */
 const FIRST_WINDOW_MS = 11 * MINUTE;
-/** By then a fresher request is on its way. */
-const STALE_AFTER_MS = MINUTE;
+/** A request's age rests on the sender's clock, so only a scan this recent may answer for it. */
+const RECENT_MS = 20 * SECOND;
 const MAX_PAUSE_MS = 30 * SECOND;
 const MAX_SINGLE_READS = 500;
 const READS_AT_ONCE = 20;
@@ -31,7 +32,7 @@ const MAX_CLOUDS = 1000;
 
 interface Memory {
   running: boolean;
-  /** When the last scan that succeeded began. */
+  /** When the last scan that succeeded began, in steady time. */
   lastAt?: number;
   owesFull: boolean;
   failures: number;
@@ -46,7 +47,11 @@ export class CloudScanner {
   private readonly memories = new LRUCache<string, Memory>({ max: MAX_CLOUDS });
 
   async handle(runtime: Runtime, request: CloudScan): Promise<void> {
-    const { clock, log, meter, random, apis } = runtime;
+    const { log, meter, random, apis } = runtime;
+    const clock = steady(runtime.clock);
+    const api = apis.find(({ name }) => name === request.api);
+    // The next list of changes covers this one's too, but a full list is not asked for again so soon.
+    if (!api) return request.full ? leaveForAnother(runtime, 'poll', request, apiNotServed(request.api)) : undefined;
     const key = JSON.stringify([request.api, request.namespace, request.credentials]);
     const memory = obtain(this.memories, key, () => ({
       running: false,
@@ -55,11 +60,11 @@ export class CloudScanner {
       notBefore: 0,
       handled: new Set<string>(),
     }));
-    const api = apis.find(({ name }) => name === request.api);
     const now = clock.now();
     memory.owesFull ||= request.full;
-    const redundant = !memory.owesFull && (request.at < (memory.lastAt ?? 0) || now - request.at > STALE_AFTER_MS);
-    if (!api || memory.running || now < memory.notBefore || redundant) return;
+    const sinceLastMs = now - (memory.lastAt ?? -Infinity);
+    const redundant = !memory.owesFull && sinceLastMs < Math.min(runtime.clock.now() - request.at, RECENT_MS);
+    if (memory.running || now < memory.notBefore || redundant) return;
 
     const full = memory.owesFull;
     Object.assign(memory, { running: true, owesFull: false });
@@ -96,7 +101,7 @@ export class CloudScanner {
     });
     // Logging in also learns the cloud's clock, which `changes-since` is measured on.
     const projectId = await session.projectId();
-    const since = memory.lastAt === undefined ? clock.now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
+    const since = memory.lastAt === undefined ? steady(clock).now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
     const startedAt = clock.now();
     const listed = await cloudOf(session).compute.servers(full ? {} : { changedSince: session.wire.cloudTime(since) });
 

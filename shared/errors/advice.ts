@@ -1,6 +1,7 @@
 /** Every reason that a condition or dead letter can give, and what to do about it. The codes are stable. */
 export const ADVICE = {
   AbsenceUnproven: "Point the credentials at the server's project, or release the Machine by hand if it is truly gone.",
+  ApiNotServed: 'Give every copy on these queues the same --api, or give each its own queues.',
   BootUnconfirmed: 'This settles by itself. If it recurs, check Nova and any proxy in front of it.',
   CellDown: "An administrator must bring the cell's database back.",
   CloudConflict: 'This usually passes. If not, an administrator must reset the state of the resource.',

@@ -1,6 +1,6 @@
 import { TransientError } from '../errors/errors.ts';
 import { backoffMs } from '../platform/backoff.ts';
-import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import type { Log } from '../platform/log.ts';
 import type { Random } from '../platform/random.ts';
 import { Busy, Expired, type KubeClient, NotServed, type Query } from './client.ts';
@@ -22,12 +22,13 @@ export interface Follower {
 
 /** Lists, then watches, until `signal` aborts. It outlasts broken watches and outages, and relists now and then. */
 export async function follow(
-  { kube, clock, random, log }: { kube: KubeClient; clock: Clock; random: Random; log: Log },
+  { kube, clock: wall, random, log }: { kube: KubeClient; clock: Clock; random: Random; log: Log },
   target: Target,
   query: Query,
   follower: Follower,
   signal: AbortSignal,
 ): Promise<void> {
+  const clock = steady(wall);
   const keyOf = ({ metadata }: KubeObject): string =>
     `${target.plural}.${target.apiVersion.split('/')[0]}/${metadata.namespace ?? ''}/${metadata.name}`;
   let known = new Set<string>();

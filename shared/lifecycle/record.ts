@@ -79,6 +79,8 @@ export const MachineRecord = growable({
   hops: Count.optional(),
   /** When the next step is due. Absent at rest. */
   notBefore: Time.optional(),
+  /** When that was decided. If this is still to come, a clock was set back. */
+  scheduledAt: Time.optional(),
   /** A digest of what the last step read from the Machine. A change cuts any wait short. */
   seen: z.string().optional(),
   /** The nonce of the delivery that last announced a change to the cloud. */

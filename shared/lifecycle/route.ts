@@ -1,3 +1,5 @@
+import { MAX_RETRY_AFTER_MS } from '../platform/backoff.ts';
+import { MINUTE } from '../platform/clock.ts';
 import { currentRecord, hasJoined, inputsOf, type Machine } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
@@ -11,6 +13,9 @@ export interface Route {
   why: 'change' | 'schedule';
   at: number;
 }
+
+/** The clocks of two hosts that work together may differ by this much. */
+const MAX_SKEW_MS = 2 * MINUTE;
 
 const STEP_OF_STATE: Record<State['is'], StepName> = {
   new: 'create',
@@ -47,16 +52,25 @@ export function isMerelyPaused(machine: Machine): boolean {
   return machine.paused !== undefined && untouchable(machine) === machine.paused;
 }
 
-/** Which step the Machine needs, and from when. Undefined at rest, when only a cloud scan wakes it. */
-export function route(machine: Machine, policy: Policy): Route | undefined {
+/**
+ * Which step the Machine needs, and from when. Undefined at rest, when only a cloud scan wakes it. Given the time, a
+ * wait that cannot have been set by this clock is over. That is safe: each step checks a boot's grace for itself.
+ */
+export function route(machine: Machine, policy: Policy, now?: number): Route | undefined {
   if (!isOursToTouch(machine)) return undefined;
   const step = stepOf(machine);
   const record = currentRecord(machine);
   if (!record) return { step, why: 'change', at: 0 };
   if (record.failure && !machine.deleting && record.notBefore === undefined) return undefined;
   if (record.seen !== inputsOf(machine)) return { step, why: 'change', at: 0 };
+  if (now !== undefined && isFromTheFuture(record, now)) return { step, why: 'schedule', at: now };
   const at = record.notBefore ?? joinDeadline(machine, record, policy);
   return at === undefined ? undefined : { step, why: 'schedule', at };
+}
+
+function isFromTheFuture({ notBefore, scheduledAt }: MachineRecord, now: number): boolean {
+  if (notBefore === undefined) return false;
+  return (scheduledAt ?? notBefore - MAX_RETRY_AFTER_MS) > now + MAX_SKEW_MS;
 }
 
 export function joinDeadline(machine: Machine, record: MachineRecord, policy: Policy): number | undefined {

@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import { type Depth, QUEUE_NAMES, type QueueName, type Queues, withSend } from '../queue/queues.ts';
@@ -73,8 +73,8 @@ export class Metrics implements Meter {
   }
 
   heartbeat(): void {
-    this.heardAt = this.clock.now();
-    this.heartbeats.set(seconds(this.heardAt));
+    this.heardAt = steady(this.clock).now();
+    this.heartbeats.set(seconds(this.clock.now()));
   }
 
   /** The same queues, with their failed sends counted. With `depths`, each scrape also reads how full they are. */
@@ -95,7 +95,8 @@ export class Metrics implements Meter {
   /** Why a new Machine would go unnoticed now. A cloud's outage is no reason: it is one of perhaps many clouds. */
   whyNotReady(): string | undefined {
     if (this.heardAt === undefined) return 'the Machines have not been listed yet';
-    if (this.clock.now() - this.heardAt > SILENT_AFTER_MS) return 'the cluster has not answered for over 2 minutes';
+    if (steady(this.clock).now() - this.heardAt > SILENT_AFTER_MS)
+      return 'the cluster has not answered for over 2 minutes';
     return this.lastSendFailed ? 'the last send to the queues failed' : undefined;
   }
 

@@ -1,5 +1,5 @@
 import { TransientError } from '../errors/errors.ts';
-import { type Clock, HOUR, SECOND } from '../platform/clock.ts';
+import { type Clock, HOUR, SECOND, steady } from '../platform/clock.ts';
 
 const FAILURES_TO_OPEN = 5;
 /** Short, because each Machine has a back-off of its own on top of this. */
@@ -18,7 +18,7 @@ export class Breaker {
   private readonly waiters: AbortController[] = [];
 
   constructor(clock: Clock) {
-    this.clock = clock;
+    this.clock = steady(clock);
   }
 
   /** It has stopped answering, and no call has shown since that it is back. */

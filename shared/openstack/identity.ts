@@ -1,15 +1,17 @@
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
-import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import { quoted } from '../text/plain.ts';
 import { type CatalogService, type Credentials, SERVICE_TYPES } from './clouds-yaml.ts';
-import { refusalOf } from './faults.ts';
+import { OpenStackError, refusalOf } from './faults.ts';
 import { readAnswer, succeeded, type Wire } from './wire.ts';
 
 // A token must also outlive the work that Nova does with it on our behalf.
 const RENEW_BEFORE_MS = 15 * MINUTE;
 // Shared by every Machine, so that a wrong password is not tried once for each and the account locked.
 const FAILURE_MEMORY_MS = 5 * SECOND;
+/** So an account that is unlocked, or given this password, is noticed within this time. */
+const MAX_REFUSAL_MEMORY_MS = 15 * MINUTE;
 
 const Endpoint = z.object({
   interface: z.string(),
@@ -40,10 +42,12 @@ export class Identity {
   private readonly credentials: Credentials;
   private current: Token | undefined;
   private login: { result: Promise<Token>; reuseUntil: number } | undefined;
+  /** Since the last login that worked. */
+  private refusals = 0;
 
   constructor(wire: Wire, clock: Clock, credentials: Credentials) {
     this.wire = wire;
-    this.clock = clock;
+    this.clock = steady(clock);
     this.credentials = credentials;
   }
 
@@ -57,6 +61,12 @@ export class Identity {
       if (current && this.clock.now() < current.expiresAt - MINUTE) return current;
       throw error;
     }
+  }
+
+  /** The next caller logs in at once. */
+  forgetRefusals(): void {
+    if (this.refusals > 0) this.login = undefined;
+    this.refusals = 0;
   }
 
   /** After a 401. */
@@ -73,10 +83,16 @@ export class Identity {
     const login = { result: this.logIn(signal), reuseUntil: Infinity };
     this.login = login;
     login.result.then(
-      () => (login.reuseUntil = 0),
-      () => (login.reuseUntil = this.clock.now() + FAILURE_MEMORY_MS),
+      () => (login.reuseUntil = this.refusals = 0),
+      (error: unknown) => (login.reuseUntil = this.clock.now() + this.pauseAfter(error)),
     );
     return login.result;
+  }
+
+  /** Only a 401 counts towards a lock-out. After an outage, the sooner the better. */
+  private pauseAfter(error: unknown): number {
+    if (!(error instanceof OpenStackError) || error.status !== 401) return FAILURE_MEMORY_MS;
+    return Math.min(FAILURE_MEMORY_MS * 3 ** this.refusals++, MAX_REFUSAL_MEMORY_MS);
   }
 
   private async logIn(signal?: AbortSignal): Promise<Token> {

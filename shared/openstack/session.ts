@@ -91,6 +91,11 @@ export class Session {
     return this.shareIn(this.shared.lookups, service, key, look);
   }
 
+  /** A Secret led to `earlier`, and now leads here. If that is a change, what was refused before may work by now. */
+  takeOverFrom(earlier: Session | undefined): void {
+    if (earlier && earlier.shared !== this.shared) this.shared.identity.forgetRefusals();
+  }
+
   forgetLookups(): void {
     this.shared.lookups.forget();
   }

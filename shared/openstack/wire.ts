@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
-import { type Clock, SECOND } from '../platform/clock.ts';
+import { type Clock, SECOND, steady } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
 import type { Semaphore } from '../platform/semaphore.ts';
 import {
@@ -29,7 +29,7 @@ export interface Platform {
 }
 
 export interface CallLimits {
-  /** Not sent after this time: by then another delivery may have taken over. */
+  /** Not sent after this steady time: by then another delivery may have taken over. */
   sendBefore?: number;
   /** Ends the call, and any wait for a turn to make it. */
   signal?: AbortSignal;
@@ -53,11 +53,11 @@ export class Wire {
   private skewMs = 0;
 
   constructor(platform: Platform, tls: TlsOptions) {
-    this.platform = platform;
+    this.platform = { ...platform, clock: steady(platform.clock) };
     this.tls = tls;
   }
 
-  /** Turns our time into the cloud's, to within a second or so. */
+  /** Turns our steady time into the cloud's, to within a second or so. A stored time can only come out too early. */
   cloudTime(ours: number): number {
     return ours + this.skewMs;
   }

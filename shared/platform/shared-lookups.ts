@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Clock, MINUTE } from './clock.ts';
+import { type Clock, MINUTE, steady } from './clock.ts';
 
 const MAX_ENTRIES = 1000;
 
@@ -20,7 +20,7 @@ export class SharedLookups {
 
   constructor(clock: Clock, usualKeepMs = MINUTE) {
     this.usualKeepMs = usualKeepMs;
-    this.clock = clock;
+    this.clock = steady(clock);
   }
 
   share<T>(key: unknown, look: () => Promise<T>, keepMs = this.usualKeepMs): Promise<T> {

@@ -1,4 +1,4 @@
-import { type Clock, SECOND } from '../platform/clock.ts';
+import { type Clock, SECOND, steady } from '../platform/clock.ts';
 import type { Random } from '../platform/random.ts';
 import { type Connection, QueueFile } from './embedded-file.ts';
 import { checkOutgoing, checkVisibility, DEAD_LETTER_RETENTION_MS } from './limits.ts';
@@ -37,6 +37,8 @@ export class EmbeddedQueues implements Queues {
   private readonly random: Random;
   private readonly file: QueueFile;
   private closed = false;
+  /** How far the clock had been set back when the file was last checked for that. */
+  private knownSetBackMs = -Infinity;
 
   constructor({ stateDir, clock, random, create = true, onWarning = () => undefined }: EmbeddedQueuesOptions) {
     this.clock = clock;
@@ -56,6 +58,7 @@ export class EmbeddedQueues implements Queues {
   receive(queue: QueueName, options: ReceiveOptions): Promise<Delivery[]> {
     let earliest = Infinity;
     const take = (db: Connection): Delivery[] => {
+      this.followClock(db);
       // An idle receiver only reads, and leaves the write lock to others.
       while ((earliest = earliestVisibleAt(db, queue)) <= this.clock.now()) {
         const deliveries = db.transaction(() => this.claim(db, queue, options));
@@ -100,7 +103,10 @@ export class EmbeddedQueues implements Queues {
       FROM messages WHERE queue = ?2 AND (queue != 'dead-letter' OR sent_at > ?3)`;
     const now = this.clock.now();
     return this.whileOpen(() =>
-      this.file.use((db) => db.rows<Depth>(sql, now, queue, now - DEAD_LETTER_RETENTION_MS)[0]!),
+      this.file.use((db) => {
+        this.followClock(db);
+        return db.rows<Depth>(sql, now, queue, now - DEAD_LETTER_RETENTION_MS)[0]!;
+      }),
     );
   }
 
@@ -108,6 +114,20 @@ export class EmbeddedQueues implements Queues {
     this.closed = true;
     this.file.close();
     doorbell.ringAll();
+  }
+
+  /**
+   * Processes share the file, so its times are the wall clock's. Once that is set back, what seems to be sent in the
+   * future counts as sent now. No message comes early by that, and every process may do it.
+   */
+  private followClock(db: Connection): void {
+    const setBackMs = steady(this.clock).now() - this.clock.now();
+    if (setBackMs < this.knownSetBackMs + SECOND) return;
+    const now = this.clock.now();
+    const ahead = 'sent_at > ?1 + 1000';
+    if (db.rows(`SELECT 1 FROM messages WHERE ${ahead} LIMIT 1`, now).length > 0)
+      db.run(`UPDATE messages SET visible_at = visible_at - sent_at + ?1, sent_at = ?1 WHERE ${ahead}`, now);
+    this.knownSetBackMs = setBackMs;
   }
 
   private insert(db: Connection, { queue, body, delaySeconds = 0 }: Outgoing): void {

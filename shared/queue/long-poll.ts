@@ -1,4 +1,4 @@
-import { type Clock, SECOND } from '../platform/clock.ts';
+import { type Clock, SECOND, steady } from '../platform/clock.ts';
 import { checkReceiveOptions } from './limits.ts';
 import type { Delivery, QueueName, ReceiveOptions } from './queues.ts';
 
@@ -43,11 +43,12 @@ export async function longPoll(
   options: ReceiveOptions,
 ): Promise<Delivery[]> {
   checkReceiveOptions(options);
-  const deadline = clock.now() + options.waitSeconds * SECOND;
+  const deadline = steady(clock).now() + options.waitSeconds * SECOND;
   while (!options.signal?.aborted && !queue.isClosed()) {
     const deliveries = queue.take();
-    if (deliveries.length > 0 || clock.now() >= deadline) return deliveries;
-    await doorbell.sleep(clock, queue.name, Math.min(deadline, queue.nextLookAt()), options.signal);
+    const leftMs = deadline - steady(clock).now();
+    if (deliveries.length > 0 || leftMs <= 0) return deliveries;
+    await doorbell.sleep(clock, queue.name, Math.min(clock.now() + leftMs, queue.nextLookAt()), options.signal);
   }
   return [];
 }

@@ -32,6 +32,7 @@ export async function openSession(
   const key = canonical(ref);
   try {
     const session = await sessionFromSecret(runtime, api, machineNamespace, ref);
+    session.takeOverFrom(lastBySecret.get(key));
     lastBySecret.set(key, session);
     return session.within({ signal: runtime.signal });
   } catch (error) {

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { StepName } from '../lifecycle/route.ts';
-import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import { obtain } from '../platform/obtain.ts';
 import { Semaphore } from '../platform/semaphore.ts';
 import { canonical } from '../text/json.ts';
@@ -38,7 +38,7 @@ export class Limiter {
   private readonly underWay = new Set<string>();
 
   constructor(clock: Clock, width: number) {
-    this.clock = clock;
+    this.clock = steady(clock);
     this.width = width;
   }
 

@@ -81,7 +81,10 @@ export class MachineStore {
   async save(record: MachineRecord): Promise<void> {
     const before = this.record;
     const { metadata, spec } = identityPatch(this.api, this.view, record) ?? { metadata: {} };
-    const ofRecord = { [RECORD_ANNOTATION]: recordText(record) };
+    const sameStep = before?.chain === record.chain && before.claim === record.claim;
+    const decidedAt = sameStep ? before.scheduledAt : this.runtime.clock.now();
+    const scheduledAt = record.notBefore === undefined ? undefined : decidedAt;
+    const ofRecord = { [RECORD_ANNOTATION]: recordText({ ...record, scheduledAt }) };
     const isChange = lostFields(ofRecord, this.view.object.metadata.annotations).length > 0;
     await this.write({ metadata: { ...metadata, annotations: { ...metadata.annotations, ...ofRecord } }, spec });
 

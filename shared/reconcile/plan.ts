@@ -30,8 +30,9 @@ export async function planStep(runtime: Runtime, api: MachineApi, view: MachineV
     new Context(runtime, api, view, { machine, record, nonce, policy, now });
 
   const admitted = (decision: Decision): Planned => ({ decision, context: contextOf(decision.record) });
-  const stored = currentRecord(machine);
-  if (!stored) return admitted(admit(machine, now, epoch));
+  const current = currentRecord(machine);
+  if (!current) return admitted(admit(machine, now, epoch));
+  const stored = runtime.graces.restored(current, now);
   const readmission = readmit(machine, stored, now, epoch);
   if (readmission) return admitted(readmission);
 

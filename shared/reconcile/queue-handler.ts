@@ -5,13 +5,13 @@ import * as z from 'zod';
 import { crashOf } from '../errors/crash.ts';
 import { reason } from '../errors/reason.ts';
 import { DEAD_LETTER_VERSION, deadLetterId } from '../lifecycle/dead-letter.ts';
-import { MAX_BACKOFF_MS } from '../platform/backoff.ts';
 import { SECOND } from '../platform/clock.ts';
 import type { WorkQueue } from '../queue/queues.ts';
-import { digest } from '../text/json.ts';
+import { digest, type Json, parseJson } from '../text/json.ts';
 import { sendDeadLetters } from './dead-letters.ts';
 import { type Capacity, type CloudScan, type Message, outgoing, readMessage, type WakeUp } from './messages.ts';
 import { type Runtime, runtimeUntil } from './runtime.ts';
+import { leaveForAnother, newerMessage } from './unserved.ts';
 
 const QueueEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
 export type QueueEvent = z.infer<typeof QueueEvent>;
@@ -51,7 +51,7 @@ export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: Messag
 }
 
 async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHandlers, body: string): Promise<void> {
-  const { queues, log, meter } = runtime;
+  const { queues, meter } = runtime;
   const toPollQueue = (_: Runtime, message: Message): Promise<void> => queues.send([outgoing('poll', message)]);
   const message = readMessage(body);
   switch (message.kind) {
@@ -64,12 +64,7 @@ async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHan
     case 'heartbeat':
       return meter.heartbeat();
     case 'newer':
-      // Sent anew rather than left to time out, which would end in the dead-letter queue.
-      log.warn(
-        { step: queue, code: 'NewerVersion', version: message.version },
-        'leaving a message for a newer machineq',
-      );
-      return queues.send([{ queue, body, delaySeconds: MAX_BACKOFF_MS / SECOND }]);
+      return leaveForAnother(runtime, queue, parseJson(body) as Json, newerMessage(message.version));
     case 'unreadable':
       return reportPoison(runtime, queue, body, message.why);
   }

@@ -3,10 +3,10 @@ import { Conflict } from '../kubernetes/client.ts';
 import { readmit } from '../lifecycle/admit.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
-import type { Policy } from '../lifecycle/policy.ts';
 import { isOursToTouch, type Route, route, type StepName, stepOf } from '../lifecycle/route.ts';
-import { backoffMs, MAX_BACKOFF_MS } from '../platform/backoff.ts';
-import { SECOND } from '../platform/clock.ts';
+import type { MachineApi } from '../machines/machine-api.ts';
+import { backoffMs } from '../platform/backoff.ts';
+import { SECOND, steady } from '../platform/clock.ts';
 import { linkNode } from './link-node.ts';
 import { NotStored } from './lost-writes.ts';
 import { MachineStore } from './machine-store.ts';
@@ -15,6 +15,7 @@ import { runStep, type StepResult } from './run-step.ts';
 import type { Runtime } from './runtime.ts';
 import { takeOverStateIn } from './safety/take-over.ts';
 import type { Step } from './step.ts';
+import { apiNotServed, leaveForAnother } from './unserved.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
 
@@ -22,13 +23,20 @@ const MAX_TRIES_OF_REPEATED = 3;
  * Handles a wake-up. It takes `step` only if that is the one that the Machine needs now, and otherwise passes the
  * wake-up to the function that has it. The retry function has no step of its own.
  */
-export async function reconcile(runtime: Runtime, wake: WakeUp, step?: Step): Promise<void> {
+export async function reconcile(runtime: Runtime, received: WakeUp, step?: Step): Promise<void> {
   const queue = step?.name ?? 'retry';
-  const { queues, log, random, clock, meter } = runtime;
+  const { queues, log, random, meter } = runtime;
+  const clock = steady(runtime.clock);
   const started = clock.now();
+  const api = runtime.apis.find(({ name }) => name === received.machine.api);
+  if (!api) {
+    await leaveForAnother(runtime, 'retry', received, apiNotServed(received.machine.api));
+    return meter.step(queue, 'passed-on', clock.now() - started);
+  }
+  const wake = { ...received, passes: undefined };
   let result: string;
   try {
-    result = await deliver(runtime, wake, step);
+    result = await deliver(runtime, api, wake, step);
   } catch (error) {
     // The Machine could not be read or written, so the message itself has to carry the retry.
     const again = { ...wake, try: wake.try + 1 };
@@ -52,14 +60,8 @@ function deservesRetry({ why, try: tries }: WakeUp, error: TransientError): bool
   return why === 'continue' || why === 'survey' || tries <= MAX_TRIES_OF_REPEATED;
 }
 
-async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<string> {
+async function deliver(runtime: Runtime, api: MachineApi, wake: WakeUp, step?: Step): Promise<string> {
   const { queues, clock, policy } = runtime;
-  const api = runtime.apis.find(({ name }) => name === wake.machine.api);
-  if (!api) {
-    // Another copy on these queues may serve that API.
-    await queues.send([outgoing('retry', wake, MAX_BACKOFF_MS)]);
-    return 'passed-on';
-  }
   const takeOver = await takeOverStateIn(runtime, api, wake.machine.namespace);
   if (!takeOver.acts) return 'dropped';
   const store = await MachineStore.open(runtime, api, wake.machine);
@@ -74,7 +76,7 @@ async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<str
     store.record && !store.machine.paused && readmit(store.machine, store.record, clock.now(), takeOver.epoch);
   if (!outdated) await store.syncStatus();
 
-  const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, store.machine, policy);
+  const due = dueFor(outdated ? { ...wake, why: 'survey' } : wake, store.machine, runtime);
   // Only the chain's own continuation may wait for its time. Any other early wake-up would be a second chain.
   if (!due || (due.at > clock.now() && wake.why !== 'continue')) return 'dropped';
   if (due.at > clock.now() || due.step !== step?.name) {
@@ -96,7 +98,7 @@ async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<str
   let result: StepResult;
   try {
     // Another delivery may have taken the step, or be taking it, by now.
-    const latest = !slot.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, policy) : undefined;
+    const latest = !slot.waited ? due : (await store.reload()) ? dueFor(wake, store.machine, runtime) : undefined;
     if (latest?.step !== due.step || latest.at > clock.now()) return 'dropped';
     result = await runStep(runtime, store, step);
   } finally {
@@ -108,11 +110,11 @@ async function deliver(runtime: Runtime, wake: WakeUp, step?: Step): Promise<str
   return result;
 }
 
-function dueFor(wake: WakeUp, machine: Machine, policy: Policy): Route | undefined {
+function dueFor(wake: WakeUp, machine: Machine, { policy, clock }: Runtime): Route | undefined {
   if (!isOursToTouch(machine)) return undefined;
   if (wake.why === 'survey') return { step: stepOf(machine), why: 'change', at: 0 };
   const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain;
-  return superseded ? undefined : route(machine, policy);
+  return superseded ? undefined : route(machine, policy, clock.now());
 }
 
 async function reportNewer({ log }: Runtime, store: MachineStore, version: number): Promise<void> {
@@ -123,7 +125,7 @@ async function reportNewer({ log }: Runtime, store: MachineStore, version: numbe
 
 /** Queues the step that the Machine needs next, if any. */
 export async function enqueueNext(runtime: Runtime, machine: Machine): Promise<void> {
-  const next = route(machine, runtime.policy);
+  const next = route(machine, runtime.policy, runtime.clock.now());
   const record = currentRecord(machine);
   if (!next) return;
   const queue: StepName | 'retry' = record?.waitingOn?.tries && next.why === 'schedule' ? 'retry' : next.step;

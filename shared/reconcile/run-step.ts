@@ -8,6 +8,7 @@ import { type MachineRecord, sameCredentials } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { hadNoEffect, isOutdated } from '../openstack/faults.ts';
+import { steady } from '../platform/clock.ts';
 import type { Context } from './context.ts';
 import { isUnsuccessful, outcomeOfError } from './error-outcome.ts';
 import type { MachineStore } from './machine-store.ts';
@@ -29,7 +30,10 @@ export async function runStep(runtime: Runtime, store: MachineStore, step: Step)
   const { machine, record: before } = store;
   const planned = await planStep(runtime, store.api, store.view, step);
   const { context } = planned;
-  const { nonce } = context.situation;
+  const { nonce, now } = context.situation;
+  const { openUntil = 0 } = planned.decision.record;
+  if (openUntil > now && openUntil !== before?.openUntil)
+    runtime.graces.begin(planned.decision.record, Math.min(openUntil - now, policy.bootGraceMs));
   const decision = before ? await withConsent(store.api, step, before, planned) : planned.decision;
   const { action } = decision;
   runtime.signal?.throwIfAborted();
@@ -57,7 +61,7 @@ export async function runStep(runtime: Runtime, store: MachineStore, step: Step)
   }
 
   const claimMs = step.claimMs(action);
-  const sendBefore = clock.now() + policy.bootGraceMs / 2;
+  const sendBefore = steady(clock).now() + policy.bootGraceMs / 2;
   const record = claimMs === undefined ? decision.record : await claim(store, context, decision.record, claimMs);
   log[level](fields, decision.summary);
   const acting: Acting = { runtime, store, machine, record, nonce, cloud: () => context.cloud({ sendBefore }) };

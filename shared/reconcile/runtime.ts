@@ -12,6 +12,7 @@ import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
 import { type Queues, withSend } from '../queue/queues.ts';
+import { Graces } from './graces.ts';
 import { Limiter } from './limiter.ts';
 
 export interface RuntimeOptions {
@@ -37,6 +38,7 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   leases: Leases;
   sessions: Sessions;
   limiter: Limiter;
+  graces: Graces;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
   /** Aborts when the invocation's time is up. */
@@ -57,6 +59,7 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     leases: new Leases(kube, clock),
     sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
     limiter: new Limiter(clock, Math.ceil(chosen.maxCloudCalls / 2)),
+    graces: new Graces(clock),
     lookups: new SharedLookups(clock),
   };
 }

@@ -120,7 +120,7 @@ test('a message of a newer version is kept for a newer copy', async () => {
   const body = JSON.stringify({ v: 2, anything: true });
   await world.queues.send([{ queue: 'create', body }]);
   await world.runFor({ minutes: 61 });
-  expect(queued(world)).toMatchObject([{ body }]);
+  expect(queued(world)).toMatchObject([{ body: JSON.stringify({ v: 2, anything: true, passes: 13 }) }]);
   expect(world.letters()).toEqual([]);
 });
 

@@ -87,3 +87,14 @@ function settle(resolve: (value?: unknown) => void): void {
   if (++settles % SETTLES_PER_LOOP_TURN === 0) setImmediate(resolve);
   else process.nextTick(resolve);
 }
+
+/** One host's view of true time, whose wall clock can be set. */
+export function hostClock(time: Clock) {
+  let offsetMs = 0;
+  return {
+    now: () => time.now() + offsetMs,
+    elapsed: () => time.now() - DEFAULT_START,
+    sleep: (ms: number, signal?: AbortSignal) => time.sleep(ms, signal),
+    jump: (ms: number) => void (offsetMs += ms),
+  };
+}

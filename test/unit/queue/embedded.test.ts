@@ -7,7 +7,7 @@ import Database from 'libsql';
 import { afterEach, beforeEach, expect, onTestFinished, test } from 'vitest';
 import { systemRandom } from '../../../shared/platform/random.ts';
 import { EmbeddedQueues, type EmbeddedQueuesOptions } from '../../../shared/queue/embedded.ts';
-import { VirtualClock } from '../../support/virtual-clock.ts';
+import { hostClock, VirtualClock } from '../../support/virtual-clock.ts';
 
 let root: string;
 let stateDir: string;
@@ -155,4 +155,19 @@ test('create: false opens an existing queue, and never makes or replaces one', a
 
   await open().send([{ queue: 'poll', body: 'a' }]);
   expect(await receive(open({ create: false }))).toEqual(['a']);
+});
+
+test.each(['running', 'stopped'])('delays keep their length if the clock is set back while it is %s', async (state) => {
+  const host = hostClock(clock);
+  let queues = open({ clock: host });
+  await receive(queues);
+  await queues.send([0, 10].map((delaySeconds) => ({ queue: 'poll', body: `${delaySeconds}`, delaySeconds })));
+  host.jump(-900_000);
+  if (state === 'stopped') queues = open({ clock: { ...host } });
+
+  expect(await receive(queues)).toEqual(['0']);
+  await clock.advance(9000);
+  expect(await receive(queues)).toEqual([]);
+  await clock.advance(1000);
+  expect(await receive(queues)).toEqual(['10']);
 });
