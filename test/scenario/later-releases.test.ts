@@ -24,7 +24,9 @@ function grown(value: Loose, ...except: string[]): Loose {
 
 test("a later release's keys stay in the record, at every level, and disturb nothing", async () => {
   const world = await World.running();
-  const annotations = { [RECORD_ANNOTATION]: JSON.stringify(grown(world.record('worker-1'), 'fields', 'addresses')) };
+  const annotations = {
+    [RECORD_ANNOTATION]: JSON.stringify(grown(world.record('worker-1'), 'fields', 'made', 'addresses')),
+  };
   world.patch('worker-1', { metadata: { annotations } });
   const { chain } = world.record('worker-1');
 
