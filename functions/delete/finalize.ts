@@ -5,7 +5,7 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { describe } from '../../shared/openstack/resources.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
+import { credentialsHeldBy, unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
 import { same } from '../../shared/text/json.ts';
 import type { DeleteNode, Finalize } from './decide.ts';
@@ -18,10 +18,11 @@ export async function finalize(
 ): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
   if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
-  if (runtime.policy.protectSecrets && record.cloud) {
+  const credentials = credentialsHeldBy(store.machine, record);
+  if (runtime.policy.protectSecrets && credentials) {
     // The Secret may vanish the moment it is let go, so the record must first say that it is no longer needed.
     await store.save({ ...record, cleared: true });
-    await unprotectSecret(runtime, record.cloud.credentials);
+    await unprotectSecret(runtime, credentials);
   }
   await wakeApiEndpointPeers(runtime, store.machine);
   await store.removeFinalizer();

@@ -5,7 +5,7 @@ import { SECOND } from '../../shared/platform/clock.ts';
 import type { HttpRequest } from '../../shared/platform/transport.ts';
 import { ClusterApiWorld } from '../support/cluster-api-world.ts';
 import { move } from '../support/move.ts';
-import { boots, calls, NOTHING, World } from '../support/world.ts';
+import { boots, calls, NOTHING, NS, World } from '../support/world.ts';
 
 // Histories in which the simulation found a fault. They are written out, because a seed changes its story with the code.
 
@@ -218,4 +218,16 @@ test('a restored Machine is deleted before it has been linked to its Node again'
   world.cluster.delete('pods', 'shop', 'web');
   await world.gone('worker-1');
   expect(world.counts()).toEqual(NOTHING);
+});
+
+test('a protected Secret is let go by a Machine that lost its record once nothing was left in the cloud', async () => {
+  const world = new World({ policy: { protectSecrets: true } });
+  world.network.inject({ when: boots, times: 1, fault: { kind: 'late-effect', afterMs: 55 * SECOND } });
+  world.apply('worker-1');
+  await world.runFor({ seconds: 10 });
+  world.cluster.deleteNamespace(NS);
+  await world.until('its port is gone', () => world.counts().ports === 0);
+  dropRecord(world);
+  await world.gone('worker-1');
+  expect(world.cluster.list('secrets')).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { KubeObject, SECRETS } from '../../kubernetes/objects.ts';
 import { retryOnConflict } from '../../kubernetes/retry-on-conflict.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
-import type { CredentialsRef } from '../../lifecycle/record.ts';
+import type { CredentialsRef, MachineRecord } from '../../lifecycle/record.ts';
 import { noneIfNotServed, NOTHING_RELATED } from '../../machines/related.ts';
 import type { Runtime } from '../runtime.ts';
 
@@ -30,12 +30,19 @@ export async function unprotectSecret(
   });
 }
 
+/** The record says which Secret a Machine has protected. Once that is lost, only the spec is left to say so. */
+export function credentialsHeldBy(machine: Machine, record: MachineRecord | undefined): CredentialsRef | undefined {
+  if (record?.cloud) return record.cloud.credentials;
+  const wasLost = !record || record.inherited;
+  return wasLost && machine.credentials?.namespace === machine.ref.namespace ? machine.credentials : undefined;
+}
+
 async function isNeeded({ kube, apis }: Runtime, namespace: string, secret: string): Promise<boolean> {
   for (const api of apis) {
     const needs = (object: KubeObject): boolean => {
       const { machine } = api.read(object, NOTHING_RELATED);
       const record = currentRecord(machine);
-      const used = record?.cloud?.credentials;
+      const used = credentialsHeldBy(machine, record);
       return (
         used?.secret === secret &&
         used.namespace === namespace &&
