@@ -75,8 +75,9 @@ const blindToLostRecords: Bug = (options) => {
       metadata.annotations = { ...metadata.annotations, [RECORD]: record, pretended: '' };
   });
   const readTruly = inTheAdapter((api) => (object, related) => {
-    const { [RECORD]: _record, pretended, ...annotations } = object.metadata.annotations ?? {};
+    const { pretended, ...annotations } = object.metadata.annotations ?? {};
     if (pretended === undefined) return api.read(object, related);
+    delete annotations[RECORD];
     return { ...api.read({ ...object, metadata: { ...object.metadata, annotations } }, related), object };
   });
   return { ...pretend(options), ...readTruly(options) };

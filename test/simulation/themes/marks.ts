@@ -14,6 +14,8 @@ const MARKS: Mark[] = [
   'floatingip.description',
   'volume.metadata',
 ];
+/** Nothing else that is sent with the create says whose the resource is. */
+const ONLY_MARKS: Mark[] = ['port.description', 'floatingip.description', 'volume.metadata'];
 const EXTENSIONS = ['standard-attr-tag', 'revision-if-match', 'trunk', 'trunk-details', 'quota_details', 'pagination'];
 
 function oneMachine(stage: Stage, people: People, full: boolean) {
@@ -39,7 +41,11 @@ export function droppedMark(stage: Stage, people: People): Theme {
   const mark = stage.pick(MARKS);
   stage.note(() => `the cloud drops ${mark}`);
   stage.cloud.settings.dropsMarks = [mark];
-  return { spares: ['a lost record'], populate: () => oneMachine(stage, people, !/^(server|port)/.test(mark)) };
+  const populate = () => oneMachine(stage, people, !/^(server|port)/.test(mark));
+  if (!ONLY_MARKS.includes(mark)) return { populate, spares: ['a lost record'] };
+  // What an unanswered create made there has only its name, which a stranger's may have too. So no build meets the storm.
+  const spares: Theme['spares'] = ['a lost record', 'a freeze', 'a Machine made anew, if it has gone'];
+  return { populate, spares, lead: (start) => (start(), settle(stage)) };
 }
 
 export function missingExtension(stage: Stage, people: People): Theme {
