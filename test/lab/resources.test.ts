@@ -185,26 +185,6 @@ describe.concurrent('a Machine with every kind of resource', () => {
     succeeded(await neutron.delete(`/floatingips/${floatingip.id}`));
   });
 
-  test('leaves nothing, though one field of each resource was edited', async ({ site }) => {
-    const { nova, neutron, cinder } = site.cloud.member;
-    const worker = await (await applyEverything(site, 5)).join();
-    const { servers, ports, trunks, floatingIps, volumes } = await site.resources();
-    const description = 'edited by hand';
-    succeeded(await nova.delete(`/servers/${servers[0].id}/tags`));
-    succeeded(await neutron.put(`/ports/${ports[0].id}`, { port: { description } }));
-    succeeded(await neutron.put(`/ports/${ports[1].id}`, { port: { name: 'renamed' } }));
-    succeeded(await neutron.put(`/trunks/${trunks[0].id}`, { trunk: { description } }));
-    succeeded(await neutron.put(`/floatingips/${floatingIps[0].id}`, { floatingip: { description } }));
-    succeeded(await cinder.put(`/volumes/${volumes[0].id}`, { volume: { name: 'renamed' } }));
-    succeeded(await cinder.delete(`/volumes/${volumes[1].id}/metadata/machineq`));
-
-    await worker.delete();
-    await expectOnlyTheGroupLeft(site, worker);
-    const made = [...servers, ...ports, ...trunks, ...floatingIps, ...volumes].map(({ id }) => id);
-    const left = Object.values(await site.cloud.resources()).flat();
-    expect(left.filter(({ id }) => made.includes(id))).toEqual([]);
-  });
-
   test('goes after its build ended in ERROR', async ({ site }) => {
     const worker = await applyEverything(site, 3, { serverMetadata: { lab_fail: 'yes' } });
     expect((await worker.reach('Failed')).status.errorMessage).toContain('lab_fail is set');
@@ -244,4 +224,26 @@ test('a Machine with every kind of resource keeps them all while its cell is dow
     await lab('openstack', 'cell-up');
   }
   await expectOnlyTheGroupLeft(site, worker);
+});
+
+test('a Machine with every kind of resource leaves nothing, though one field of each resource was edited', async ({
+  site,
+}) => {
+  const { nova, neutron, cinder } = site.cloud.member;
+  const worker = await (await applyEverything(site, 5)).join();
+  const { servers, ports, trunks, floatingIps, volumes } = await site.resources();
+  const description = 'edited by hand';
+  succeeded(await nova.delete(`/servers/${servers[0].id}/tags`));
+  succeeded(await neutron.put(`/ports/${ports[0].id}`, { port: { description } }));
+  succeeded(await neutron.put(`/ports/${ports[1].id}`, { port: { name: 'renamed' } }));
+  succeeded(await neutron.put(`/trunks/${trunks[0].id}`, { trunk: { description } }));
+  succeeded(await neutron.put(`/floatingips/${floatingIps[0].id}`, { floatingip: { description } }));
+  succeeded(await cinder.put(`/volumes/${volumes[0].id}`, { volume: { name: 'renamed' } }));
+  succeeded(await cinder.delete(`/volumes/${volumes[1].id}/metadata/machineq`));
+
+  await worker.delete();
+  await expectOnlyTheGroupLeft(site, worker);
+  const made = [...servers, ...ports, ...trunks, ...floatingIps, ...volumes].map(({ id }) => id);
+  const left = Object.values(await site.cloud.resources()).flat();
+  expect(left.filter(({ id }) => made.includes(id))).toEqual([]);
 });

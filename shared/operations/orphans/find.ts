@@ -9,7 +9,7 @@ import { API_CHOICES } from '../../machines/apis.ts';
 import { eachMachine } from '../../machines/list.ts';
 import type { Cloud } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
-import { HOUR } from '../../platform/clock.ts';
+import { HOUR, steady } from '../../platform/clock.ts';
 import { allFinished } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
@@ -91,7 +91,7 @@ export async function findInProject(
   if (unowned.length === 0) return { orphans: [], present };
 
   const readyNodes = await listReadyNodes(runtime);
-  const now = cloud.session.wire.cloudTime(runtime.clock.now());
+  const now = cloud.session.wire.cloudTime(steady(runtime.clock).now());
   const orphans: Orphan[][] = [];
   for (const [cluster, namespaces] of clusters) {
     const controls = await allFinished([...namespaces].map((namespace) => readControls(runtime, namespace)));
