@@ -1,3 +1,4 @@
+import { FORWARD_EVERY_SECONDS } from '../../infra/timing.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
@@ -100,7 +101,7 @@ export async function runSeed(
   stage.stormy = false;
   const endings = [() => settle(stage), () => expectNoSecrets(stage)];
   if (theme.ending) endings.push(theme.ending);
-  if (stage.chance(0.03)) endings.push(() => expectToHearOfQuota(stage, people));
+  if (stage.chance(0.03)) endings.push(() => expectToHearOfQuota(stage, people, onLambda));
   if (stage.chance(0.1)) endings.push(() => rest(stage));
   for (const ending of [...endings, () => wind(stage, people)]) if (!checker.violation) await ending();
   return { ...tally, boots: cloud.history().length, violation: checker.violation, trace: stage.trace };
@@ -128,13 +129,15 @@ async function expectNoSecrets({ checker, cluster, dialect, queues }: Stage) {
   if (leak) checker.violate('no secret is shown', leak);
 }
 
-async function expectToHearOfQuota(stage: Stage, people: People) {
+async function expectToHearOfQuota(stage: Stage, people: People, onLambda?: boolean) {
   const { checker, cloud } = stage;
   if (people.namespaceDeleted) return;
   cloud.setup.setQuotas({ instances: 0 });
   people.create('late', 'plain');
   const told = () => /quota/i.test(conditionOf(checker.machine(checker.lives.get('late')!), 'Reconciled')?.message);
-  if (!(await stage.runUntil(told, 3 * MINUTE)))
+  // Nothing is noticed while a run of the forwarder is missed.
+  const unwatchedMs = onLambda ? FORWARD_EVERY_SECONDS * SECOND : 0;
+  if (!(await stage.runUntil(told, 3 * MINUTE + unwatchedMs)))
     checker.violate('never silent', 'a Machine waits for quota, and does not say so');
   cloud.setup.setQuotas({ instances: -1 });
 }
