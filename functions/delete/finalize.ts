@@ -5,7 +5,7 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { describe } from '../../shared/openstack/resources.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { credentialsHeldBy, unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
+import { ownCredentials, unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
 import { same } from '../../shared/text/json.ts';
 import type { DeleteNode, Finalize } from './decide.ts';
@@ -18,7 +18,8 @@ export async function finalize(
 ): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
   if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
-  const credentials = credentialsHeldBy(store.machine, record);
+  // A Secret is protected before the record says so, and a crash may have come between the two.
+  const credentials = record.cloud?.credentials ?? ownCredentials(store.machine);
   if (runtime.policy.protectSecrets && credentials) {
     // The Secret may vanish the moment it is let go, so the record must first say that it is no longer needed.
     await store.save({ ...record, cleared: true });

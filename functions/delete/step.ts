@@ -31,7 +31,9 @@ type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
 export const deleteStep: Step<DeleteAction> = {
   name: 'delete',
   plan,
-  takeTurn: takeControlPlaneTurn,
+  // Finalizing gives the turn back, and a repeated delivery must not take it again.
+  takeTurn: async (context, decision) =>
+    decision.action?.kind === 'finalize' ? undefined : takeControlPlaneTurn(context, decision),
   claimMs: ({ kind }) => (kind === 'leavePool' || kind === 'remove' ? 10 * SECOND : undefined),
   act: async (acting, action) => {
     switch (action.kind) {

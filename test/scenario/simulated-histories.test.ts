@@ -231,3 +231,16 @@ test('a protected Secret is let go by a Machine that lost its record once nothin
   await world.gone('worker-1');
   expect(world.cluster.list('secrets')).toEqual([]);
 });
+
+test('a Secret is let go by a Machine that protected it and was deleted before its record said so', async () => {
+  const world = new World({ policy: { protectSecrets: true } });
+  const finalizers = () => world.cluster.get('secrets', NS, 'openstack-cloud-credentials')!.metadata.finalizers ?? [];
+  world.apply('worker-1');
+  await world.until('it is protected', () => finalizers().length > 0);
+  world.kill();
+  expect(world.record('worker-1').cloud).toBeUndefined();
+  world.delete('worker-1');
+  world.start();
+  await world.gone('worker-1');
+  expect(finalizers()).toEqual([]);
+});

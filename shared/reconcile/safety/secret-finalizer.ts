@@ -31,10 +31,15 @@ export async function unprotectSecret(
 }
 
 /** The record says which Secret a Machine has protected. Once that is lost, only the spec is left to say so. */
-export function credentialsHeldBy(machine: Machine, record: MachineRecord | undefined): CredentialsRef | undefined {
+function credentialsHeldBy(machine: Machine, record: MachineRecord | undefined): CredentialsRef | undefined {
   if (record?.cloud) return record.cloud.credentials;
   const wasLost = !record || record.inherited;
-  return wasLost && machine.credentials?.namespace === machine.ref.namespace ? machine.credentials : undefined;
+  return wasLost ? ownCredentials(machine) : undefined;
+}
+
+/** Those that its spec names, if they are in its own namespace. */
+export function ownCredentials({ credentials, ref }: Machine): CredentialsRef | undefined {
+  return credentials?.namespace === ref.namespace ? credentials : undefined;
 }
 
 async function isNeeded({ kube, apis }: Runtime, namespace: string, secret: string): Promise<boolean> {

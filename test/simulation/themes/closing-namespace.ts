@@ -8,7 +8,10 @@ import type { Theme } from './theme.ts';
 /** The Machines' namespace is deleted, with their Secrets and Leases, and must be able to go. */
 export function closingNamespace(stage: Stage, people: People): Theme {
   stage.policy = { protectSecrets: true };
+  // An OpenStackCluster that goes at once takes with it the credentials of machines that have none on record.
+  const inheritsCredentials = stage.dialect.plural !== 'machines';
   return {
+    spares: inheritsCredentials ? ['a lost record', 'a move', 'a copy'] : [],
     storm: (stormMs) => {
       const at = stage.between(0, stormMs);
       stage.later(at, () => people.deleteNamespace());
