@@ -76,7 +76,7 @@ describe('the pods that a drain waits for', () => {
     world.kill();
     const { clock } = world;
     const behind = (target: Loose, key: string | symbol) =>
-      key === 'now' ? () => clock.now() - 30 * MINUTE : target[key].bind(target);
+      key === 'now' ? () => clock.now() - 30 * MINUTE : target[key]?.bind(target);
     world.start({ clock: new Proxy(clock, { get: behind }) });
     addPod(world, 'web');
     world.setNodeReady('worker-1', 'Unknown');
