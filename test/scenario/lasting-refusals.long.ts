@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { bringUp, FULL_SPEC, fullWorld } from '../support/full-machine.ts';
-import { type Loose, NOTHING, World } from '../support/world.ts';
+import { NOTHING, World } from '../support/world.ts';
 
 test.each([
   ['DELETE', /floatingips/, { floatingIps: 1 }, /floating-ip [\w-]{36}/],
