@@ -30,7 +30,11 @@ export async function installAccount(server: ApiServer, objects: Json[]) {
     await until(`${metadata.name} is in force`, () => may({ ...asked, namespace: metadata.namespace }));
   }
   const uninstall = async () => {
-    for (const object of installed) await api.ok('DELETE', pathOf(object));
+    for (const object of installed) {
+      const { status } = await api.call('DELETE', pathOf(object));
+      // It may have gone with its namespace.
+      if (status >= 300 && status !== 404) throw new Error(`DELETE ${pathOf(object)}: ${status}`);
+    }
   };
   return { token, may, uninstall };
 }
