@@ -1,4 +1,5 @@
 import { API_CHOICES } from '../shared/machines/apis.ts';
+import { webhookNotifier } from '../shared/monitoring/webhook.ts';
 import { systemClock } from '../shared/platform/clock.ts';
 import { HttpTransport } from '../shared/platform/http-transport.ts';
 import type { Log } from '../shared/platform/log.ts';
@@ -15,6 +16,8 @@ export interface OpenOptions {
   /** Refuses every request that could change the cluster or the cloud. */
   onlyReads?: boolean;
   meter?: Meter;
+  /** A webhook to tell of problems. */
+  notifyUrl?: string;
 }
 
 export interface Opened {
@@ -30,7 +33,7 @@ export interface Opened {
 export async function openRuntime(
   options: ClusterOptions & PolicyOptions,
   log: Log,
-  { createQueue = true, onlyReads = false, meter }: OpenOptions = {},
+  { createQueue = true, onlyReads = false, meter, notifyUrl }: OpenOptions = {},
 ): Promise<Opened> {
   const apis = API_CHOICES[apiOf(options)];
   // Loaded here, so that --help and the offline commands start quickly.
@@ -49,6 +52,7 @@ export async function openRuntime(
       queues,
       log,
       meter,
+      notifiers: notifyUrl === undefined ? [] : [webhookNotifier(transport, () => notifyUrl)],
       namespace,
       apis,
       policy: policyOf(options),

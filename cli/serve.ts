@@ -2,6 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { requireServed } from '../shared/machines/apis.ts';
 import type { Metrics } from '../shared/monitoring/metrics.ts';
 import type { MonitoringServer } from '../shared/monitoring/server.ts';
+import { checkedWebhookUrl } from '../shared/monitoring/webhook.ts';
 import { systemClock } from '../shared/platform/clock.ts';
 import { allFinished } from '../shared/platform/concurrency.ts';
 import { UserError } from '../shared/platform/user-error.ts';
@@ -13,7 +14,7 @@ import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts
 import { abandonOutputSoon } from './output.ts';
 import { stopSignal } from './shutdown.ts';
 
-export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions;
+export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions & { notifyUrl?: string };
 
 export interface Service {
   /** False for one whose AWS role need allow nothing but sending. */
@@ -25,6 +26,7 @@ export interface Service {
 
 /** What the long-running commands share: checks at the start, metrics, and a clean stop. */
 export async function serve(options: ServeOptions, service: Service): Promise<void> {
+  const notifyUrl = options.notifyUrl ? checkedWebhookUrl(options.notifyUrl, '--notify-url') : undefined;
   // On a large host V8 would let garbage grow to four times the live heap.
   setFlagsFromString('--heap-growing-percent=50');
   const log = await createLog(options);
@@ -32,7 +34,7 @@ export async function serve(options: ServeOptions, service: Service): Promise<vo
   const monitoring = await startMonitoring(options);
   let opened: Opened | undefined;
   try {
-    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads });
+    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads, notifyUrl });
     const { runtime, server } = opened;
     const queuePlace = service.onlyReads ? { observing: true } : opened.queuePlace;
     await checkAccess({ ...opened, runtime: patientRuntime(runtime) }, service);

@@ -22,6 +22,6 @@ async function forward(options: ServeOptions): Promise<void> {
   if (!sqsPlaceOf(options)) throw new UserError('Say where to send: pass --stack, or --queue-url for each queue.');
   await serve(options, {
     readsQueues: false,
-    work: (runtime, signal) => forwardHandler(runtime)({ remote: true }, { signal }),
+    work: (runtime, signal) => forwardHandler(runtime)({}, { signal }),
   });
 }

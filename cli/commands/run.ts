@@ -12,6 +12,11 @@ export function addRun(program: Command): void {
     .addOption(
       new Option('--observe', 'change nothing, and log what would be done to each Machine').conflicts('takeOver'),
     )
+    .addOption(
+      new Option('--notify-url <url>', 'post a message here when a problem opens, and when it ends').env(
+        'MACHINEQ_NOTIFY_URL',
+      ),
+    )
     .action((options: ServeOptions & { concurrency: number; observe?: boolean }) =>
       serve(
         options,

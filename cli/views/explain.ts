@@ -22,6 +22,9 @@ export function explanationLines(page: Page, explanation: Explanation): string[]
     ...paragraph(page, { text: `Machine ${machine} is ${phase}`, tone: 'strong' }),
     ...field(page, 'Node', node),
     ...field(page, 'Cloud', credentials),
+    ...explanation.problems.flatMap(({ id, code, since }) =>
+      field(page, 'Problem', `${id}: ${code}, for ${ageOf(page, since)}`),
+    ),
     ...warnings(page, explanation.warnings),
     '',
     ...sideBySide(page, explanation),

@@ -1,6 +1,6 @@
 import type { ListedLetter } from '../../shared/operations/dead-letters/read.ts';
 import { goesAhead, type RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
-import type { Problem } from '../../shared/operations/dead-letters/summary.ts';
+import type { ProblemSummary } from '../../shared/operations/dead-letters/summary.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text, type Tone } from '../terminal/text.ts';
 import { counted } from './counted.ts';
@@ -21,7 +21,7 @@ export interface ShownLetter extends ListedLetter {
 
 export function letterList(
   page: Page,
-  problems: readonly Problem[],
+  problems: readonly ProblemSummary[],
   letters: readonly ListedLetter[],
   limit: number,
 ): string[] {
@@ -39,7 +39,7 @@ export function letterList(
     ...problems.slice(0, limit).flatMap((problem) => problemLines(page, problem)),
     '',
     ...letterTable(page, letters, limit),
-    ...(lost > 0 ? paragraph(page, { text: '* Failed, with no letter on the queue.', tone: 'faint' }) : []),
+    ...(lost > 0 ? paragraph(page, { text: '* It still holds, but has no letter on the queue.', tone: 'faint' }) : []),
     '',
     ...(open > 0 ? suggest(page, 'Next', 'dlq', 'show', worst.id) : []),
     ...(stale > 0 ? suggest(page, 'Tidy up', 'dlq', 'prune') : []),
@@ -48,7 +48,7 @@ export function letterList(
 
 function problemLines(
   page: Page,
-  { id, kind, code, message, advice, letters, open, machines, since }: Problem,
+  { id, kind, code, message, advice, letters, open, machines, since }: ProblemSummary,
 ): string[] {
   const over = open === 0 ? ', over' : open < letters ? `, ${letters - open} of them over` : '';
   const title = `${code}: ${counted(letters, `${kind} letter`)}${over}, began ${ageOf(page, since)} ago (problem ${id})`;

@@ -1,10 +1,11 @@
-import { problemId } from '../../shared/operations/dead-letters/summary.ts';
+import { type ShownProblem, touchedText } from '../../shared/lifecycle/notice.ts';
+import { problemId } from '../../shared/lifecycle/problem.ts';
 import type { FleetStatus, NamespaceStatus, ShownFreeze, Unsettled } from '../../shared/operations/fleet-status.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text } from '../terminal/text.ts';
 import { counted } from './counted.ts';
-import { ageOf, type Page, shortName, suggest, warnings } from './words.ts';
+import { ageOf, field, type Page, shortName, suggest, warnings } from './words.ts';
 
 export function statusLines(page: Page, status: FleetStatus, limit: number): string[] {
   const { machines, namespace, phases, unsettled } = status;
@@ -24,6 +25,7 @@ export function statusLines(page: Page, status: FleetStatus, limit: number): str
       page,
       overdue > 0 ? [`The next step of ${counted(overdue, 'Machine')} is overdue. Is the controller running?`] : [],
     ),
+    ...status.problems.slice(0, limit).flatMap((problem) => problemLines(page, problem)),
     ...(unsettled.length > 0 ? ['', ...unsettledTable(page, unsettled, limit)] : []),
     '',
     ...queueLines(page, status),
@@ -42,12 +44,30 @@ export function nextLook(page: Page, { until, overdue }: Unsettled): Text {
   return ms >= 1000 ? `in ${durationText(ms)}` : 'now';
 }
 
-function controlLines(page: Page, { namespace, freezes, brakes, standingBy }: NamespaceStatus): string[] {
+function controlLines(page: Page, { namespace, freezes, brakes, standingBy, blindClouds }: NamespaceStatus): string[] {
   const line = (text: string, body: string): string[] => paragraph(page, body, { label: { text, tone: 'warning' } });
   return [
     ...freezes.flatMap((freeze) => line('Frozen:', freezeText(freeze, namespace))),
     ...brakes.flatMap(({ message, since }) => line('Braked:', `${message} (Namespace ${namespace}, since ${since}.)`)),
+    ...blindClouds.flatMap(({ cloud, machines, since, message }) =>
+      line(
+        'Health unknown:',
+        `${counted(machines, 'Machine')} on cloud ${cloud}, not scanned for ${ageOf(page, since)}. ${message}`,
+      ),
+    ),
     ...standingBy.flatMap(({ message }) => line('Standing by:', message)),
+  ];
+}
+
+function problemLines(page: Page, problem: ShownProblem): string[] {
+  const { id, code, kind, namespace, message, advice, since } = problem;
+  const where = page.namespace === undefined ? ` in ${namespace}` : '';
+  return [
+    '',
+    ...paragraph(page, { text: `${code}${where}: ${kind} for ${ageOf(page, since)} (problem ${id})`, tone: 'bad' }),
+    ...field(page, 'Cause', message),
+    ...field(page, 'Touches', touchedText(problem)),
+    ...field(page, 'To do', advice),
   ];
 }
 

@@ -1,15 +1,18 @@
 import { crashOf } from '../../shared/errors/crash.ts';
 import { follow, type Follower } from '../../shared/kubernetes/follow.ts';
 import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objects.ts';
+import type { Controls } from '../../shared/lifecycle/controls.ts';
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
 import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
+import type { FleetCounts } from '../../shared/platform/meter.ts';
 import { showsLoss } from '../../shared/reconcile/lost-writes.ts';
-import { MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '../../shared/reconcile/messages.ts';
+import { type Heartbeat, MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { isBehind } from '../../shared/reconcile/status-sync.ts';
 import { messageOf } from '../../shared/text/plain.ts';
+import { FleetWatch } from './fleet-watch.ts';
 import { LeaseKeeper } from './lease-keeper.ts';
 import { NodeIndex } from './node-index.ts';
 import { RelatedCache } from './related-cache.ts';
@@ -20,15 +23,15 @@ import { type Timer, Timers } from './timers.ts';
 const OVERDUE_MS = 20 * SECOND;
 /** A step writes the record and then the status. The moment in between needs no wake-up. */
 const REPORT_AFTER_MS = SECOND;
+/** A healthy watch is renewed every 45 s, and a kind that is absent is asked for every minute. */
+const OUTDATED_MS = 90 * SECOND;
 const SEND_RETRY_MS = 2 * SECOND;
 
 const ignore = (): void => undefined;
 
 export interface ForwarderOptions {
-  /** Another forwarder was running a moment ago, so starting is no gap that calls for full lists. */
+  /** Another forwarder was running a moment ago, so starting is no gap that calls for full lists. Its heartbeats count only once they have passed the queue. */
   continuing?: boolean;
-  /** It runs apart from the other functions, so it tells them through the queue that it is alive. */
-  remote?: boolean;
 }
 
 /** Turns watch events into wake-ups and requests for cloud scans. It writes to no Machine and never calls a cloud. */
@@ -41,7 +44,12 @@ export class Forwarder {
   private readonly links = new NodeIndex((key, timer) => this.setTimer(key, timer));
   private readonly related = new RelatedCache();
   private readonly leaseKeeper: LeaseKeeper;
-  private owesHeartbeat = false;
+  private readonly fleet: FleetWatch;
+  /** When each API's Machines were last known to be all there, in steady time. */
+  private readonly listedAt = new Map<MachineApi, number>();
+  private counts: FleetCounts | undefined;
+  /** Sent once, since the next is never far behind. */
+  private heartbeats: Heartbeat[] = [];
   private sleepsUntil = 0;
   private nap = new AbortController();
 
@@ -50,10 +58,14 @@ export class Forwarder {
     this.steady = steady(runtime.clock);
     this.scans = new ScanSchedule(runtime.clock);
     this.timers = new Timers(runtime.clock);
-    this.leaseKeeper = new LeaseKeeper(runtime, () => this.catchUp());
+    this.fleet = new FleetWatch(runtime);
+    this.leaseKeeper = new LeaseKeeper(runtime, {
+      resumed: () => this.catchUp(),
+      checked: (controls) => this.review(controls),
+    });
   }
 
-  async run(signal: AbortSignal, { continuing = false, remote = false }: ForwarderOptions = {}): Promise<void> {
+  async run(signal: AbortSignal, { continuing = false }: ForwarderOptions = {}): Promise<void> {
     const { apis, namespace, meter, policy } = this.runtime;
     const watch = (
       kind: Kind,
@@ -75,28 +87,29 @@ export class Forwarder {
 
     const work = [this.dispatch(signal), this.leaseKeeper.run(signal)];
     // Until these are known, every Machine would look changed.
-    const listed = [...new Set(apis.flatMap((api) => api.relatedKinds ?? []))].map(
+    const related = [...new Set(apis.flatMap((api) => api.relatedKinds ?? []))].map(
       (kind) =>
         new Promise<void>((resolve) => {
           const more = { current: () => resolve(), absent: resolve, unselected: true };
           work.push(watch(kind, (key, object) => this.noteRelated(key, kind, object), more).finally(resolve));
         }),
     );
-    await Promise.all(listed);
+    await Promise.all(related);
 
     for (const api of apis) {
       let expectedGap = continuing;
+      const listed = (): void => void this.listedAt.set(api, this.steady.now());
       const current = (afterGap: boolean): void => {
-        meter.heartbeat();
+        if (!continuing) meter.heartbeat();
         if (afterGap && !expectedGap) this.catchUp();
         expectedGap = false;
-        this.owesHeartbeat = remote;
-        if (remote) this.wakeFor(0);
+        listed();
+        this.beat({ fleet: this.counts });
       };
       work.push(
         watch(api.resource, (key, object) => this.noteMachine(key, api, object), {
           current,
-          absent: api.optional ? ignore : undefined,
+          absent: api.optional ? listed : undefined,
         }),
       );
       if (api.templates)
@@ -116,12 +129,32 @@ export class Forwarder {
     this.wakeFor(0);
   }
 
+  /** Only while the view is up to date: an outdated one could call a problem over. */
+  private review(controls: Map<string, Controls>): void {
+    const { apis, meter } = this.runtime;
+    const isCurrent = apis.every((api) => this.steady.now() - (this.listedAt.get(api) ?? -Infinity) < OUTDATED_MS);
+    this.counts = isCurrent ? this.fleet.counts([...controls.values()]) : undefined;
+    if (!this.counts) return;
+    meter.fleet?.(this.counts);
+    for (const [namespace, stored] of controls) {
+      const review = this.fleet.review(namespace, stored);
+      if (review) this.beat({ review });
+    }
+  }
+
+  private beat(news: Pick<Heartbeat, 'fleet' | 'review'>): void {
+    this.heartbeats.push({ v: MESSAGE_VERSION, kind: 'heartbeat', ...news });
+    this.wakeFor(0);
+  }
+
   private noteMachine(key: string, api: MachineApi, object: KubeObject | undefined): void {
     const now = this.runtime.clock.now();
     const view = this.related.read(key, api, object);
     const machine = view && isOursToTouch(view.machine) ? view.machine : undefined;
     if (view) this.leaseKeeper.include(api, view.machine.ref.namespace);
-    this.setTimer(key, view && this.timerFor(api, view, now));
+    const timer = view && this.timerFor(api, view, now);
+    this.setTimer(key, timer);
+    this.fleet.note(key, view?.machine, timer && { state: timer.state, at: now + (timer.at - this.steady.now()) });
     this.scans.note(key, machine);
     this.wakeFor(this.scans.nextAt());
     if (this.runtime.policy.linkNodes) this.links.noteMachine(key, view?.nodeSettings && machine);
@@ -176,7 +209,7 @@ export class Forwarder {
       const sent = await this.sendWhatIsDue();
       const next = Math.min(this.scans.nextAt(), this.timers.nextAt(), clock.now() + MINUTE);
       if (!sent) await clock.sleep(SEND_RETRY_MS, signal);
-      else if (next > clock.now() && !signal.aborted && !this.owesHeartbeat) {
+      else if (next > clock.now() && !signal.aborted && this.heartbeats.length === 0) {
         [this.sleepsUntil, this.nap] = [next, new AbortController()];
         await clock.sleep(next - clock.now(), this.nap.signal);
         this.sleepsUntil = 0;
@@ -191,11 +224,10 @@ export class Forwarder {
     const wanted = ({ api, namespace }: { api: string; namespace: string }): boolean =>
       !this.leaseKeeper.standsBy(api, namespace);
     const messages = [
-      ...(this.owesHeartbeat ? [outgoing('poll', { v: MESSAGE_VERSION, kind: 'heartbeat' })] : []),
+      ...this.heartbeats.splice(0).map((heartbeat) => outgoing('poll', heartbeat)),
       ...scans.filter(wanted).map((scan) => outgoing('poll', scan)),
       ...due.filter(wanted).map(({ message }) => message),
     ];
-    this.owesHeartbeat = false;
     try {
       if (messages.length > 0) await queues.send(messages);
     } catch (error) {

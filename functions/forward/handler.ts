@@ -10,7 +10,7 @@ import { Forwarder } from './forwarder.ts';
 /** With `seconds`, it is one of a series of scheduled runs. Without, it runs until the context's signal aborts. */
 const ForwardEvent = z.object({
   seconds: z.number().positive().optional(),
-  /** The other functions run elsewhere. */
+  /** Has no effect: every forwarder sends its heartbeats through the queue. */
   remote: z.boolean().optional(),
 });
 
@@ -23,7 +23,7 @@ export type ForwardHandler = (event: ForwardEvent, context: ForwardContext) => P
 export function forwardHandler(runtime: Runtime): ForwardHandler {
   const handler = middy<ForwardEvent, void>({ timeoutEarlyInMillis: 2 * SECOND }).handler(
     async (event, context: ForwardContext, { signal: timeUp }) => {
-      const { seconds, remote } = ForwardEvent.parse(event);
+      const { seconds } = ForwardEvent.parse(event);
       const stop = new AbortController();
       // Each watch listens to it, and Cluster API has more of them than Node takes for a leak.
       setMaxListeners(0, stop.signal);
@@ -34,7 +34,7 @@ export function forwardHandler(runtime: Runtime): ForwardHandler {
       if (context.signal?.aborted) end();
       if (seconds) void runtime.clock.sleep(seconds * SECOND, stop.signal).then(end);
       const forwarder = new Forwarder(limited ? runtimeUntil(runtime, timeUp) : runtime);
-      await forwarder.run(stop.signal, { continuing: seconds !== undefined, remote }).finally(end);
+      await forwarder.run(stop.signal, { continuing: seconds !== undefined }).finally(end);
     },
   );
   return (event, context) => handler(event, context as LambdaContext);

@@ -1,6 +1,7 @@
 import { TransientError } from '../../shared/errors/errors.ts';
 import type { Reason } from '../../shared/errors/reason.ts';
 import { holderOf } from '../../shared/kubernetes/lease.ts';
+import type { Controls } from '../../shared/lifecycle/controls.ts';
 import { DEAD_LETTER_VERSION, deadLetterId } from '../../shared/lifecycle/dead-letter.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
@@ -9,14 +10,20 @@ import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
 import {
   ACT_AFTER_ANNOTATION,
-  takeOverStateIn,
   leaseLost,
   MARGIN_MS,
   OUR_HOLDER,
+  takeOverStateIn,
 } from '../../shared/reconcile/safety/take-over.ts';
 import { messageOf } from '../../shared/text/plain.ts';
 
 const CHECK_MS = 10 * SECOND;
+
+interface Listener {
+  resumed(): void;
+  /** The controls have been read again. Those in which machineq stands by are left out. */
+  checked(controls: Map<string, Controls>): void;
+}
 
 interface Place {
   api: MachineApi;
@@ -24,18 +31,20 @@ interface Place {
   /** Why machineq stands by there. */
   standingBy?: string;
   acted?: boolean;
+  /** As last read. */
+  controls?: Controls;
 }
 
 /** The forwarder's side of sharing a cluster: it holds the stock controller's Lease if asked to, and knows where not to send work. */
 export class LeaseKeeper {
   private readonly runtime: Runtime;
-  private readonly resumed: () => void;
+  private readonly listener: Listener;
   private readonly places = new Map<string, Place>();
   private nap = new AbortController();
 
-  constructor(runtime: Runtime, resumed: () => void) {
+  constructor(runtime: Runtime, listener: Listener) {
     this.runtime = runtime;
-    this.resumed = resumed;
+    this.listener = listener;
     const { apis, namespace } = runtime;
     if (namespace !== undefined) for (const api of apis) this.include(api, namespace);
   }
@@ -57,6 +66,11 @@ export class LeaseKeeper {
     while (!signal.aborted) {
       this.nap = new AbortController();
       for (const place of this.places.values()) await this.check(place);
+      const places = [...this.places.values()];
+      const active = places.flatMap(({ namespace, controls, standingBy }) =>
+        controls && !standingBy ? [[namespace, controls] as const] : [],
+      );
+      this.listener.checked(new Map(active));
       if (!signal.aborted) await this.runtime.clock.sleep(CHECK_MS, this.nap.signal);
     }
   }
@@ -77,12 +91,13 @@ export class LeaseKeeper {
       if (!takeOver.acts && takeOver.lapsed && place.acted)
         await reportNamespaceStuck(runtime, namespace, takeOver.why);
       place.acted = takeOver.acts;
+      place.controls = takeOver.controls;
       place.standingBy = takeOver.acts ? undefined : takeOver.why.message;
       if (place.standingBy === standingBy) return;
       if (!takeOver.acts)
         return runtime.log.warn({ namespace, code: takeOver.why.code }, `Standing by: ${takeOver.why.message}`);
       runtime.log.info({ namespace }, 'no longer standing by');
-      this.resumed();
+      this.listener.resumed();
     } catch (error) {
       complain('tell who is in charge')(error);
     }

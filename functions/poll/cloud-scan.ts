@@ -17,6 +17,7 @@ import { MachineStore } from '../../shared/reconcile/machine-store.ts';
 import { type CloudScan, outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { apiNotServed, leaveForAnother } from '../../shared/reconcile/unserved.ts';
+import { noteSight } from './sight.ts';
 import { disagrees } from './suspicion.ts';
 
 /** Nova sets `updated` before it commits, and its hosts' clocks differ. */
@@ -26,6 +27,8 @@ const FIRST_WINDOW_MS = 11 * MINUTE;
 /** A request's age rests on the sender's clock, so only a scan this recent may answer for it. */
 const RECENT_MS = 20 * SECOND;
 const MAX_PAUSE_MS = 30 * SECOND;
+const NOVA_PAGE_SIZE = 1000;
+const MIN_PAGE_SIZE = 25;
 const MAX_SINGLE_READS = 500;
 const READS_AT_ONCE = 20;
 const MAX_CLOUDS = 1000;
@@ -36,6 +39,10 @@ interface Memory {
   lastAt?: number;
   owesFull: boolean;
   failures: number;
+  /** The last scan was a full list, and failed. A list of changes may still work, so it goes in between. */
+  fullFailed?: boolean;
+  /** Absent until a full list has failed where a list of changes had just worked. */
+  pageSize?: number;
   notBefore: number;
   /** The changes in the last window, which were dealt with. */
   handled: Set<string>;
@@ -66,12 +73,13 @@ export class CloudScanner {
     const redundant = !memory.owesFull && sinceLastMs < Math.min(runtime.clock.now() - request.at, RECENT_MS);
     if (memory.running || now < memory.notBefore || redundant) return;
 
-    const full = memory.owesFull;
-    Object.assign(memory, { running: true, owesFull: false });
+    const full = memory.owesFull && !memory.fullFailed;
+    Object.assign(memory, { running: true, owesFull: memory.owesFull && !full, fullFailed: false });
     try {
       await this.scan(runtime, api, request, memory, full);
       Object.assign(memory, { lastAt: now, failures: 0 });
       meter.step('survey', 'done', clock.now() - now);
+      if (!memory.owesFull) await noteSight(runtime, api, request);
     } catch (error) {
       memory.owesFull = true;
       if (!(error instanceof TransientError)) throw error;
@@ -83,6 +91,10 @@ export class CloudScanner {
         `Cloud scan failed: ${error.message}`,
       );
       meter.step('survey', 'retry', clock.now() - now);
+      if (full && memory.failures === 1)
+        memory.pageSize = Math.max(MIN_PAGE_SIZE, Math.floor((memory.pageSize ?? NOVA_PAGE_SIZE) / 4));
+      memory.fullFailed = full;
+      await noteSight(runtime, api, request, { cause: error.cause, since: runtime.clock.now() - (clock.now() - now) });
     } finally {
       memory.running = false;
     }
@@ -103,7 +115,9 @@ export class CloudScanner {
     const projectId = await session.projectId();
     const since = memory.lastAt === undefined ? steady(clock).now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
     const startedAt = clock.now();
-    const listed = await cloudOf(session).compute.servers(full ? {} : { changedSince: session.wire.cloudTime(since) });
+    const listed = await cloudOf(session).compute.servers(
+      full ? { pageSize: memory.pageSize } : { changedSince: session.wire.cloudTime(since) },
+    );
 
     const fingerprint = ({ id, status, going, updated }: Server): string => [id, status, going, updated].join();
     // What is still on its way in or out has nothing to tell yet.

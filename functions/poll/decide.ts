@@ -83,7 +83,9 @@ function judge(
 function judgeServer(situation: Situation, inventory: Inventory, server: Server): Decision {
   const { machine, policy, now } = situation;
   const unhealthy = healthOf(situation.record, inventory, server);
-  const record = { ...situation.record, server: situation.record.server && { ...situation.record.server, unhealthy } };
+  const known = situation.record.server;
+  const unhealthySince = unhealthy && (known?.unhealthySince ?? now);
+  const record = { ...situation.record, server: known && { ...known, unhealthy, unhealthySince } };
   const joined = hasJoined(machine, record);
   const replaceable = !bootForbidden(machine, record);
 

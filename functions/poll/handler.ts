@@ -3,6 +3,7 @@ import { reconcile } from '../../shared/reconcile/reconcile.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { reportCapacity } from './capacity.ts';
 import { CloudScanner } from './cloud-scan.ts';
+import { takeHeartbeat } from './heartbeat.ts';
 import { pollStep } from './step.ts';
 
 /** Reads one Machine's server and reaches a verdict, or scans a whole cloud for the ones worth reading. */
@@ -11,5 +12,6 @@ export function pollHandler(runtime: Runtime, scanner = new CloudScanner()): Que
     wake: (invocation, wake) => reconcile(invocation, wake, pollStep),
     scan: (invocation, request) => scanner.handle(invocation, request),
     capacity: reportCapacity,
+    heartbeat: takeHeartbeat,
   });
 }

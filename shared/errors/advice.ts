@@ -28,9 +28,12 @@ export const ADVICE = {
   JoinDeadlineExceeded: "Read the server's console log, then replace the Machine.",
   LeaseLost: 'Find out who took it. To take over again, run "machineq release --undo".',
   LoginFailed: 'Correct the credentials in the Secret. No restart is needed.',
+  ManyProblems: 'Run "machineq status" to see each Machine.',
   MissingClusterLabel: "Add it: it marks the cluster's resources in the cloud.",
   NewerVersion: 'Finish the upgrade, or go back to the newer release.',
   NoProgress: 'An administrator must find out why the cloud accepts a request and does not carry it out.',
+  NodeNotJoined:
+    'Read its console with "openstack console log show SERVER", and look for a certificate request that waits.',
   NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
   OwnershipUnproven:
     "If it is this Machine's, delete it by hand. machineq leaves alone what it cannot prove to be its own.",
@@ -53,7 +56,10 @@ export const ADVICE = {
   ServerNotActive: 'Start the server if nobody meant to stop it.',
   ServerNotOwned:
     "Delete the Machine if it is a copy. If the server is its own, restore the server's tags or delete it.",
+  SetFailing: "Correct the set's template or the cloud. Its Machines go on by themselves within a minute.",
   SpecEdited: 'Undo the edit, or replace the Machine.',
+  StepOverdue:
+    'Run "machineq explain MACHINE", and read the log: the cluster may refuse our writes, or the queues be full.',
   SubnetFull: 'Free some addresses, or add a subnet. Retries go on.',
   UnreadableMessage: 'Find out what else writes to the queue. No Machine is affected.',
   VolumeError: "An administrator must check Cinder's back end. Retries go on.",

@@ -2,7 +2,8 @@ import { adviceFor, runbookEntry } from '../errors/advice.ts';
 import type { Reason } from '../errors/reason.ts';
 import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
-import { editedFields, hasJoined, type Machine } from './machine.ts';
+import { currentRecord, editedFields, hasJoined, type Machine } from './machine.ts';
+import { CLOUD_WIDE } from './problem.ts';
 import { type MachineRecord, sameCredentials } from './record.ts';
 import { isBooted } from './state.ts';
 import { isWorrying } from './waits.ts';
@@ -54,7 +55,7 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
   const conditions = [
     condition('Reconciled', obstacle && severity !== 'Info' ? withAdvice(obstacle) : obstacle, severity),
   ];
-  const { server } = record;
+  const { server, waitingOn } = record;
   if (machine.warnings.length > 0) {
     const message = plain(machine.warnings.join(' '), 2000);
     conditions.push(condition('SpecRecognized', { code: 'IgnoredFields', message }, 'Warning'));
@@ -62,7 +63,11 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
   if (isBooted(record)) conditions.push(condition('SpecApplied', unappliedEdits(machine, record), 'Warning'));
   if (server && server.status !== 'BUILD') {
     const gone = /DELETED$/.test(server.status) ? { code: 'ServerLost', message: 'The server is gone.' } : undefined;
-    conditions.push(condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning'));
+    const known = condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning');
+    const blind = waitingOn && CLOUD_WIDE.includes(waitingOn.cause.code) && known.status === 'True' && waitingOn.cause;
+    conditions.push(
+      blind ? { type: known.type, status: 'Unknown', reason: blind.code, message: blind.message } : known,
+    );
   }
   return conditions;
 }
@@ -89,4 +94,10 @@ function unappliedEdits(machine: Machine, record: MachineRecord): Reason | undef
     );
   }
   return sentences.length > 0 ? { code: 'SpecEdited', message: plain(sentences.join(' '), 4000) } : undefined;
+}
+
+export function shownPhase(machine: Machine): string {
+  const record = currentRecord(machine);
+  if (machine.deleting) return 'Deleting';
+  return machine.shownPhase ?? (record ? phaseOf(machine, record) : 'New');
 }

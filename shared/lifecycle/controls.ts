@@ -1,10 +1,12 @@
 import * as z from 'zod';
-import { type Reason, reason } from '../errors/reason.ts';
+import { Reason, reason } from '../errors/reason.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { digest } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { growable } from '../text/stored-format.ts';
 import { Time } from './dead-letter.ts';
+import { currentRecord, type Machine } from './machine.ts';
+import { isOpen, Problem } from './problem.ts';
 import type { CloudRecord, CredentialsRef } from './record.ts';
 
 export const CONTROLS_VERSION = 1;
@@ -28,6 +30,24 @@ const Brake = growable({
 });
 export type Brake = z.infer<typeof Brake>;
 
+/** A MachineSet, MachineDeployment or control plane whose Machines fail before they ever work. */
+const FailingSet = growable({
+  api: z.string(),
+  /** A digest of the spec that fails. */
+  spec: z.string(),
+  cause: Reason,
+  key: z.string(),
+  since: Time,
+  failures: z.int().min(0),
+  lastAt: Time,
+  lastMachine: z.string(),
+});
+export type FailingSet = z.infer<typeof FailingSet>;
+
+function expendable<T extends z.ZodType>(entry: T): z.ZodCatch<z.ZodOptional<z.ZodRecord<z.ZodString, T>>> {
+  return z.record(z.string(), entry).optional().catch(undefined);
+}
+
 /** What every function in a namespace must agree on. It is kept in the cluster. */
 export const Controls = growable({
   v: z.literal(CONTROLS_VERSION),
@@ -37,12 +57,19 @@ export const Controls = growable({
   lease: z.enum(['held', 'lost']).optional(),
   /** The whole namespace was handed to another controller. */
   released: z.literal(true).optional(),
-  /** For each cloud, the Machine whose `stuck` letter stands for its outage. */
-  outages: z.record(z.string(), growable({ api: z.string(), name: z.string(), letter: z.string() })).default({}),
+  // What follows can all be found out again, so damage to it must not count as a freeze.
+  problems: expendable(Problem),
+  /** The clouds that cannot be scanned, by `secret/cloudName`. */
+  blindClouds: expendable(growable({ cause: Reason, since: Time })),
+  failingSets: expendable(FailingSet),
+  /** The ids of the dead letters that Machines have sent about each problem. */
+  letters: expendable(growable({ ids: z.array(z.string()), at: Time })),
+  /** The cluster's last refusal of a write to a Machine, which that Machine may be unable to show. */
+  refusal: growable({ cause: Reason, at: Time }).optional().catch(undefined),
 });
 export type Controls = z.infer<typeof Controls>;
 
-export const NO_CONTROLS: Controls = { v: CONTROLS_VERSION, freezes: [], brakes: {}, outages: {} };
+export const NO_CONTROLS: Controls = { v: CONTROLS_VERSION, freezes: [], brakes: {} };
 
 export function cloudKey({ authUrl, region, projectId }: Omit<CloudRecord, 'credentials'>): string {
   return digest([authUrl, region, projectId], 12);
@@ -50,6 +77,12 @@ export function cloudKey({ authUrl, region, projectId }: Omit<CloudRecord, 'cred
 
 export function cloudLabel({ secret, cloudName }: CredentialsRef): string {
   return `${secret}/${cloudName}`;
+}
+
+/** Of the credentials that the Machine's server is watched with. */
+export function cloudLabelOf(machine: Machine): string | undefined {
+  const credentials = currentRecord(machine)?.cloud?.credentials;
+  return credentials && cloudLabel(credentials);
 }
 
 /** Whether `cloud`, as an operator typed it, means the cloud with this `secret/cloudName` label. */
@@ -104,4 +137,17 @@ export async function afterFailure(
   const calm = { ...brake, engaged: undefined, waivedUntil: undefined };
   if (uid in recent || count <= joined * BRAKE_SHARE) return { ...calm, failed };
   return { ...calm, failed: recent, engaged: { since: now, lastHeldAt: now, joined, announced: false } };
+}
+
+/** The entries that `keep` accepts. Undefined for none, so that the controls of a calm namespace stay small. */
+export function kept<T>(
+  entries: Record<string, T> | undefined,
+  keep: (entry: T, key: string) => boolean,
+): Record<string, T> | undefined {
+  const rest = Object.entries(entries ?? {}).filter(([key, entry]) => keep(entry, key));
+  return rest.length > 0 ? Object.fromEntries(rest) : undefined;
+}
+
+export function openProblems({ problems = {} }: Controls): [id: string, problem: Problem][] {
+  return Object.entries(problems).filter(([, problem]) => isOpen(problem));
 }

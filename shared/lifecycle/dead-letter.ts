@@ -26,6 +26,9 @@ export const DeadLetter = growable({
   machine: MachineRef.extend({ uid: z.string().optional() }).optional(),
   /** On a letter about a whole namespace or cloud. */
   namespace: z.string().optional(),
+  /** On a letter that no Machine sent: the id of its problem, and the first few Machines that it touches. */
+  problem: z.string().optional(),
+  machines: z.array(z.string()).optional(),
   step: z.string(),
   cause: Reason,
   /** When the problem began, and when this was written. */

@@ -15,6 +15,8 @@ export interface Machine {
   createdAt: number;
   /** Names the cluster in the cloud's marks. Empty when the Machine does not say. */
   cluster: string;
+  /** The MachineSet, MachineDeployment or control plane that would replace it, as `Kind/name`. */
+  set?: string;
   deleting: boolean;
   hasFinalizer: boolean;
   stored: StoredRecord;
@@ -89,7 +91,7 @@ export function serverIdOf(machine: Machine, record: MachineRecord): string | un
 // Machines with equal specs share one `fields` object.
 const digestsOf = new WeakMap<Machine['fields'], Record<string, string>>();
 
-export function fieldDigests({ fields }: Machine): Record<string, string> {
+export function fieldDigests({ fields }: Pick<Machine, 'fields'>): Record<string, string> {
   const digests =
     digestsOf.get(fields) ??
     Object.fromEntries(
@@ -99,6 +101,11 @@ export function fieldDigests({ fields }: Machine): Record<string, string> {
     );
   digestsOf.set(fields, digests);
   return digests;
+}
+
+/** The same for all Machines that ask for the same server. */
+export function specDigest(machine: Pick<Machine, 'fields'>): string {
+  return digest(fieldDigests(machine), 12);
 }
 
 export function editedFields(machine: Machine, record: MachineRecord): string[] {

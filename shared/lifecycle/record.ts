@@ -109,6 +109,7 @@ export const MachineRecord = growable({
     flavor: z.string().optional(),
     addresses: z.array(Address),
     unhealthy: Reason.optional(),
+    unhealthySince: Time.optional(),
   }).optional(),
   provisionedAt: Time.optional(),
   joined: Flag,

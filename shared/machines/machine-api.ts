@@ -60,6 +60,8 @@ export interface MachineApi {
   /** The Lease of the controller that we replace, in the Machines' namespace. */
   stockLease?: string;
   templates?: Templates;
+  /** Whether a Machine's `set` still makes Machines with that `specDigest`. Absent where a new spec replaces the old Machines. */
+  setAsksFor?(kube: KubeClient, namespace: string, set: string, spec: string): Promise<boolean>;
   /** What `read` may ask for. */
   relatedKinds?: readonly Kind[];
   read(object: KubeObject, related: Related): MachineView;

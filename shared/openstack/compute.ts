@@ -73,9 +73,11 @@ export class Compute {
     anyTag?: readonly string[];
     name?: string;
     changedSince?: number;
+    pageSize?: number;
   }): Promise<Server[]> {
-    const { tag, anyTag, name, changedSince } = filter;
+    const { tag, anyTag, name, changedSince, pageSize } = filter;
     const query: Query = {
+      limit: pageSize?.toString(),
       tags: tag,
       'tags-any': anyTag?.join(),
       name: name && `^${name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}$`,

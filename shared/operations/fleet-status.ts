@@ -1,9 +1,17 @@
 import { TransientError } from '../errors/errors.ts';
 import type { Reason } from '../errors/reason.ts';
-import { obstacleOf, phaseOf, PHASES } from '../lifecycle/conditions.ts';
-import { brakeReason, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
+import { obstacleOf, phaseOf, PHASES, shownPhase } from '../lifecycle/conditions.ts';
+import {
+  brakeReason,
+  cloudLabelOf,
+  type Controls,
+  type Freeze,
+  isEngaged,
+  openProblems,
+} from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
+import { type ShownProblem, shownProblem } from '../lifecycle/notice.ts';
 import type { Policy } from '../lifecycle/policy.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
 import { isWorrying } from '../lifecycle/waits.ts';
@@ -13,7 +21,7 @@ import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
-import { forEachOf, namespacesOf, readFleet } from './fleet.ts';
+import { forEachOf, type Member, namespacesOf, readFleet } from './fleet.ts';
 
 /** The forwarder repairs a lost message well within this. */
 const OVERDUE_MS = 2 * MINUTE;
@@ -43,6 +51,8 @@ export interface NamespaceStatus {
   freezes: ShownFreeze[];
   brakes: { cloud: string; since: string; message: string }[];
   standingBy: Reason[];
+  /** Clouds that cannot be scanned. The health of their Machines is unknown, whatever those show. */
+  blindClouds: { cloud: string; since: string; machines: number; code: string; message: string }[];
 }
 
 export interface FleetStatus {
@@ -52,6 +62,8 @@ export interface FleetStatus {
   phases: Record<string, number>;
   /** The worrying ones first. */
   unsettled: Unsettled[];
+  /** The open ones, oldest first. */
+  problems: ShownProblem[];
   namespaces: NamespaceStatus[];
   queues?: Record<string, Depth>;
   queueError?: string;
@@ -59,7 +71,12 @@ export interface FleetStatus {
 
 export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
   const [fleet, depths] = await Promise.all([readFleet(runtime), queueDepths(runtime)]);
-  const namespaces = await forEachOf(namespacesOf(runtime, fleet), (namespace) => namespaceStatus(runtime, namespace));
+  const looks = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
+    const controls = await readControls(runtime, namespace);
+    const problems = openProblems(controls).map(([id, problem]) => shownProblem(namespace, id, problem));
+    return { problems, status: await namespaceStatus(runtime, namespace, controls, fleet) };
+  });
+  const namespaces = looks.map(({ status }) => status);
   const idle = new Set(namespaces.filter(({ standingBy }) => standingBy.length > 0).map(({ namespace }) => namespace));
   const now = runtime.clock.now();
   const phases = new Map<string, number>(PHASES.map((phase) => [phase, 0]));
@@ -73,22 +90,20 @@ export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
     machines: fleet.length,
     phases: Object.fromEntries(phases),
     unsettled: unsettled.sort((a, b) => Number(b.worrying) - Number(a.worrying)),
+    problems: looks.flatMap(({ problems }) => problems).sort((a, b) => (a.since < b.since ? -1 : 1)),
     namespaces,
     ...depths,
   };
 }
 
-export function needsAttention({ unsettled, namespaces }: FleetStatus): boolean {
+export function needsAttention({ unsettled, problems, namespaces }: FleetStatus): boolean {
   return (
+    problems.length > 0 ||
     unsettled.some(({ worrying }) => worrying) ||
-    namespaces.some(({ freezes, brakes, standingBy }) => freezes.length + brakes.length + standingBy.length > 0)
+    namespaces.some(
+      ({ freezes, brakes, standingBy, blindClouds }) => [freezes, brakes, standingBy, blindClouds].flat().length > 0,
+    )
   );
-}
-
-export function shownPhase(machine: Machine): string {
-  const record = currentRecord(machine);
-  if (machine.deleting) return 'Deleting';
-  return machine.shownPhase ?? (record ? phaseOf(machine, record) : 'New');
 }
 
 /** What the Machine waits for. Undefined once it is Running, healthy and at rest. */
@@ -115,11 +130,12 @@ export function unsettledOf(machine: Machine, policy: Policy, now: number): Unse
       Boolean(failure ?? record.lastAttemptError) || isWorrying(record.waitingOn) || now - since >= policy.stuckAfterMs;
     return waiting(obstacle, worrying, since, tries);
   }
-  if (record?.server?.unhealthy && !machine.deleting) return waiting(record.server.unhealthy, true);
+  if (record?.server?.unhealthy && !machine.deleting)
+    return waiting(record.server.unhealthy, true, record.server.unhealthySince);
   if (record && phaseOf(machine, record) === 'Provisioned') {
     return waiting(
-      { code: 'Joining', message: 'The server is up, and its Node has not joined yet.' },
-      false,
+      { code: 'Joining', message: 'The server came up, and its Node has not joined yet.' },
+      now - (record.provisionedAt ?? now) >= policy.stuckAfterMs,
       record.provisionedAt,
     );
   }
@@ -139,14 +155,23 @@ export function engagedBrakes({ brakes }: Controls, now: number): NamespaceStatu
   );
 }
 
-async function namespaceStatus(runtime: Runtime, namespace: string): Promise<NamespaceStatus> {
-  const controls = await readControls(runtime, namespace);
+async function namespaceStatus(
+  runtime: Runtime,
+  namespace: string,
+  controls: Controls,
+  fleet: readonly Member[],
+): Promise<NamespaceStatus> {
   const states = await Promise.all(runtime.apis.map((api) => takeOverStateIn(runtime, api, namespace)));
   return {
     namespace,
     freezes: controls.freezes.map(shownFreeze),
     brakes: engagedBrakes(controls, runtime.clock.now()),
     standingBy: states.flatMap((takeOver) => (takeOver.acts ? [] : [takeOver.why])),
+    blindClouds: Object.entries(controls.blindClouds ?? {}).map(([cloud, { cause, since }]) => ({
+      ...{ cloud, since: timestamp(since), code: cause.code, message: cause.message },
+      machines: fleet.filter(({ machine }) => machine.ref.namespace === namespace && cloudLabelOf(machine) === cloud)
+        .length,
+    })),
   };
 }
 

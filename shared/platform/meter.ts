@@ -1,3 +1,10 @@
+export interface FleetCounts {
+  /** Machines, by phase. */
+  phases: Record<string, number>;
+  /** Open problems, by reason code. */
+  problems: Record<string, number>;
+}
+
 /** Where measurements go. Times are in milliseconds. */
 export interface Meter {
   step(step: string, outcome: string, ms: number): void;
@@ -7,6 +14,14 @@ export interface Meter {
   letterSent(kind: string, code: string): void;
   /** The forwarder has just heard from the cluster. */
   heartbeat(): void;
+  /** How things stand, as a forwarder that is up to date sees them. */
+  fleet?(counts: FleetCounts): void;
+  /** A scan of this cloud has just ended. `ageMs` is the time since one last succeeded, and 0 if this one did. */
+  cloudScanned?(cloud: string, ageMs: number): void;
+  /** A message was not handled, and its queue will deliver it again. */
+  deliveryFailed?(queue: string): void;
+  /** A receiver did not take a notice. */
+  notificationFailed?(receiver: string): void;
 }
 
 const ignore = (): void => undefined;

@@ -15,6 +15,12 @@ export class NotStored extends TransientError {
   }
 }
 
+/** The cluster, or a webhook that it asks, will not take the write. An API server that is merely down says nothing of it. */
+export function isRefusedWrite(error: unknown): error is TransientError {
+  if (!(error instanceof TransientError)) return false;
+  return ['ClusterRejected', 'ClusterForbidden'].includes(error.code) || /failed calling webhook/.test(error.message);
+}
+
 /** The fields of a merge patch that its answer lacks. Only their names: a value may be anybody's text. */
 export function lostFields(patch: Json, answer: unknown, prefix = ''): string[] {
   return Object.entries(patch).flatMap(([key, wanted]) => {
@@ -38,7 +44,7 @@ export function showsLoss(object: KubeObject): boolean {
 /** The object's conditions with this loss, or with none. Undefined when they are so already. */
 export function conditionsShowing(
   object: KubeObject,
-  loss: NotStored | undefined,
+  loss: TransientError | undefined,
   now: number,
 ): StoredCondition[] | undefined {
   const stored = conditionsOf(object);

@@ -15,13 +15,15 @@ import { MINUTE } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
 import { sendDeadLetters } from './dead-letters.ts';
-import { conditionsShowing, lostFields, NotStored } from './lost-writes.ts';
+import { conditionsShowing, isRefusedWrite, lostFields, NotStored } from './lost-writes.ts';
 import type { Runtime } from './runtime.ts';
-import { oncePerOutage } from './safety/outage.ts';
+import { updateControls } from './safety/controls.ts';
+import { withinLetterLimit } from './safety/letter-limit.ts';
 import { awaitsProof, identityPatch, isBehind } from './status-sync.ts';
 
 /** Events expire after an hour, so a loss that lasts is announced again before that. */
 const ANNOUNCE_LOSS_MS = 30 * MINUTE;
+const NOTE_LOSS_MS = 5 * MINUTE;
 
 /**
  * One Machine during one delivery. Every write is conditional on the version that was last read, and is checked
@@ -131,7 +133,12 @@ export class MachineStore {
   private async write({ metadata, ...rest }: { metadata?: Json } & Json, subresource?: string): Promise<void> {
     const { ref, resourceVersion } = this.machine;
     const target: Target = { ...this.api.resource, namespace: ref.namespace, name: ref.name, subresource };
-    const object = await this.runtime.kube.patch(target, { ...rest, metadata: { ...metadata, resourceVersion } });
+    const object = await this.runtime.kube
+      .patch(target, { ...rest, metadata: { ...metadata, resourceVersion } })
+      .catch(async (error: unknown) => {
+        if (isRefusedWrite(error)) await this.reportLoss(error, { inStatus: subresource === undefined });
+        throw error;
+      });
     this.view = this.api.read(object, this.view.related);
   }
 
@@ -143,21 +150,25 @@ export class MachineStore {
   }
 
   /** Best effort: whatever loses our writes may refuse this one. */
-  private async reportLoss(): Promise<void> {
-    const { log, lookups } = this.runtime;
-    const loss = new NotStored(this.lost);
-    const { code, message } = loss;
+  private async reportLoss(loss: TransientError = new NotStored(this.lost), { inStatus = true } = {}): Promise<void> {
+    const { log, lookups, clock } = this.runtime;
+    const { ref, uid } = this.machine;
+    const { code, message, cause } = loss;
     const tell = (): Promise<void> => {
-      log.error({ machine: refText(this.machine.ref), code }, message);
+      log.error({ machine: refText(ref), code }, message);
       return this.announce({ type: 'Warning', reason: code, message });
     };
-    await lookups.share([code, this.machine.uid, message], tell, ANNOUNCE_LOSS_MS);
-    await this.showLoss(loss).catch((error: unknown) => {
+    const note = (): Promise<unknown> =>
+      updateControls(this.runtime, ref.namespace, (controls) => ({ ...controls, refusal: { cause, at: clock.now() } }));
+    const ignoreRefusal = (error: unknown): void => {
       if (!(error instanceof TransientError || error instanceof Conflict)) throw error;
-    });
+    };
+    await lookups.share([code, uid, message], tell, ANNOUNCE_LOSS_MS);
+    await lookups.share(['refusal', ref.namespace], () => note().catch(ignoreRefusal), NOTE_LOSS_MS);
+    if (inStatus) await this.showLoss(loss).catch(ignoreRefusal);
   }
 
-  private async showLoss(loss: NotStored | undefined): Promise<void> {
+  private async showLoss(loss: TransientError | undefined): Promise<void> {
     const conditions = conditionsShowing(this.view.object, loss, this.runtime.clock.now());
     if (conditions) await this.write({ status: { conditions } }, 'status');
   }
@@ -176,7 +187,9 @@ export class MachineStore {
     const outbox = record.outbox ?? [];
     // Emptying the outbox may lose a race and bring us back here.
     const unsent = outbox.filter(({ id }) => !this.sentLetters.has(id));
-    const letters = await Promise.all(unsent.map((letter) => oncePerOutage(this.runtime, this.machine, letter)));
+    const letters = await Promise.all(
+      unsent.map((letter) => withinLetterLimit(this.runtime, this.machine.ref.namespace, letter)),
+    );
     await sendDeadLetters(
       this.runtime,
       letters.filter((letter) => letter !== undefined),

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { DEAD_LETTER_KINDS, type DeadLetter, MachineRef, Time } from '../lifecycle/dead-letter.ts';
 import { CredentialsRef } from '../lifecycle/record.ts';
+import { Review } from '../lifecycle/review.ts';
 import { SECOND } from '../platform/clock.ts';
 import { MAX_DELAY_SECONDS, type Outgoing, type WorkQueue } from '../queue/queues.ts';
 import { isObject, parseJson } from '../text/json.ts';
@@ -40,8 +41,16 @@ export type CloudScan = z.infer<typeof CloudScan>;
 const Capacity = growable({ v: z.literal(MESSAGE_VERSION), kind: z.literal('capacity'), template: MachineRef });
 export type Capacity = z.infer<typeof Capacity>;
 
-/** A forwarder that runs elsewhere has just heard from the cluster. */
-const Heartbeat = growable({ v: z.literal(MESSAGE_VERSION), kind: z.literal('heartbeat') });
+const Counts = z.record(z.string(), z.number());
+
+/** A forwarder has just heard from the cluster, and says what it sees there. */
+const Heartbeat = growable({
+  v: z.literal(MESSAGE_VERSION),
+  kind: z.literal('heartbeat'),
+  fleet: growable({ phases: Counts, problems: Counts }).optional(),
+  review: Review.optional(),
+});
+export type Heartbeat = z.infer<typeof Heartbeat>;
 
 const Message = z.discriminatedUnion('kind', [WakeUp, CloudScan, Capacity, Heartbeat]);
 export type Message = z.infer<typeof Message>;

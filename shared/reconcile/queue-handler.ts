@@ -9,7 +9,15 @@ import { SECOND } from '../platform/clock.ts';
 import type { WorkQueue } from '../queue/queues.ts';
 import { digest, type Json, parseJson } from '../text/json.ts';
 import { sendDeadLetters } from './dead-letters.ts';
-import { type Capacity, type CloudScan, type Message, outgoing, readMessage, type WakeUp } from './messages.ts';
+import {
+  type Capacity,
+  type CloudScan,
+  type Heartbeat,
+  type Message,
+  outgoing,
+  readMessage,
+  type WakeUp,
+} from './messages.ts';
 import { type Runtime, runtimeUntil } from './runtime.ts';
 import { leaveForAnother, newerMessage } from './unserved.ts';
 
@@ -32,6 +40,7 @@ export interface MessageHandlers {
   wake: (runtime: Runtime, message: WakeUp) => Promise<void>;
   scan?: (runtime: Runtime, message: CloudScan) => Promise<void>;
   capacity?: (runtime: Runtime, message: Capacity) => Promise<void>;
+  heartbeat?: (runtime: Runtime, message: Heartbeat) => Promise<void>;
 }
 
 /** Builds the middy handler of one queue. Records succeed or fail one by one. */
@@ -51,7 +60,7 @@ export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: Messag
 }
 
 async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHandlers, body: string): Promise<void> {
-  const { queues, meter } = runtime;
+  const { queues } = runtime;
   const toPollQueue = (_: Runtime, message: Message): Promise<void> => queues.send([outgoing('poll', message)]);
   const message = readMessage(body);
   switch (message.kind) {
@@ -62,7 +71,7 @@ async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHan
     case 'capacity':
       return (handlers.capacity ?? toPollQueue)(runtime, message);
     case 'heartbeat':
-      return meter.heartbeat();
+      return (handlers.heartbeat ?? toPollQueue)(runtime, message);
     case 'newer':
       return leaveForAnother(runtime, queue, parseJson(body) as Json, newerMessage(message.version));
     case 'unreadable':

@@ -2,17 +2,18 @@ import { reason } from '../errors/reason.ts';
 import { deadLetterAbout } from '../lifecycle/dead-letter-about.ts';
 import type { DeadLetterKind } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
-import { hasJoined, inputsOf } from '../lifecycle/machine.ts';
+import { currentRecord, hasJoined, inputsOf } from '../lifecycle/machine.ts';
+import { UNREMARKABLE } from '../lifecycle/problem.ts';
 import type { MachineRecord, TimedReason } from '../lifecycle/record.ts';
 import type { StepName } from '../lifecycle/route.ts';
 import type { Situation } from '../lifecycle/situation.ts';
+import { stateOf } from '../lifecycle/state.ts';
 import { backoffMs } from '../platform/backoff.ts';
+import { same } from '../text/json.ts';
 
 /** How often a step may crash before a `poison` letter says so. */
 export const MAX_CRASHES = 5;
 const MAX_HOPS = 20;
-/** No `stuck` letter for these: an operator asked for it, it has a letter of its own, or another controller is at work. */
-const UNREMARKABLE = ['Frozen', 'FailureBrake', 'WaitingForClusterInfrastructure', 'WaitingForBootstrapData'];
 
 /** The record that ends a step: when the next is due, what holds it up, and which dead letters are to be sent. */
 export function requeue(situation: Situation, step: StepName, wanted: Outcome, jitter: number): MachineRecord {
@@ -57,7 +58,17 @@ export function requeue(situation: Situation, step: StepName, wanted: Outcome, j
   return record;
 }
 
-function scheduled({ record, now }: Situation, outcome: Outcome, jitter: number): Partial<MachineRecord> {
+/** Waits and retries that take turns are one spell, for as long as the Machine gets nowhere. */
+function spellBegan({ machine, record, now }: Situation): number {
+  const { waitingOn } = record;
+  const stored = currentRecord(machine);
+  if (!waitingOn || UNREMARKABLE.includes(waitingOn.cause.code) || stored?.seen !== inputsOf(machine)) return now;
+  const [was, is] = [stateOf(machine, stored), stateOf(machine, record)];
+  return same(was, is) ? waitingOn.since : now;
+}
+
+function scheduled(situation: Situation, outcome: Outcome, jitter: number): Partial<MachineRecord> {
+  const { record, now } = situation;
   const { waitingOn, lastAttemptError } = record;
   switch (outcome.kind) {
     case 'done':
@@ -65,13 +76,13 @@ function scheduled({ record, now }: Situation, outcome: Outcome, jitter: number)
     case 'again':
       return { notBefore: now, waitingOn: undefined };
     case 'wait': {
-      const earlier = waitingOn?.cause.code === outcome.cause.code ? waitingOn : { since: now };
+      const earlier = waitingOn?.cause.code === outcome.cause.code ? waitingOn : { since: spellBegan(situation) };
       return { notBefore: now + Math.ceil(outcome.ms), waitingOn: { ...earlier, cause: outcome.cause, tries: 0 } };
     }
     case 'retry': {
       // An outage that alternates between timeouts and 503s is still one outage.
       const earlier = outcome.endsAttempt ? lastAttemptError : waitingOn?.tries ? waitingOn : undefined;
-      const next = { since: now, ...earlier, cause: outcome.cause, tries: (earlier?.tries ?? 0) + 1 };
+      const next = { since: spellBegan(situation), ...earlier, cause: outcome.cause, tries: (earlier?.tries ?? 0) + 1 };
       const notBefore = now + backoffMs(next.tries, jitter, outcome.retryAfterMs);
       return { notBefore, waitingOn: next, lastAttemptError: outcome.endsAttempt ? next : lastAttemptError };
     }

@@ -3,7 +3,7 @@ import { Conflict } from '../kubernetes/client.ts';
 import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
-import { hasJoined, inputsOf } from '../lifecycle/machine.ts';
+import { bootForbidden, hasJoined, inputsOf } from '../lifecycle/machine.ts';
 import { type MachineRecord, sameCredentials } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
@@ -16,6 +16,7 @@ import { type Planned, planStep } from './plan.ts';
 import { requeue } from './requeue.ts';
 import type { Runtime } from './runtime.ts';
 import { askBrake } from './safety/brake.ts';
+import { askFailingSet } from './safety/failing-sets.ts';
 import { protectSecret, unprotectSecret } from './safety/secret-finalizer.ts';
 import { withhold } from './safety/withhold.ts';
 import type { Acting, ActionResult, Step } from './step.ts';
@@ -95,6 +96,10 @@ async function withConsent(
   if (decision.outcome.kind === 'fail' && cloud && hasJoined(machine, decision.record)) {
     const braked = await askBrake(runtime, api, machine, cloud);
     if (braked) return withhold(before, decision, braked);
+  }
+  if (decision.outcome.kind === 'fail' && !bootForbidden(machine, decision.record)) {
+    const failing = await askFailingSet(runtime, api, machine, decision.outcome.cause);
+    if (failing) return withhold(before, decision, failing);
   }
   const refused = await step.takeTurn?.(context, decision);
   if (refused) return refused;

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type ClusterAccess, KubeClient } from '../kubernetes/client.ts';
 import { Leases } from '../kubernetes/lease.ts';
+import type { Notifier } from '../lifecycle/notice.ts';
 import { DEFAULT_POLICY, type Policy } from '../lifecycle/policy.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { openShiftApi } from '../machines/openshift/api.ts';
@@ -23,6 +24,8 @@ export interface RuntimeOptions {
   queues: Queues;
   log: Log;
   meter?: Meter;
+  /** Who is told when a problem opens, and when it ends. */
+  notifiers?: readonly Notifier[];
   policy?: Partial<Policy>;
   /** Absent: every namespace. */
   namespace?: string;

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { problemId } from '../../shared/lifecycle/problem.ts';
 import { openMailbox, removeLetters } from '../../shared/operations/dead-letters/list.ts';
 import { readDeadLetters } from '../../shared/operations/dead-letters/queue.ts';
 import { carryOutRedrive, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
@@ -8,7 +9,7 @@ import {
   prunable,
   selectLetters,
 } from '../../shared/operations/dead-letters/select.ts';
-import { problemId, summarise } from '../../shared/operations/dead-letters/summary.ts';
+import { summarise } from '../../shared/operations/dead-letters/summary.ts';
 import { HOUR } from '../../shared/platform/clock.ts';
 import type { Queues } from '../../shared/queue/queues.ts';
 import { wakeUp } from '../../shared/reconcile/messages.ts';

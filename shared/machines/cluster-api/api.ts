@@ -25,7 +25,7 @@ import {
 import { disksOf, portName, portsOf, readMachineSpec, toServerSpec } from './server-spec.ts';
 import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
 import { FAILED_CONDITION, InfraMachine, JOINED_CONDITION, pausedStatusChanges, statusChanges } from './status.ts';
-import { apiEndpointOf, isProvisioned, type Surroundings, surroundingsOf } from './surroundings.ts';
+import { apiEndpointOf, isProvisioned, setOf, type Surroundings, surroundingsOf } from './surroundings.ts';
 import { machineqTemplates } from './templates.ts';
 
 const PAUSE_ANNOTATIONS = [`${CORE_GROUP}/paused`, PAUSED_ANNOTATION, `clusterctl.${CORE_GROUP}/delete-for-move`];
@@ -92,6 +92,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     resourceVersion: metadata.resourceVersion,
     createdAt: Date.parse(metadata.creationTimestamp ?? ''),
     cluster: around.clusterName ? `${namespace}-${around.clusterName}` : '',
+    set: setOf(metadata, around),
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer,
     stored: readRecord(annotations[RECORD_ANNOTATION]),

@@ -119,3 +119,12 @@ export function apiEndpointOf(
     ? { kind: 'floating-ip', networkName: network.name, address, externalNetworkId: status?.externalNetwork?.id }
     : undefined;
 }
+
+const SET_LABELS = { MachineDeployment: 'deployment-name', MachineSet: 'set-name', ControlPlane: 'control-plane-name' };
+
+/** The outermost of what makes the machine, which Cluster API's core names in labels. */
+export function setOf({ labels }: Metadata, { owner }: Surroundings): string | undefined {
+  const all = { ...labels, ...owner?.metadata.labels };
+  const [kind, label] = Object.entries(SET_LABELS).find(([, name]) => all[`${CORE_GROUP}/${name}`]) ?? [];
+  return kind && `${kind}/${all[`${CORE_GROUP}/${label}`]}`;
+}

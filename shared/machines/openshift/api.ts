@@ -3,7 +3,7 @@ import { type Reason, reason } from '../../errors/reason.ts';
 import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
-import { type Machine, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { type Machine, RELEASED_ANNOTATION, specDigest } from '../../lifecycle/machine.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
@@ -12,7 +12,7 @@ import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
-import { machineSets } from './machine-sets.ts';
+import { machineSets, providerSpecOfSet } from './machine-sets.ts';
 import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
 import { CloudRef, credentialsOf, NOT_SERVER_FIELDS, ProviderSpec } from './provider-spec.ts';
 import { contradictions, NO_VIPS, toServerSpec } from './server-spec.ts';
@@ -28,6 +28,12 @@ export const openShiftApi: MachineApi = {
   finalizer: `machine.${GROUP}`,
   stockLease: 'cluster-api-provider-openstack-leader',
   templates: machineSets,
+  setAsksFor: async (kube, namespace, set, spec) => {
+    const [kind, name = ''] = set.split('/');
+    if (kind !== machineSets.resource.kind) return true;
+    const value = await providerSpecOfSet(kube, namespace, name);
+    return value !== undefined && specDigest({ fields: readValue(value).serverFields }) === spec;
+  },
   read,
   defaultCa: readClusterCa,
 };
@@ -93,6 +99,7 @@ function toMachine(object: OpenShiftMachine): Machine {
   const { metadata, spec, status } = object;
   const { name, namespace = '', uid, resourceVersion, labels = {}, annotations = {} } = metadata;
   const { cloud, serverFields, ...provider } = readValue(spec.providerSpec.value);
+  const owner = metadata.ownerReferences?.find(({ controller }) => controller);
   const hookNames = (hooks: { name: string; owner: string }[]): string[] =>
     hooks.map((hook) => `${hook.name} (${hook.owner})`);
   return {
@@ -101,6 +108,7 @@ function toMachine(object: OpenShiftMachine): Machine {
     resourceVersion,
     createdAt: Date.parse(metadata.creationTimestamp ?? ''),
     cluster: labels[CLUSTER_LABEL] ? `${namespace}-${labels[CLUSTER_LABEL]}` : '',
+    set: owner && `${owner.kind}/${owner.name}`,
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer: metadata.finalizers?.includes(openShiftApi.finalizer) ?? false,
     stored: readRecord(annotations[RECORD_ANNOTATION]),

@@ -1,7 +1,9 @@
 import * as z from 'zod';
-import { Metadata } from '../../kubernetes/objects.ts';
+import type { KubeClient } from '../../kubernetes/client.ts';
+import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import { digest } from '../../text/json.ts';
 import type { Templates } from '../machine-api.ts';
+import { noneIfNotServed } from '../related.ts';
 import { readSpec } from '../spec-reader.ts';
 import { GROUP } from './object.ts';
 import { CloudRef, credentialsOf } from './provider-spec.ts';
@@ -18,7 +20,10 @@ const KEYS = [VCPU, MEMORY_MB, `${AUTOSCALER}/cpu`, `${AUTOSCALER}/memory`];
 
 const MachineSet = z.object({
   metadata: Metadata,
-  spec: z.object({ template: z.object({ spec: z.object({ providerSpec: z.object({ value: z.unknown() }) }) }) }),
+  spec: z.object({
+    replicas: z.number().optional(),
+    template: z.object({ spec: z.object({ providerSpec: z.object({ value: z.unknown() }) }) }),
+  }),
   status: z.object({ authoritativeAPI: z.string().optional() }).optional(),
 });
 const Sized = CloudRef.extend({ flavor: z.string() });
@@ -52,6 +57,15 @@ export const machineSets: Templates = {
     };
   },
 };
+
+/** The provider spec of the Machines that the set makes. Undefined if it is gone, or makes none. */
+export async function providerSpecOfSet(kube: KubeClient, namespace: string, name: string): Promise<unknown> {
+  const object = await kube.get({ ...machineSets.resource, namespace, name }, KubeObject).catch(noneIfNotServed);
+  const set = MachineSet.safeParse(object).data;
+  return set && set.spec.replicas !== 0 && !set.metadata.deletionTimestamp
+    ? set.spec.template.spec.providerSpec.value
+    : undefined;
+}
 
 function isOursToSet(name: string, annotations: Record<string, string>): boolean {
   const present = annotations[`${AUTOSCALER}/${name}`];

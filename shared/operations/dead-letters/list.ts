@@ -4,17 +4,17 @@ import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts'
 import { deadLetterAbout } from '../../lifecycle/dead-letter-about.ts';
 import { DEAD_LETTER_VERSION, deadLetterId, type MachineRef, refText } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
+import { CLOUD_WIDE } from '../../lifecycle/problem.ts';
 import { route } from '../../lifecycle/route.ts';
 import { isWorrying } from '../../lifecycle/waits.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
-import { CLOUD_WIDE } from '../../reconcile/safety/outage.ts';
 import { unique } from '../../text/json.ts';
-import { byName, type Member, type Progress, readFleet } from '../fleet.ts';
+import { byName, forEachOf, type Member, namespacesOf, type Progress, readFleet } from '../fleet.ts';
+import { OpenProblems } from './open-problems.ts';
 import { readDeadLetters, removeDeadLetters } from './queue.ts';
-import { distinctLetters, type ListedLetter, type Received } from './read.ts';
-import { problemId } from './summary.ts';
+import { distinctLetters, type ListedLetter, namespaceOf, problemOfLetter, type Received } from './read.ts';
 
 export interface Entry {
   letter: ListedLetter;
@@ -45,28 +45,38 @@ export async function openMailbox(runtime: Runtime, progress?: Progress): Promis
   progress?.('Reading the Machines');
   const fleet = await readFleet(runtime);
   const byRef = new Map(fleet.map((member) => [keyOf(member.machine.ref), member]));
-  const controls = new Map<string | undefined, Controls>();
-  for (const namespace of unique(here.flatMap(({ letter, moved }) => (moved ? [] : (letter.namespace ?? []))))) {
+  const controls = new Map<string, Controls>();
+  const mentioned = here.flatMap(({ letter }) => namespaceOf(letter) ?? []);
+  await forEachOf(unique([...namespacesOf(runtime, fleet), ...mentioned]), async (namespace) => {
     controls.set(namespace, await readControls(runtime, namespace));
-  }
+  });
+  const problems = new OpenProblems(controls, fleet);
 
-  const received = withLostLetters(here, fleet);
+  const known = withLostLetters(here, fleet);
+  const received = [...known, ...problems.standIns(known)];
   const lettered = new Set(received.map(({ letter }) => letter.machine && keyOf(letter.machine) + letter.cause.code));
   const entries = received.map((one): Entry => {
     const { letter } = one;
     const namesake = letter.machine && byRef.get(keyOf(letter.machine));
     const member = namesake && isAbout(letter, namesake.machine) ? namesake : undefined;
-    const others = sharersOf(letter, fleet).filter(
-      ({ machine }) => !lettered.has(keyOf(machine.ref) + letter.cause.code),
-    );
+    const open = problems.of(letter);
+    const others = (
+      open && (!letter.machine || letter.kind === 'stuck') ? open.members : sharersOf(letter, fleet)
+    ).filter(({ machine }) => !lettered.has(keyOf(machine.ref) + letter.cause.code));
     const own = letter.machine
       ? standingOfMachine(runtime, one, member?.machine, namesake !== undefined)
-      : standingOfNamespace(one, controls.get(letter.namespace), runtime.clock.now());
-    const standing: Standing =
-      own.applies === 'no' && others.length > 0
+      : standingOfNamespace(one, controls.get(letter.namespace ?? ''), runtime.clock.now());
+    const lasts = open && (!letter.machine || (own.applies === 'no' && open.failingSet !== undefined));
+    const standing: Standing = lasts
+      ? {
+          applies: 'yes',
+          now: `${own.applies === 'no' && letter.machine ? `${own.now} ` : ''}${open.failingSet ? `The spec of ${open.failingSet} is still failing.` : 'The problem is still open.'}`,
+        }
+      : own.applies === 'no' && others.length > 0
         ? { applies: 'yes', now: 'Other Machines still meet this problem.' }
         : own;
-    return { letter: shown(one, standing, others), messageIds: one.messageIds, members: [member ?? [], others].flat() };
+    const listed = { ...shown(one, standing, others), ...(open && { problem: open.id }) };
+    return { letter: listed, messageIds: one.messageIds, members: [member ?? [], others].flat() };
   });
   entries.sort(
     (a, b) => Date.parse(b.letter.at) - Date.parse(a.letter.at) || byName(a.letter.machine, b.letter.machine),
@@ -86,10 +96,6 @@ export async function removeLetters(
     progress,
   );
   return entries.filter(({ messageIds }) => messageIds.some((id) => left.has(id)));
-}
-
-function namespaceOf({ machine, namespace }: Received['letter']): string | undefined {
-  return machine?.namespace ?? namespace;
 }
 
 function keyOf(ref: MachineRef): string {
@@ -197,6 +203,7 @@ function standingOfNamespace({ letter, moved }: Received, controls: Controls | u
       ? { applies: 'yes', now: 'machineq still stands by there.' }
       : { applies: 'no', now: 'The Lease no longer counts as lost.' };
   }
+  if (letter.problem !== undefined) return { applies: 'no', now: 'The problem is no longer open.' };
   if (moved && code === 'InternalError')
     return { applies: 'no', now: 'The forwarder repeats such requests by itself.' };
   return { applies: 'unknown', now: 'Nothing in the cluster tells whether this is over.' };
@@ -206,7 +213,7 @@ function shown({ letter, messageIds }: Received, standing: Standing, others: rea
   const { id, kind, machine, step, cause, since, at, tries, serverId, cloud } = letter;
   return {
     id,
-    problem: problemId(kind, cause, machine?.name),
+    problem: problemOfLetter(letter),
     kind,
     machine: machine && refText(machine),
     namespace: namespaceOf(letter),

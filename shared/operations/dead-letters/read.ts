@@ -1,5 +1,6 @@
 import { reason, type Reason } from '../../errors/reason.ts';
 import { DEAD_LETTER_KINDS, DEAD_LETTER_VERSION, DeadLetter, deadLetterId } from '../../lifecycle/dead-letter.ts';
+import { problemId } from '../../lifecycle/problem.ts';
 import { type Delivery, MAX_RECEIVES } from '../../queue/queues.ts';
 import { readMessage } from '../../reconcile/messages.ts';
 import { digest, parseJson } from '../../text/json.ts';
@@ -104,4 +105,12 @@ export interface ListedLetter {
   alsoHeld: string[];
   /** On the queue. 0 for a Failed Machine whose letter expired, was lost or was discarded. */
   copies: number;
+}
+
+export function namespaceOf({ machine, namespace }: Received['letter']): string | undefined {
+  return machine?.namespace ?? namespace;
+}
+
+export function problemOfLetter({ problem, kind, cause, machine }: Received['letter']): string {
+  return problem ?? problemId(kind, cause, machine?.name);
 }

@@ -4,13 +4,31 @@ import type { Reason } from '../../errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
-import { brakeReason, cloudKey, cloudLabel, isEngaged } from '../../lifecycle/controls.ts';
+import { shownPhase } from '../../lifecycle/conditions.ts';
+import {
+  brakeReason,
+  cloudKey,
+  cloudLabel,
+  cloudLabelOf,
+  type Controls,
+  isEngaged,
+  openProblems,
+} from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import type { Outcome } from '../../lifecycle/decision.ts';
-import { currentRecord, editedFields, hasJoined, type Machine, serverIdOf } from '../../lifecycle/machine.ts';
+import {
+  bootForbidden,
+  currentRecord,
+  editedFields,
+  hasJoined,
+  type Machine,
+  serverIdOf,
+} from '../../lifecycle/machine.ts';
+import { type ShownProblem, shownProblem } from '../../lifecycle/notice.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { type StepName, untouchable } from '../../lifecycle/route.ts';
 import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
+import { touches } from '../../lifecycle/symptoms.ts';
 import { isWorrying } from '../../lifecycle/waits.ts';
 import { cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
@@ -20,10 +38,11 @@ import { dryRun } from '../../reconcile/dry-run.ts';
 import { MachineStore } from '../../reconcile/machine-store.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
+import { failingSetReason, holdsBack } from '../../reconcile/safety/failing-sets.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import type { Steps } from '../../reconcile/step.ts';
 import { judgeRedrive } from '../dead-letters/redrive.ts';
-import { shownPhase, type Unsettled, unsettledOf } from '../fleet-status.ts';
+import { type Unsettled, unsettledOf } from '../fleet-status.ts';
 import { findMember, type Member, readFleet } from '../fleet.ts';
 import { type Moment, timelineOf } from './timeline.ts';
 
@@ -60,6 +79,8 @@ export interface Explanation {
   redrive?: { possible: boolean; why?: string };
   /** For a deletion that the cloud does not finish. `leaks` is absent if the cloud could not be read. */
   stuckDeletion?: { administrator: string; leaks?: CloudResource[] };
+  /** The open problems that it is part of. */
+  problems: ShownProblem[];
   warnings: string[];
   timeline: Moment[];
   eventsError?: string;
@@ -71,8 +92,10 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
   const { api, machine, view } = member;
   const now = runtime.clock.now();
   const record = currentRecord(machine) ?? admit(machine, now, undefined).record;
+  const controls = await readControls(runtime, machine.ref.namespace);
+  const blind = controls.blindClouds?.[cloudLabelOf(machine) ?? ''];
   const [next, inCloud, history] = await Promise.all([
-    nextSteps(runtime, steps, member),
+    nextSteps(runtime, steps, member, controls),
     lookAtCloud(runtime, member, record),
     timelineOf(runtime, view),
   ]);
@@ -103,7 +126,15 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
     ...next,
     redrive: verdict && ('why' in verdict ? { possible: false, why: verdict.why } : { possible: true }),
     stuckDeletion: stuckDeletion(machine, record, now, inCloud.cloud?.resources),
+    problems: openProblems(controls).flatMap(([id, problem]) =>
+      touches(problem, machine) ? shownProblem(machine.ref.namespace, id, problem) : [],
+    ),
     warnings: [
+      ...(blind
+        ? [
+            `Its health is unknown, as its cloud has not been scanned since ${timestamp(blind.since)}: ${blind.cause.message}`,
+          ]
+        : []),
       ...machine.warnings,
       ...(edited.length > 0 ? [`Edited after boot, with no effect: ${edited.join(', ')}.`] : []),
     ],
@@ -126,6 +157,7 @@ async function nextSteps(
   runtime: Runtime,
   controllerSteps: Steps,
   { api, machine, view }: Member,
+  controls: Controls,
 ): Promise<Pick<Explanation, 'steps' | 'heldBack'>> {
   const takeOver = await takeOverStateIn(runtime, api, machine.ref.namespace);
   const aside = untouchable(machine) ?? (takeOver.acts ? undefined : takeOver.why.message);
@@ -140,9 +172,19 @@ async function nextSteps(
 
   // The controller asks the brake only after planning, because asking writes to the cluster.
   const last = dryRunSteps.at(-1);
-  if (last?.outcome.kind !== 'fail' || !last.record.cloud || !hasJoined(machine, last.record)) return { steps };
-  const brake = (await readControls(runtime, machine.ref.namespace)).brakes[cloudKey(last.record.cloud)];
-  return { steps, heldBack: brake && isEngaged(brake, runtime.clock.now()) ? brakeReason(brake).message : undefined };
+  if (last?.outcome.kind !== 'fail') return { steps };
+  const now = runtime.clock.now();
+  const failing = controls.failingSets?.[machine.set ?? ''];
+  if (
+    machine.set &&
+    failing &&
+    !bootForbidden(machine, last.record) &&
+    holdsBack(failing, machine, last.outcome.cause, now)
+  )
+    return { steps, heldBack: failingSetReason(machine.set, failing, now).message };
+  if (!last.record.cloud || !hasJoined(machine, last.record)) return { steps };
+  const brake = controls.brakes[cloudKey(last.record.cloud)];
+  return { steps, heldBack: brake && isEngaged(brake, now) ? brakeReason(brake).message : undefined };
 }
 
 async function lookAtCloud(

@@ -1,5 +1,6 @@
 import { type Reason, reason } from '../../errors/reason.ts';
 import { holderOf, type Lease } from '../../kubernetes/lease.ts';
+import type { Controls } from '../../lifecycle/controls.ts';
 import type { MachineApi } from '../../machines/machine-api.ts';
 import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
 import { quoted } from '../../text/plain.ts';
@@ -12,26 +13,36 @@ export const ACT_AFTER_ANNOTATION = 'machineq.io/act-after';
 export const MARGIN_MS = 30 * SECOND;
 /** We stop this long before an unrenewed hold runs out, so that steps under way have ended by then. */
 const STOP_EARLY_MS = 10 * MINUTE;
+
 export const REMEMBER_MS = 5 * SECOND;
 
 export type TakeOverState =
   /** `epoch` changes whenever the stock controller may have acted. It is absent where there has never been one. */
   { acts: true; epoch?: number } | { acts: false; why: Reason; lapsed?: true };
 
-/** Whether machineq may touch the Machines of this namespace now. */
-export function takeOverStateIn(runtime: Runtime, api: MachineApi, namespace: string): Promise<TakeOverState> {
-  return runtime.lookups.share(
-    ['take-over', api.name, namespace],
-    () => readTakeOverState(runtime, api, namespace),
-    REMEMBER_MS,
-  );
+/** Whether machineq may touch the Machines of this namespace now, with the controls as they were a moment ago. */
+export function takeOverStateIn(
+  runtime: Runtime,
+  api: MachineApi,
+  namespace: string,
+): Promise<TakeOverState & { controls: Controls }> {
+  const read = async (): Promise<TakeOverState & { controls: Controls }> => {
+    const [controls, lease] = await Promise.all([
+      readControls(runtime, namespace),
+      api.stockLease ? runtime.leases.read({ namespace, name: api.stockLease }) : undefined,
+    ]);
+    return { ...judge(runtime, api, namespace, controls, lease), controls };
+  };
+  return runtime.lookups.share(['take-over', api.name, namespace], read, REMEMBER_MS);
 }
 
-async function readTakeOverState(runtime: Runtime, api: MachineApi, namespace: string): Promise<TakeOverState> {
-  const [controls, lease] = await Promise.all([
-    readControls(runtime, namespace),
-    api.stockLease ? runtime.leases.read({ namespace, name: api.stockLease }) : undefined,
-  ]);
+function judge(
+  runtime: Runtime,
+  api: MachineApi,
+  namespace: string,
+  controls: Controls,
+  lease: Lease | undefined,
+): TakeOverState {
   const now = runtime.clock.now();
   const standBy = (message: string): TakeOverState => ({ acts: false, why: reason('RivalController', message) });
   if (controls.released)

@@ -1,0 +1,43 @@
+import { type Reason, reason } from '../errors/reason.ts';
+import { cloudLabelOf } from './controls.ts';
+import { currentRecord, hasJoined, type Machine } from './machine.ts';
+import { type Finding, hasKey, type Problem, problemId, UNREMARKABLE } from './problem.ts';
+import { isOursToTouch } from './route.ts';
+
+/** What is wrong with one Machine, or may turn out to be if it lasts. */
+export interface Symptom {
+  kind: Finding['kind'];
+  cause: Reason;
+  /** Absent where the Machine does not say. */
+  since?: number;
+  /** The Machine sends no dead letter about it. */
+  silent?: boolean;
+}
+
+/** What the Machine's record says is wrong with it. */
+export function symptomOf(machine: Machine): Symptom | undefined {
+  const record = currentRecord(machine);
+  if (!record || !isOursToTouch(machine)) return undefined;
+  const { failure, waitingOn, lastAttemptError, server, provisionedAt } = record;
+  if (failure && !machine.deleting) return { kind: 'failed', cause: failure.cause, since: failure.since };
+  const lasting = lastAttemptError ?? waitingOn;
+  if (lasting && !UNREMARKABLE.includes(waitingOn?.cause.code ?? ''))
+    return { kind: 'stuck', cause: lasting.cause, since: lasting.since };
+  if (machine.deleting) return undefined;
+  if (server?.unhealthy) return { kind: 'stuck', cause: server.unhealthy, since: server.unhealthySince, silent: true };
+  if (provisionedAt === undefined || hasJoined(machine, record)) return undefined;
+  const cause = reason('NodeNotJoined', 'The server came up, but no Node has joined from it.');
+  return { kind: 'stuck', cause, since: provisionedAt, silent: true };
+}
+
+export const STEP_OVERDUE = reason('StepOverdue', 'A step is due, but the Machine does not move on.');
+
+/** A stored problem names only its first few Machines, so the others are known by what they show. */
+export function touches(problem: Problem, machine: Machine): boolean {
+  const { name } = machine.ref;
+  if (problem.cloud !== undefined && problem.cloud === cloudLabelOf(machine)) return true;
+  const symptom = symptomOf(machine);
+  if (symptom && hasKey(problem, problemId(symptom.kind, symptom.cause, name))) return true;
+  if (problem.kind === 'stuck') return problem.machines.includes(name);
+  return problem.set === machine.set && currentRecord(machine)?.waitingOn?.cause.code === 'SetFailing';
+}
