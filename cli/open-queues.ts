@@ -1,9 +1,10 @@
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { systemClock } from '../shared/platform/clock.ts';
 import type { Log } from '../shared/platform/log.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { UserError } from '../shared/platform/user-error.ts';
+import type { QueueAddress } from '../shared/queue/address.ts';
 import {
   type Delivery,
   type Depth,
@@ -17,6 +18,7 @@ import { AWS_DEADLINE_MS, awsError, withDeadline } from '../shared/queue/sqs-cal
 import type { QueueUrls } from '../shared/queue/sqs.ts';
 import { messageOf } from '../shared/text/plain.ts';
 import type { QueueOptions, SqsOptions } from './options.ts';
+import { ownPod } from './own-pod.ts';
 
 export type SqsPlace = { stack: string } | { urls: QueueUrls };
 export type QueuePlace = SqsPlace | { stateDir: string };
@@ -90,8 +92,14 @@ export class LazyQueues implements Queues {
   }
 }
 
-export function queuesAt(place: QueuePlace, log: Log, create: boolean): LazyQueues {
-  return new LazyQueues(() => ('stateDir' in place ? openEmbedded(place.stateDir, log, create) : openSqs(place)));
+export async function openQueuesAt(
+  place: QueuePlace,
+  log: Log,
+  create: boolean,
+): Promise<{ queues: Queues; address: QueueAddress }> {
+  if (!('stateDir' in place)) return openSqs(place);
+  const queues = await openEmbedded(place.stateDir, log, create);
+  return { queues, address: { stateDir: resolve(place.stateDir), pod: ownPod() } };
 }
 
 async function openEmbedded(stateDir: string, log: Log, create: boolean): Promise<Queues> {
@@ -105,23 +113,30 @@ async function openEmbedded(stateDir: string, log: Log, create: boolean): Promis
   }
 }
 
-async function openSqs(place: SqsPlace): Promise<Queues> {
+export function loadSqsSdk(): Promise<typeof import('@aws-sdk/client-sqs')> {
   // It is about later releases than the one we pin, and its eight lines would break a JSON log.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
-  const { SQSClient } = await import('@aws-sdk/client-sqs');
+  return import('@aws-sdk/client-sqs');
+}
+
+export function explicitEndpoint(): string | undefined {
+  return process.env.AWS_ENDPOINT_URL_SQS || process.env.AWS_ENDPOINT_URL || undefined;
+}
+
+async function openSqs(place: SqsPlace): Promise<{ queues: Queues; address: QueueAddress }> {
+  const { SQSClient } = await loadSqsSdk();
   const { SqsQueues } = await import('../shared/queue/sqs.ts');
   const urls = 'urls' in place ? place.urls : await readStack(place.stack);
   const regionInUrl = regionOf({ urls });
-  const endpointIsSet = Boolean(process.env.AWS_ENDPOINT_URL_SQS || process.env.AWS_ENDPOINT_URL);
   // Otherwise the SDK lets a queue's host override the settings for endpoints, FIPS and dual stack.
-  const useQueueUrlAsEndpoint = !regionInUrl && !endpointIsSet;
+  const useQueueUrlAsEndpoint = !regionInUrl && !explicitEndpoint();
   const client = new SQSClient({ region: regionInUrl ?? regionOf(place), useQueueUrlAsEndpoint });
   await requireRegion(client);
   // A forwarder may do nothing but send, so this is the one check that it can make at its start.
   await withDeadline(AWS_DEADLINE_MS, () => client.config.credentials()).catch((error: unknown) => {
     throw awsError('sign in to AWS', error);
   });
-  return new SqsQueues({ client, urls });
+  return { queues: new SqsQueues({ client, urls }), address: { urls } };
 }
 
 async function readStack(stack: string): Promise<QueueUrls> {

@@ -7,7 +7,7 @@ import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { readOnly } from '../shared/platform/read-only.ts';
 import { createRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
-import { type QueuePlace, queuePlaceOf, queuesAt } from './open-queues.ts';
+import { type QueuePlace, queuePlaceOf, LazyQueues, openQueuesAt } from './open-queues.ts';
 import { apiOf, type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
 
 export interface OpenOptions {
@@ -40,23 +40,28 @@ export async function openRuntime(
   const { loadKubeconfig } = await import('../shared/kubernetes/kubeconfig.ts');
   const config = loadKubeconfig(options.kubeconfig, options.context);
   const queuePlace = queuePlaceOf(options, config.server);
-  const queues = queuesAt(queuePlace, log, createQueue);
+  const queues = new LazyQueues(async () => {
+    const opened = await openQueuesAt(queuePlace, log, createQueue);
+    runtime.queueAddress = opened.address;
+    return opened.queues;
+  });
   const transport = new HttpTransport();
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? config.namespace);
+  const runtime: Runtime = createRuntime({
+    clock: systemClock,
+    random: systemRandom,
+    transport: onlyReads ? readOnly(transport) : transport,
+    cluster: config.access,
+    queues,
+    log,
+    meter,
+    notifiers: notifyUrl === undefined ? [] : [webhookNotifier(transport, () => notifyUrl)],
+    namespace,
+    apis,
+    policy: policyOf(options),
+  });
   return {
-    runtime: createRuntime({
-      clock: systemClock,
-      random: systemRandom,
-      transport: onlyReads ? readOnly(transport) : transport,
-      cluster: config.access,
-      queues,
-      log,
-      meter,
-      notifiers: notifyUrl === undefined ? [] : [webhookNotifier(transport, () => notifyUrl)],
-      namespace,
-      apis,
-      policy: policyOf(options),
-    }),
+    runtime,
     server: config.server,
     queuePlace,
     openQueues: async () => void (await queues.open()),

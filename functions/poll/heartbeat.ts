@@ -1,5 +1,6 @@
 import { TransientError } from '../../shared/errors/errors.ts';
 import type { Heartbeat } from '../../shared/reconcile/messages.ts';
+import { showPresence } from '../../shared/reconcile/presence.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { reviewProblems } from './problems.ts';
 
@@ -10,6 +11,7 @@ export async function takeHeartbeat(runtime: Runtime, { fleet, review }: Heartbe
     if (review) return await reviewProblems(runtime, review);
     meter.heartbeat();
     if (fleet) meter.fleet?.(fleet);
+    await showPresence(runtime);
   } catch (error) {
     // The next one is on its way, so a retry would only pile up.
     if (!(error instanceof TransientError)) throw error;

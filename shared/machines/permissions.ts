@@ -77,7 +77,12 @@ const NEEDS: readonly Need[] = [
   },
   { kind: EVENTS, verbs: ['create'], where: 'machines', why: 'record events' },
   { kind: LEASES, verbs: ['get'], where: 'machines', forwarder: true, why: 'see a freeze or another controller' },
-  { kind: LEASES, verbs: ['create', 'patch'], where: 'machines', why: 'take turns at what Machines share' },
+  {
+    kind: LEASES,
+    verbs: ['create', 'patch'],
+    where: 'machines',
+    why: 'take turns at what Machines share, and show that it is alive',
+  },
   {
     kind: LEASES,
     verbs: ['create', 'patch'],

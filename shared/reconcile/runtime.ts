@@ -12,6 +12,7 @@ import { type Meter, noMeter } from '../platform/meter.ts';
 import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
+import type { QueueAddress } from '../queue/address.ts';
 import { type Queues, withSend } from '../queue/queues.ts';
 import { Graces } from './graces.ts';
 import { Limiter } from './limiter.ts';
@@ -22,6 +23,8 @@ export interface RuntimeOptions {
   transport: Transport;
   cluster: ClusterAccess;
   queues: Queues;
+  /** Shown in the cluster, so that commands find the queues. */
+  queueAddress?: QueueAddress;
   log: Log;
   meter?: Meter;
   /** Who is told when a problem opens, and when it ends. */

@@ -4,6 +4,7 @@ import { openShiftApi } from '../../shared/machines/openshift/api.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import { NOTHING, NS, World } from '../support/world.ts';
+import { workWrites } from '../support/writes.ts';
 
 const ref = { api: 'openshift', namespace: NS, name: 'worker-1' };
 const queued = (world: World) => WORK_QUEUES.flatMap((queue) => world.queues.peek(queue));
@@ -11,11 +12,11 @@ const queued = (world: World) => WORK_QUEUES.flatMap((queue) => world.queues.pee
 test('a fleet at rest costs two cloud calls a minute, no writes, and one login', async () => {
   const world = await World.running(Array.from({ length: 40 }, (_, i) => `worker-${i}`));
   await world.runFor({ minutes: 2 });
-  const [cloudCalls, writes] = [world.cloud.calls.total, world.cluster.writes];
+  const [cloudCalls, writes] = [world.cloud.calls.total, workWrites(world.cluster)];
   await world.runFor({ minutes: 30 });
   expect(world.cloud.calls.total - cloudCalls).toBe(60);
   expect(world.cloud.calls.logins).toBe(1);
-  expect(world.cluster.writes).toBe(writes);
+  expect(workWrites(world.cluster)).toBe(writes);
 });
 
 test.each([-20, 20])("surveys notice a change when the cloud's clock is %i minutes off", async (minutes) => {

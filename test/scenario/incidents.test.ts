@@ -3,6 +3,7 @@ import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
 import { ADAPTERS, failureIn, phaseIn } from '../support/adapters.ts';
 import { ClusterApiWorld } from '../support/cluster-api-world.ts';
 import { NOTHING, World } from '../support/world.ts';
+import { workWrites } from '../support/writes.ts';
 
 test('a Machine goes from Provisioning to gone, with what the other controllers need on the way', async () => {
   const world = new World();
@@ -83,7 +84,7 @@ describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
 
     world.edit('worker-1', { flavor: 'm1.smal' });
     await world.runFor({ seconds: 10 });
-    const writes = world.cluster.writes;
+    const writes = workWrites(world.cluster);
     await world.runFor({ minutes: 30 });
 
     expect(world.cloud.inventory()).toEqual(before);
@@ -94,7 +95,7 @@ describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
       status: 'False',
       message: expect.stringMatching(/flavor is now .*"m1\.smal"/),
     });
-    expect(world.cluster.writes).toBe(writes);
+    expect(workWrites(world.cluster)).toBe(writes);
 
     world.edit('worker-1', { flavor: 'm1.small' });
     await world.runFor({ seconds: 10 });

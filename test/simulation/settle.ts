@@ -1,5 +1,7 @@
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { STOCK_LEASE } from '../support/stock-controller.ts';
+import { workWrites } from '../support/writes.ts';
 import type { Life } from './checker.ts';
 import { conditionOf } from './dialects.ts';
 import type { People } from './people.ts';
@@ -54,14 +56,14 @@ export async function settle(stage: Stage) {
     checker.violate('everything settles', complaint() ?? 'faults never ended');
 }
 
-/** At rest there are a few surveys, and no writes. */
+/** At rest there are a few surveys, and no writes but to the controller's own Lease. */
 export async function rest(stage: Stage) {
   const { checker, cloud, cluster } = stage;
   // Two copies survey twice as often, and a copied Machine goes on asking about a server that is not its own.
   const busy = stage.processes.size > 1 || [...checker.lives.values()].some((life) => life.copy || life.portDeleted);
   if (busy) return;
   // Our hold on the stock controller's Lease is renewed every minute.
-  const written = () => cluster.writes - (stage.policy.takeOver ? (cluster.writeCounts.get('leases') ?? 0) : 0);
+  const written = () => workWrites(cluster) - (stage.policy.takeOver ? (cluster.leaseWrites.get(STOCK_LEASE) ?? 0) : 0);
   for (let minute = 0; minute < 15; minute++) {
     const [calls, writes] = [cloud.calls.total, written()];
     await stage.runUntil(() => false, MINUTE);

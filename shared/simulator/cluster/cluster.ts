@@ -34,6 +34,8 @@ export class SimulatedCluster {
   token: string | undefined;
   /** Write requests over HTTP, whatever came of them, by resource: `machines`, `machines/status`. */
   readonly writeCounts = new Map<string, number>();
+  /** Those to Leases, by name. */
+  readonly leaseWrites = new Map<string, number>();
   private kinds = STANDARD_KINDS;
   private isDown = false;
   private readonly store = new Store();
@@ -223,6 +225,10 @@ export class SimulatedCluster {
     if (!READ_VERBS.includes(route.verb)) {
       const resource = route.subresource ? `${route.resource}/${route.subresource}` : route.resource;
       this.writeCounts.set(resource, (this.writeCounts.get(resource) ?? 0) + 1);
+      if (resource === 'leases') {
+        const name = route.name ?? (bodyOf(request) as { metadata?: { name?: string } }).metadata?.name ?? '';
+        this.leaseWrites.set(name, (this.leaseWrites.get(name) ?? 0) + 1);
+      }
     }
     this.access.require(route);
     const kind = this.kindServing(route);

@@ -10,6 +10,7 @@ import {
   sampleTemplate,
 } from '../../support/samples-cluster-api.ts';
 import { type Loose, NOTHING, NS } from '../../support/world.ts';
+import { workWrites } from '../../support/writes.ts';
 
 const GROUP = 'infrastructure.cluster.x-k8s.io';
 
@@ -68,9 +69,9 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
       ...(!older && { reason: 'Ready', message: '', observedGeneration: metadata.generation }),
     });
 
-    const writes = world.cluster.writes;
+    const writes = workWrites(world.cluster);
     await world.runFor({ minutes: 12 });
-    expect(world.cluster.writes).toBe(writes);
+    expect(workWrites(world.cluster)).toBe(writes);
 
     infrastructureIs(false);
     world.cluster.delete(world.plural, NS, 'worker-1');

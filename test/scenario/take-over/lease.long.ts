@@ -4,6 +4,7 @@ import { cloudWrites, provision, remove } from '../../support/requests.ts';
 import { STOCK_LEASE, stockSpec } from '../../support/stock-controller.ts';
 import { StockWorld } from '../../support/stock-world.ts';
 import { calls, NOTHING, NS } from '../../support/world.ts';
+import { workWrites } from '../../support/writes.ts';
 
 const FULL = { name: 'demo-worker-1', trunk: true, volumes: true };
 const ONE_OF_EACH = { ...NOTHING, servers: 1, ports: 1, trunks: 1, volumes: 2 };
@@ -23,12 +24,12 @@ test('while the stock controller holds its Lease nothing is written, and work st
   world.apply('new');
   world.start();
   await world.runFor({ minutes: 30 });
-  expect([world.cluster.writes, world.cloud.history().length, cloudWrites(world)]).toEqual([0, 1, []]);
+  expect([workWrites(world.cluster), world.cloud.history().length, cloudWrites(world)]).toEqual([0, 1, []]);
   expect(world.logs.filter(({ message }) => message.startsWith('Standing by'))).toHaveLength(1);
 
   stop();
   await world.runFor({ minutes: 2 });
-  expect(world.cluster.writes).toBe(0);
+  expect(workWrites(world.cluster)).toBe(0);
   await world.reach('new', 'Provisioned', 2);
   await world.gone('doomed', 1);
 });

@@ -1,0 +1,15 @@
+import * as z from 'zod';
+import { isObjectName } from '../kubernetes/objects.ts';
+import { QUEUE_NAMES } from './queues.ts';
+
+const Name = z.string().refine(isObjectName);
+
+/** Where a controller's queues are. Commands read it from the cluster and print it, so it has a narrow form. */
+export const QueueAddress = z.union([
+  z.object({ urls: z.record(z.enum(QUEUE_NAMES), z.url({ protocol: /^https?$/ })) }),
+  z.object({
+    stateDir: z.string().regex(/^[^\p{C}]{1,300}$/u),
+    pod: z.object({ namespace: Name, name: Name }).optional(),
+  }),
+]);
+export type QueueAddress = z.infer<typeof QueueAddress>;
