@@ -32,7 +32,17 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
   const meter = new CloudWatchMeter(wiring.service);
   const access = reachCluster(wiring.cluster, client, log);
   return {
-    runtime: createRuntime({ ...settings, ...access, apis: API_CHOICES[api], clock, random, queues, log, meter }),
+    runtime: createRuntime({
+      ...settings,
+      ...access,
+      queueAddress: { urls: wiring.queues },
+      apis: API_CHOICES[api],
+      clock,
+      random,
+      queues,
+      log,
+      meter,
+    }),
     meter,
   };
 }
