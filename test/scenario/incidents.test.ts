@@ -121,7 +121,7 @@ describe.each(ADAPTERS)('$name', ({ open, running, openShift }) => {
     for (const name of names) world.cloud.admin.setServerStatus(world.server(name).id, 'ACTIVE');
     await world.runFor({ seconds: 45 });
     for (const name of names) expect(world.condition(name, 'InstanceHealthy').status).toBe('True');
-    expect(world.letters()).toEqual([]);
+    expect(world.letters()).toMatchObject([{ kind: 'stuck', cause: { code: 'ServerError' }, machines: names }]);
   });
 
   test('deletion finishes: a Machine that never finished provisioning, and whose resources are already missing', async () => {

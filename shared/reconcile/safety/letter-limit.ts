@@ -6,16 +6,17 @@ import { updateControls } from './controls.ts';
 
 const MAX_LETTERS = 10;
 
-/** Lets a few dead letters stand for a problem of many Machines, and one for an outage. Returns the letter to send, if any. */
+/** Lets a few `stuck` letters stand for a problem of many Machines, and one for an outage. Returns the letter to send, if any. */
 export async function withinLetterLimit(
   runtime: Runtime,
   namespace: string,
   letter: DeadLetter,
 ): Promise<DeadLetter | undefined> {
   const { id, kind, cause } = letter;
-  if (kind !== 'stuck' && kind !== 'failed') return letter;
+  // Each Failed Machine has a letter of its own. It is the sets that keep those few.
+  if (kind !== 'stuck') return letter;
   const key = letter.problem ?? problemId(kind, cause, letter.machine?.name);
-  const isOutage = kind === 'stuck' && CLOUD_WIDE.includes(cause.code);
+  const isOutage = CLOUD_WIDE.includes(cause.code);
   const stored = await updateControls(runtime, namespace, (controls) => {
     const { ids = [] } = controls.letters?.[key] ?? {};
     if (ids.includes(id) || ids.length >= (isOutage ? 1 : MAX_LETTERS)) return controls;
