@@ -45,18 +45,32 @@ export interface MessageHandlers {
 
 /** Builds the middy handler of one queue. Records succeed or fail one by one. */
 export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: MessageHandlers): QueueHandler {
-  const logger = (error: unknown): void =>
+  const logger = (error: unknown): void => {
+    shared.meter.deliveryFailed?.(queue);
     shared.log.error({ step: queue, ...crashOf(error) }, 'delivery failed, and will be repeated');
-  const handler = middy<QueueEvent>({ timeoutEarlyInMillis: 2 * SECOND })
+  };
+  // middy's own answer to a time-out would fail the records that had finished too, so it never gives one.
+  const handler = middy<QueueEvent>({
+    timeoutEarlyInMillis: 2 * SECOND,
+    timeoutEarlyResponse: () => new Promise(() => undefined),
+  })
     .use(sqsPartialBatchFailure({ logger }))
     .handler((event, context: HandlerContext, { signal }) => {
       // Without a time limit, middy's signal never aborts.
       const runtime = context.getRemainingTimeInMillis ? runtimeUntil(shared, signal) : shared;
-      return Promise.allSettled(
-        QueueEvent.parse(event).Records.map(({ body }) => dispatch(runtime, queue, handlers, body)),
-      );
+      const work = QueueEvent.parse(event).Records.map(({ body }) => dispatch(runtime, queue, handlers, body));
+      return Promise.allSettled(context.getRemainingTimeInMillis ? work.map((one) => failedAt(signal, one)) : work);
     });
   return (event, context) => handler(event, context as LambdaContext) as Promise<BatchResult>;
+}
+
+function failedAt(timeUp: AbortSignal, work: Promise<void>): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const fail = (): void => reject(new DOMException('The invocation ran out of time.', 'TimeoutError'));
+    timeUp.addEventListener('abort', fail);
+    // middy keeps one signal for all invocations, until it aborts.
+    void work.then(resolve, reject).finally(() => timeUp.removeEventListener('abort', fail));
+  });
 }
 
 async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHandlers, body: string): Promise<void> {
