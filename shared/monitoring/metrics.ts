@@ -1,8 +1,8 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
-import type { Meter } from '../platform/meter.ts';
+import type { FleetCounts, Meter } from '../platform/meter.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
-import { type Depth, QUEUE_NAMES, type QueueName, type Queues, withSend } from '../queue/queues.ts';
+import { type Depth, QUEUE_NAMES, type QueueName, type Queues, withSend, WORK_QUEUES } from '../queue/queues.ts';
 
 const CALL_BUCKETS = [0.01, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60];
 const AGE_BUCKETS = [1, 5, 10, 20, 30, 60, 120, 180, 300, 480, 600, 1200, 3600];
@@ -12,6 +12,11 @@ const SILENT_AFTER_MS = 2 * MINUTE;
 const KEEP_DEPTH_MS = 10 * SECOND;
 /** Prometheus gives a scrape 10 s, and a queue that hangs must not take the other metrics with it. */
 const DEPTH_WAIT_MS = 3 * SECOND;
+/** A forwarder that is up to date counts every 10 s. */
+const KEEP_COUNTS_MS = 3 * MINUTE;
+/** A cloud is scanned every 30 s, but one that fails may ask for a pause of 10 minutes. */
+const KEEP_GOOD_SCAN_MS = 5 * MINUTE;
+const KEEP_FAILED_SCAN_MS = 15 * MINUTE;
 
 /** The measurements of one process, for Prometheus, and whether that process is doing its job. */
 export class Metrics implements Meter {
@@ -43,17 +48,39 @@ export class Metrics implements Meter {
     'When the forwarder last heard from the cluster, or 0.',
     [],
   );
+  private readonly machines = this.gauge('machineq_machines', 'Machines, by phase.', ['phase']);
+  private readonly problems = this.gauge('machineq_open_problems', 'Open problems, by reason.', ['reason']);
+  private readonly scanAge = this.gauge(
+    'machineq_cloud_scan_age_seconds',
+    'Time since the last good scan, of the cloud that has gone longest without one.',
+    [],
+  );
+  private readonly deliveryFailures = this.counter(
+    'machineq_delivery_failures_total',
+    'Messages that were not handled, and will be delivered again.',
+    ['queue'],
+  );
+  private readonly notificationFailures = this.counter(
+    'machineq_notification_failures_total',
+    'Notices that a receiver did not take.',
+    ['receiver'],
+  );
 
   private readonly clock: Clock;
   private readonly lookups: SharedLookups;
   private measured: Queues | undefined;
   private heardAt: number | undefined;
   private lastSendFailed = false;
+  private counts: (FleetCounts & { until: number }) | undefined;
+  /** The keys name Secrets, so they are no labels. */
+  private readonly scans = new Map<string, { goodAt: number; until: number }>();
 
   constructor(clock: Clock) {
     this.clock = clock;
     this.lookups = new SharedLookups(clock);
     collectDefaultMetrics({ register: this.registry });
+    // A series that starts at 1 shows no increase.
+    for (const queue of WORK_QUEUES) this.deliveryFailures.inc({ queue }, 0);
   }
 
   step(step: string, outcome: string, ms: number): void {
@@ -75,6 +102,23 @@ export class Metrics implements Meter {
   heartbeat(): void {
     this.heardAt = steady(this.clock).now();
     this.heartbeats.set(seconds(this.clock.now()));
+  }
+
+  fleet(counts: FleetCounts): void {
+    this.counts = { ...counts, until: steady(this.clock).now() + KEEP_COUNTS_MS };
+  }
+
+  cloudScanned(cloud: string, ageMs: number): void {
+    const now = steady(this.clock).now();
+    this.scans.set(cloud, { goodAt: now - ageMs, until: now + (ageMs > 0 ? KEEP_FAILED_SCAN_MS : KEEP_GOOD_SCAN_MS) });
+  }
+
+  deliveryFailed(queue: string): void {
+    this.deliveryFailures.inc({ queue });
+  }
+
+  notificationFailed(receiver: string): void {
+    this.notificationFailures.inc({ receiver });
   }
 
   /** The same queues, with their failed sends counted. With `depths`, each scrape also reads how full they are. */
@@ -103,7 +147,23 @@ export class Metrics implements Meter {
   async scrape(): Promise<{ contentType: string; body: string }> {
     const { measured, registry } = this;
     if (measured) await Promise.all(QUEUE_NAMES.map((queue) => this.measure(measured, queue)));
+    this.showFleet();
     return { contentType: registry.contentType, body: await registry.metrics() };
+  }
+
+  /** What is outdated is left out, so that it reads neither as zero nor as what it last was. */
+  private showFleet(): void {
+    const now = steady(this.clock).now();
+    const { phases = {}, problems = {} } = this.counts && now < this.counts.until ? this.counts : {};
+    this.machines.reset();
+    this.problems.reset();
+    for (const [phase, count] of Object.entries<number>(phases)) this.machines.set({ phase }, count);
+    for (const [reason, count] of Object.entries<number>(problems)) this.problems.set({ reason }, count);
+
+    for (const [cloud, { until }] of this.scans) if (now >= until) this.scans.delete(cloud);
+    const ages = [...this.scans.values()].map(({ goodAt }) => now - goodAt);
+    if (ages.length > 0) this.scanAge.set(seconds(Math.max(...ages)));
+    else this.scanAge.remove();
   }
 
   private async measure(queues: Queues, queue: QueueName): Promise<void> {

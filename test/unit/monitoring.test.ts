@@ -8,6 +8,7 @@ import { UserError } from '../../shared/platform/user-error.ts';
 import type { Queues } from '../../shared/queue/queues.ts';
 
 const MANUAL = readFileSync(new URL('../../docs/monitoring.md', import.meta.url), 'utf8');
+const RULES = readFileSync(new URL('../../infra/prometheus-rules.yaml', import.meta.url), 'utf8');
 
 async function monitored() {
   const world = { now: 1_000_000, queues: 'up' as 'up' | 'down' | 'hung', looks: 0 };
@@ -39,7 +40,12 @@ async function fullScrape() {
   metrics.phaseReached('Provisioned', 12 * SECOND);
   metrics.phaseReached('Provisioning', -5);
   metrics.letterSent('failed', 'ServerError');
+  metrics.letterSent('poison', 'UnreadableMessage');
   metrics.heartbeat();
+  metrics.fleet({ phases: { Running: 3 }, problems: { ServerError: 1 } });
+  metrics.cloudScanned('machines/secret/openstack', 0);
+  metrics.deliveryFailed('poll');
+  metrics.notificationFailed('webhook');
   return (await get('/metrics')).text;
 }
 
@@ -53,6 +59,9 @@ test('measurements come out in seconds', async () => {
       'machineq_letters_total{kind="failed",code="ServerError"} 1',
       'machineq_queue_messages{queue="poll",state="in_flight"} 1',
       'machineq_forwarder_heartbeat_timestamp_seconds 1000',
+      'machineq_delivery_failures_total{queue="poll"} 1',
+      'machineq_delivery_failures_total{queue="create"} 0',
+      'machineq_notification_failures_total{receiver="webhook"} 1',
     ]),
   );
 });
@@ -90,6 +99,38 @@ test.each(['down', 'hung'] as const)('the depth of a queue that is %s is absent,
   expect(text).not.toContain('machineq_queue_messages{');
 });
 
+test('a series goes with its problem, and counts that are not refreshed are absent', async () => {
+  const { world, metrics, get } = await monitored();
+  const counts = async () => (await get('/metrics')).text.match(/^machineq_(machines|open_problems).*/gm);
+  expect(await counts()).toBeNull();
+  metrics.fleet({ phases: { Failed: 5 }, problems: { LoginFailed: 1, ServerError: 2 } });
+  expect(await counts()).toHaveLength(3);
+  metrics.fleet({ phases: { Failed: 0 }, problems: { LoginFailed: 1 } });
+  world.now += 2 * MINUTE;
+  expect(await counts()).toEqual([
+    'machineq_machines{phase="Failed"} 0',
+    'machineq_open_problems{reason="LoginFailed"} 1',
+  ]);
+  world.now += MINUTE;
+  expect(await counts()).toBeNull();
+});
+
+test('the age of the last good scan grows, is the worst of all clouds, and names none', async () => {
+  const { world, metrics, get } = await monitored();
+  const ageAfter = async (ms: number) => {
+    world.now += ms;
+    return /^machineq_cloud_scan_age_seconds(.*)/m.exec((await get('/metrics')).text)?.[1];
+  };
+  expect(await ageAfter(0)).toBeUndefined();
+  metrics.cloudScanned('machines/east/openstack', 0);
+  expect(await ageAfter(20 * SECOND)).toBe(' 20');
+  metrics.cloudScanned('machines/west/openstack', MINUTE);
+  expect(await ageAfter(10 * MINUTE), 'through the longest pause').toBe(' 660');
+  metrics.cloudScanned('machines/west/openstack', 0);
+  expect(await ageAfter(SECOND), 'east is no longer scanned').toBe(' 1');
+  expect(await ageAfter(5 * MINUTE)).toBeUndefined();
+});
+
 test('other requests, and a port that is taken, are refused', async () => {
   const { metrics, server, get } = await monitored();
   expect((await get('/')).status).toBe(404);
@@ -102,12 +143,12 @@ test('the manual lists exactly the metrics that there are', async () => {
   expect(names(MANUAL, /^\| `(machineq_\w+)`/gm)).toEqual(names(await fullScrape(), /^# TYPE (machineq_\w+)/gm));
 });
 
-test("every selector and grouping in the manual's alert rules finds a series", async () => {
+test('every selector and grouping in the alert rules finds a series', async () => {
   const series = [...(await fullScrape()).matchAll(/^(machineq_\w+)(?:\{(.*)\})? /gm)].map(([, name, labels = '']) => ({
     name,
     labels: new Map([...labels.matchAll(/(\w+)="([^"]*)"/g)].map(([, key, value]) => [key!, value!])),
   }));
-  const rules: { alert: string; expr: string }[] = parse(/```yaml\n(.*?)```/s.exec(MANUAL)![1]!).groups[0].rules;
+  const rules: { alert: string; expr: string }[] = parse(RULES).groups[0].rules;
   expect(rules).not.toEqual([]);
   for (const { alert, expr } of rules) {
     const selectors = [...expr.matchAll(/(machineq_\w+)(?:\{(.*?)\})?/g)];
@@ -115,7 +156,7 @@ test("every selector and grouping in the manual's alert rules finds a series", a
     const grouped = [...expr.matchAll(/by \((.*?)\)/g)].flatMap(([, keys]) => keys!.split(/, */));
     for (const [selector, name, matchers = ''] of selectors) {
       const fits = ({ labels }: (typeof series)[number]) =>
-        grouped.every((key) => labels.has(key)) &&
+        (expr.includes(`absent(${selector})`) || grouped.every((key) => labels.has(key))) &&
         [...matchers.matchAll(/(\w+)(=~|!=|=)"([^"]*)"/g)].every(
           ([, key, operator, value]) =>
             labels.has(key!) && new RegExp(`^(${value})$`).test(labels.get(key!)!) === (operator !== '!='),
