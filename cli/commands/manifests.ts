@@ -128,7 +128,15 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
   ];
   // clusterctl insists on this name.
   const containerName = options.clusterctl && 'manager';
-  return { image, replicas, args, metricsPort, containerName, queues: queuesOf(options, typed) };
+  return {
+    image,
+    replicas,
+    args,
+    metricsPort,
+    containerName,
+    notifies: mode === 'run',
+    queues: queuesOf(options, typed),
+  };
 }
 
 function queuesOf(options: ManifestsOptions, typed: Typed): PodQueues {

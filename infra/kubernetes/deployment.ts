@@ -15,6 +15,8 @@ export interface Workload {
   args: readonly string[];
   metricsPort: number;
   queues: PodQueues;
+  /** Takes a webhook's URL from the Secret `NAME-notify`, if there is one. */
+  notifies?: boolean;
   /** Default: `machineq`. */
   containerName?: string;
 }
@@ -24,14 +26,18 @@ type Wiring = { env: Record<string, string> } & Pick<V1Container, 'envFrom' | 'v
 
 /** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
 export function deployment(identity: Identity, workload: Workload): V1Deployment {
-  const { image, replicas, args, metricsPort, queues, containerName = 'machineq' } = workload;
+  const { image, replicas, args, metricsPort, queues, notifies, containerName = 'machineq' } = workload;
   const labels = labelsOf(identity);
   const { env, volumes, ...mounts } = wiringOf(queues);
+  const secretKeyRef = { name: `${identity.name}-notify`, key: 'url', optional: true };
   const container: V1Container = {
     name: containerName,
     image,
     args: args.map(literal),
-    env: Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+    env: [
+      ...Object.entries(env).map(([name, value]) => ({ name, value: literal(value) })),
+      ...(notifies ? [{ name: 'MACHINEQ_NOTIFY_URL', valueFrom: { secretKeyRef } }] : []),
+    ],
     ...mounts,
     ports: [{ name: 'metrics', containerPort: metricsPort }],
     startupProbe: { ...probe('/healthz'), periodSeconds: 2, failureThreshold: 60 },

@@ -89,6 +89,15 @@ describe('manifests', () => {
     expect(objects.at(-1).spec.template.spec.containers[0].args).toContain(flag);
   });
 
+  test("a controller takes its webhook's URL from a Secret that need not exist, and a forwarder takes none", async () => {
+    const secretsOf = async (flags: string) =>
+      (await manifests(flags)).at(-1).spec.template.spec.containers[0].env.filter((one: object) => 'valueFrom' in one);
+    expect(await secretsOf('--image i --name east')).toEqual([
+      { name: 'MACHINEQ_NOTIFY_URL', valueFrom: { secretKeyRef: { name: 'east-notify', key: 'url', optional: true } } },
+    ]);
+    expect(await secretsOf(`${SQS} ${ROLE} --mode forward`)).toEqual([]);
+  });
+
   test('a group gets the bindings, and no token is made', async () => {
     const objects = await manifests('--mode lambda -A --plain-kubernetes --group ops');
     expect(objects).toMatchObject([{ kind: 'ClusterRole' }, { subjects: [{ kind: 'Group', name: 'ops' }] }]);
