@@ -56,8 +56,10 @@ const namespaceName = text(
   'a namespace: up to 63 lower-case letters, digits and hyphens',
 );
 
+const secret = having('secretArn', 'an ISecret, such as Secret.fromSecretNameV2() returns');
+
 const Props = properties({
-  kubeconfigSecret: having('secretArn', 'an ISecret, such as Secret.fromSecretNameV2() returns'),
+  kubeconfigSecret: secret,
   eks: properties({
     clusterName: text((name) => /^[0-9A-Za-z][\w-]{0,99}$/.test(name), "an EKS cluster's name"),
     endpoint: text(isHttpsUrl, 'an https:// URL'),
@@ -96,6 +98,7 @@ const Props = properties({
   logRetention: z.enum(RetentionDays, 'must be a number of days that CloudWatch Logs offers, such as 7, 30 or 365'),
   alarmTopic: having('topicArn', 'an ITopic'),
   alarmEmail: text((address) => z.email().safeParse(address).success, 'an email address'),
+  notifyUrlSecret: secret,
 } satisfies Record<keyof MachineQProps, z.ZodType>).partial();
 
 function conflictsIn(props: MachineQProps): string[] {

@@ -4,6 +4,7 @@ import type { Role } from 'aws-cdk-lib/aws-iam';
 import type { Construct } from 'constructs';
 import type { Wiring } from '../functions/lambda/settings.ts';
 import type { MachineQProps } from './props.ts';
+import { secretPlace } from './secret-place.ts';
 
 export function clusterWiring(scope: Construct, { kubeconfigSecret, eks }: MachineQProps): Wiring['cluster'] {
   if (eks) {
@@ -11,9 +12,7 @@ export function clusterWiring(scope: Construct, { kubeconfigSecret, eks }: Machi
     const { clusterName: name, endpoint, certificateAuthority } = eks;
     return { kind: 'eks', name, endpoint, certificateAuthority, region, stsHost: `sts.${region}.${urlSuffix}` };
   }
-  // A partial ARN will not do: Secrets Manager misreads one whose name ends like "-config".
-  const { secretFullArn, secretName, env } = kubeconfigSecret!;
-  return { kind: 'secret', id: secretFullArn ?? secretName, region: env.region };
+  return { kind: 'secret', ...secretPlace(kubeconfigSecret!) };
 }
 
 export function grantClusterAccess(role: Role, { kubeconfigSecret, eks }: MachineQProps): void {

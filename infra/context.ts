@@ -36,6 +36,10 @@ const Context = z
     subnetIds: listOf(awsId('subnet')),
     securityGroupIds: listOf(awsId('sg')),
     alarmTopicArn: z.string().regex(/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/, "give an SNS topic's ARN"),
+    alarmTopicKeyArn: z
+      .string()
+      .regex(/^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/[\w-]+$/, "give a KMS key's ARN, not an alias"),
+    notifyUrlSecret: text,
     // The rest are the construct's properties of the same names.
     api: text,
     namespace: text,

@@ -1,14 +1,16 @@
 import { Stack } from 'aws-cdk-lib';
+import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import { type Settings, SETTINGS_VARIABLE, type Wiring, WIRING_VARIABLE } from '../functions/lambda/settings.ts';
 import { QUEUE_NAMES } from '../shared/queue/queues.ts';
 import { propsError } from './check-props.ts';
 import { clusterWiring } from './cluster-access.ts';
+import { notifyWiring } from './notifications.ts';
 import type { MachineQProps } from './props.ts';
 import type { StackQueues } from './queues.ts';
 
-/** Lambda allows 4 KB. The rest is for the queue URLs, whose length is not known until they exist. */
-const MAX_KNOWN_BYTES = 4096 - 600;
+/** Lambda allows 4 KB. The rest is for the queue URLs and the topic's ARN, whose length is not known until they exist. */
+const MAX_KNOWN_BYTES = 4096 - 700;
 
 function settingsOf(props: MachineQProps): Settings {
   return {
@@ -36,9 +38,15 @@ export function environmentOf(
   props: MachineQProps,
   service: string,
   queues: StackQueues,
+  topic: ITopic,
 ): Record<string, string> {
   const urls = Object.fromEntries(QUEUE_NAMES.map((name) => [name, queues[name].queueUrl])) as Wiring['queues'];
-  const wiring: Wiring = { service, queues: urls, cluster: clusterWiring(scope, props) };
+  const wiring: Wiring = {
+    service,
+    queues: urls,
+    cluster: clusterWiring(scope, props),
+    notify: notifyWiring(topic, props),
+  };
   const settings = settingsOf(props);
   if (JSON.stringify([settings, wiring]).length > MAX_KNOWN_BYTES) {
     const problem =

@@ -10,6 +10,7 @@ import { environmentOf } from './environment.ts';
 import { grantLeaseAlarm, scheduledForwarder, webIdentityRole } from './forwarder.ts';
 import { Functions } from './functions.ts';
 import { type Alarms, createAlarms, createDashboard, createTopic } from './monitoring.ts';
+import { grantNotify } from './notifications.ts';
 import type { MachineQProps } from './props.ts';
 import { createQueues, pascalCase, type StackQueues } from './queues.ts';
 
@@ -34,7 +35,8 @@ export class MachineQ extends Construct {
     const service = `${stack.stackName}/${pathInStack}`;
 
     const queues = (this.queues = createQueues(this));
-    const functions = new Functions(this, props, queues, environmentOf(this, props, service, queues));
+    const topic = (this.alarmTopic = props.alarmTopic ?? createTopic(this));
+    const functions = new Functions(this, props, queues, environmentOf(this, props, service, queues, topic));
     const steps = Object.fromEntries(WORK_QUEUES.map((name) => [name, functions.step(name)])) as MachineQ['functions'];
     if (props.inClusterForwarder) {
       this.functions = steps;
@@ -45,7 +47,7 @@ export class MachineQ extends Construct {
     const forwarder = this.forwarderRole ?? this.functions.forward;
     if (props.takeOver && forwarder) grantLeaseAlarm(forwarder, queues);
 
-    const topic = (this.alarmTopic = props.alarmTopic ?? createTopic(this));
+    grantNotify(steps.poll.role!, topic, props);
     if (props.alarmEmail) {
       new Subscription(this, 'AlarmEmail', { topic, protocol: SubscriptionProtocol.EMAIL, endpoint: props.alarmEmail });
     }

@@ -5,24 +5,36 @@ import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { METRIC_DIMENSION, METRIC_NAMESPACE, type MetricName } from '../functions/lambda/metric-names.ts';
-import { WORK_QUEUES } from '../shared/queue/queues.ts';
+import {
+  COUNTED_PHASES,
+  METRIC_DIMENSION,
+  METRIC_NAMESPACE,
+  type MetricName,
+  REASON_DIMENSION,
+} from '../functions/lambda/metric-names.ts';
+import { WORK_QUEUES, type WorkQueue } from '../shared/queue/queues.ts';
 import type { StackQueues } from './queues.ts';
-import { TOO_OLD_SECONDS } from './timing.ts';
+import { TOO_OLD_SECONDS, VISIBILITY_SECONDS } from './timing.ts';
 
 const period = Duration.minutes(5);
-const SILENT_PERIODS = 2;
+const SILENT_MINUTES = 10;
+/** Until a failed message has come back, so that one that keeps failing is one alarm. */
+const LINGER_PERIODS = Math.ceil(VISIBILITY_SECONDS / period.toSeconds());
 
 export interface Watched {
   service: string;
   queues: StackQueues;
-  functions: Readonly<Record<string, IFunction>>;
+  functions: Readonly<Record<WorkQueue, IFunction> & { forward?: IFunction }>;
 }
 
 export interface Alarms {
+  /** On while a problem is open, whatever the dead-letter queue holds. */
   readonly deadLetters: cloudwatch.Alarm;
   readonly oldMessages: cloudwatch.Alarm;
   readonly forwarderSilent: cloudwatch.Alarm;
+  readonly strayLetters: cloudwatch.Alarm;
+  readonly failedDeliveries: cloudwatch.Alarm;
+  readonly failedNotifications: cloudwatch.Alarm;
 }
 
 function ownMetric(service: string, metricName: MetricName, statistic = 'Sum', label?: string): cloudwatch.Metric {
@@ -44,53 +56,88 @@ export function createTopic(scope: Construct): ITopic {
   return topic;
 }
 
-export function createAlarms(scope: Construct, { service, queues }: Watched, topic: ITopic): Alarms {
-  const alarm = (
-    id: string,
-    advice: string,
-    options: Omit<cloudwatch.AlarmProps, 'evaluationPeriods'>,
-    periods = 1,
-  ): cloudwatch.Alarm => {
+export function createAlarms(scope: Construct, { service, queues, functions }: Watched, topic: ITopic): Alarms {
+  type Options = Partial<cloudwatch.AlarmProps> & Pick<cloudwatch.AlarmProps, 'metric'>;
+  const alarm = (id: string, advice: string, options: Options): cloudwatch.Alarm => {
     const created = new cloudwatch.Alarm(scope, id, {
       alarmDescription: `${service}: ${advice}`,
       comparisonOperator: cloudwatch.ComparisonOperator.GREATER_THAN_THRESHOLD,
-      // SQS reports nothing about a queue that has been idle for hours.
+      threshold: 0,
+      // SQS reports nothing about a queue that has been idle for hours, and failures are written only when they happen.
       treatMissingData: cloudwatch.TreatMissingData.NOT_BREACHING,
-      evaluationPeriods: periods,
+      evaluationPeriods: 1,
       ...options,
     });
     created.addAlarmAction(new SnsAction(topic));
+    return created;
+  };
+  /** For something that lasts, and whose end is news. */
+  const onState = (id: string, advice: string, options: Options): cloudwatch.Alarm => {
+    const created = alarm(id, advice, options);
     created.addOkAction(new SnsAction(topic));
     return created;
   };
+  /** For something that happened. It clears with time, which is no all-clear, so that is not announced. */
+  const onEvent = (id: string, advice: string, metric: cloudwatch.IMetric): cloudwatch.Alarm =>
+    alarm(id, advice, { metric, evaluationPeriods: LINGER_PERIODS, datapointsToAlarm: 1 });
+  const math = (
+    label: string,
+    expression: string,
+    usingMetrics: Record<string, cloudwatch.IMetric>,
+    every = period,
+  ): cloudwatch.IMetric => new cloudwatch.MathExpression({ label, expression, usingMetrics, period: every });
+
   const ages = Object.fromEntries(
     WORK_QUEUES.map((name) => [`${name}Age`, queues[name].metricApproximateAgeOfOldestMessage({ period })]),
   );
-  const expression = `MAX([${Object.keys(ages).join(', ')}])`;
+  const failures = {
+    failed: ownMetric(service, 'DeliveriesFailed'),
+    // A function that dies writes no metric of its own.
+    ...Object.fromEntries(WORK_QUEUES.map((name) => [`${name}Errors`, functions[name].metricErrors({ period })])),
+  };
+  const problems = ownMetric(service, 'OpenProblems', 'Maximum');
   return {
-    deadLetters: alarm(
+    deadLetters: onState(
       'DeadLettersAlarm',
-      'The dead-letter queue holds letters. Each names a Machine that failed or is stuck, and says what to do.',
-      { metric: queues['dead-letter'].metricApproximateNumberOfMessagesVisible({ period }), threshold: 0 },
+      'A problem is open, or problems are no longer being counted. Run "machineq status".',
+      { metric: problems, treatMissingData: cloudwatch.TreatMissingData.BREACHING },
     ),
-    oldMessages: alarm(
+    oldMessages: onState(
       'OldMessagesAlarm',
       `A message has waited over ${TOO_OLD_SECONDS / 60} minutes. Look for errors or throttling in its queue's function.`,
-      {
-        metric: new cloudwatch.MathExpression({ expression, usingMetrics: ages, period, label: 'Oldest message' }),
-        threshold: TOO_OLD_SECONDS,
-      },
+      { metric: math('Oldest message', `MAX([${Object.keys(ages).join(', ')}])`, ages), threshold: TOO_OLD_SECONDS },
     ),
-    forwarderSilent: alarm(
+    forwarderSilent: onState(
       'ForwarderSilentAlarm',
-      'The forwarder is not running or cannot reach the cluster, so changes to Machines go unnoticed. Read its log.',
+      "No heartbeat passes the poll queue, so changes to Machines go unnoticed. Read the forwarder's log, then the poll function's.",
       {
-        metric: ownMetric(service, 'Heartbeats'),
+        // Without the zeros, CloudWatch would go by older heartbeats for some periods more.
+        metric: math('Heartbeats', 'FILL(beats, 0)', { beats: ownMetric(service, 'Heartbeats') }, Duration.minutes(1)),
         comparisonOperator: cloudwatch.ComparisonOperator.LESS_THAN_THRESHOLD,
         threshold: 1,
+        evaluationPeriods: SILENT_MINUTES,
         treatMissingData: cloudwatch.TreatMissingData.BREACHING,
       },
-      SILENT_PERIODS,
+    ),
+    strayLetters: onEvent(
+      'StrayLettersAlarm',
+      'A dead letter has come that no open problem accounts for. Run "machineq dlq list".',
+      // What SQS itself moves there shows only in the queue's depth.
+      math('Stray letters', 'FILL(poison, 0) + IF(FILL(problems, 0) > 0, 0, DIFF(FILL(letters, 0)) > 0)', {
+        poison: ownMetric(service, 'PoisonLetters'),
+        problems,
+        letters: queues['dead-letter'].metricApproximateNumberOfMessagesVisible({ period }),
+      }),
+    ),
+    failedDeliveries: onEvent(
+      'FailedDeliveriesAlarm',
+      'A function crashed or ran out of time. Its message will be delivered again. Read the logs.',
+      math('Failed deliveries', `SUM([${Object.keys(failures).join(', ')}])`, failures),
+    ),
+    failedNotifications: onEvent(
+      'FailedNotificationsAlarm',
+      'A notice of a problem was not delivered. Look for "Cannot notify" in the log of the poll function.',
+      ownMetric(service, 'NotificationsFailed'),
     ),
   };
 }
@@ -106,21 +153,38 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: Alar
     WORK_QUEUES.map((label) => queues[label].metric(name, { label, period, statistic: 'Maximum' }));
   const ofFunctions = (name: string): cloudwatch.IMetric[] =>
     Object.entries(functions).map(([label, each]) => each.metric(name, { label, period, statistic: 'Sum' }));
-  const { deadLetters, oldMessages, forwarderSilent } = alarms;
+  const highest = (name: MetricName, label?: string): cloudwatch.IMetric => ownMetric(service, name, 'Maximum', label);
+  const schema = [METRIC_NAMESPACE, METRIC_DIMENSION, REASON_DIMENSION].join();
+  const byReason = new cloudwatch.MathExpression({
+    expression: `SEARCH('{${schema}} MetricName="OpenProblems" ${METRIC_DIMENSION}="${service}"', 'Maximum')`,
+    label: '',
+    period,
+  });
 
   return new cloudwatch.Dashboard(scope, 'Dashboard', {
     widgets: [
       [
         new cloudwatch.AlarmStatusWidget({
           title: service,
-          alarms: [deadLetters, oldMessages, forwarderSilent],
+          alarms: Object.values({ ...alarms }),
           width: 24,
         }),
       ],
       [
+        graph('Open problems', [highest('OpenProblems', 'All'), byReason]),
+        graph(
+          'Machines',
+          COUNTED_PHASES.map((phase) => highest(`Machines${phase}`, phase)),
+        ),
+        graph('Seconds since the last good scan', [highest('ScanAge')]),
+      ],
+      [
         graph('Steps', own('Steps', 'StepRetries')),
         graph("Seconds from a Machine's creation", [...spread('TimeToProvisioned'), ...spread('TimeToRunning')]),
-        graph('Dead letters', [...own('LettersSent'), deadLetters.metric]),
+        graph('Dead letters', [
+          ...own('LettersSent', 'PoisonLetters'),
+          queues['dead-letter'].metricApproximateNumberOfMessagesVisible({ period }),
+        ]),
       ],
       [
         graph('OpenStack calls', [ownMetric(service, 'CloudLatency', 'SampleCount', 'Calls'), ...own('CloudErrors')]),
@@ -132,7 +196,10 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: Alar
         graph('Age of the oldest message', ofQueues('ApproximateAgeOfOldestMessage')),
         graph('Function errors', ofFunctions('Errors')),
       ],
-      [graph('Function throttles', ofFunctions('Throttles'))],
+      [
+        graph('Function throttles', ofFunctions('Throttles')),
+        graph('Failures', own('DeliveriesFailed', 'NotificationsFailed')),
+      ],
     ],
   });
 }

@@ -78,8 +78,10 @@ export interface MachineQProps {
   /** Default: one month. */
   readonly logRetention?: RetentionDays;
 
-  /** Its policy must let CloudWatch publish. Default: a new topic. */
+  /** Gets alarms, and notices of problems. Its policy, and its key's, must let CloudWatch publish. Default: a new topic. */
   readonly alarmTopic?: ITopic;
   /** An address to subscribe to the topic. */
   readonly alarmEmail?: string;
+  /** Holds a webhook's URL as its text. Notices of problems are posted there too. */
+  readonly notifyUrlSecret?: ISecret;
 }

@@ -21,9 +21,12 @@ export function createStack(app: App): Stack {
     vpcId,
     subnetIds,
     securityGroupIds,
-    alarmTopicArn,
+    alarmTopicArn: topicArn,
+    alarmTopicKeyArn: keyArn,
+    notifyUrlSecret,
     ...sameNames
   } = readContext(app.node.getAllContext() as Record<string, unknown>);
+  if (keyArn && !topicArn) throw new UserError('alarmTopicKeyArn needs alarmTopicArn.');
 
   const stack = new Stack(app, stackName, {
     description: 'machineq: one OpenStack server for each Kubernetes Machine',
@@ -31,10 +34,11 @@ export function createStack(app: App): Stack {
   const props = {
     ...sameNames,
     ...network(stack, { vpcId, subnetIds, securityGroupIds }),
-    kubeconfigSecret: kubeconfigSecret && importSecret(stack, kubeconfigSecret),
+    kubeconfigSecret: kubeconfigSecret && importSecret(stack, 'kubeconfigSecret', kubeconfigSecret),
+    notifyUrlSecret: notifyUrlSecret && importSecret(stack, 'notifyUrlSecret', notifyUrlSecret),
     eks: ifAny({ clusterName, endpoint, certificateAuthority, group }),
     inClusterForwarder: ifAny({ issuerUrl, serviceAccountNamespace, serviceAccountName }),
-    alarmTopic: alarmTopicArn && Topic.fromTopicArn(stack, 'AlarmTopic', alarmTopicArn),
+    alarmTopic: topicArn && Topic.fromTopicAttributes(stack, 'AlarmTopic', { topicArn, keyArn }),
   };
   // The construct says what is missing or out of range.
   new MachineQ(stack, 'MachineQ', props as MachineQProps);
@@ -45,12 +49,12 @@ function ifAny<T extends object>(group: T): T | undefined {
   return Object.values(group).some((value) => value !== undefined) ? group : undefined;
 }
 
-function importSecret(stack: Stack, nameOrArn: string): ISecret {
-  if (/^[\w/+=.@-]+$/.test(nameOrArn)) return Secret.fromSecretNameV2(stack, 'Kubeconfig', nameOrArn);
+function importSecret(stack: Stack, setting: string, nameOrArn: string): ISecret {
+  if (/^[\w/+=.@-]+$/.test(nameOrArn)) return Secret.fromSecretNameV2(stack, setting, nameOrArn);
   if (/^arn:[\w-]+:secretsmanager:[\w-]+:\d{12}:secret:[\w/+=.@-]+-[A-Za-z0-9]{6}$/.test(nameOrArn)) {
-    return Secret.fromSecretCompleteArn(stack, 'Kubeconfig', nameOrArn);
+    return Secret.fromSecretCompleteArn(stack, setting, nameOrArn);
   }
-  throw new UserError("Invalid setting kubeconfigSecret: give a secret's name or its complete ARN.");
+  throw new UserError(`Invalid setting ${setting}: give a secret's name or its complete ARN.`);
 }
 
 function network(stack: Stack, { vpcId, subnetIds, securityGroupIds }: Context): Partial<MachineQProps> {

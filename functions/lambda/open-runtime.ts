@@ -1,21 +1,20 @@
-import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { pino } from 'pino';
+import type { Notifier } from '../../shared/lifecycle/notice.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
-import { SECOND, systemClock as clock } from '../../shared/platform/clock.ts';
+import { webhookNotifier } from '../../shared/monitoring/webhook.ts';
+import { systemClock as clock } from '../../shared/platform/clock.ts';
 import { HttpTransport } from '../../shared/platform/http-transport.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom as random } from '../../shared/platform/random.ts';
 import { SqsQueues } from '../../shared/queue/sqs.ts';
 import { createRuntime, type Runtime, type RuntimeOptions } from '../../shared/reconcile/runtime.ts';
-import { decodeText } from '../../shared/text/decode.ts';
+import { requestHandler, secretReader } from './aws-calls.ts';
 import { CloudWatchMeter } from './cloudwatch-meter.ts';
 import { eksAccess } from './eks-access.ts';
+import { secretUrl, topicNotifier } from './notifiers.ts';
 import { SecretAccess } from './secret-access.ts';
 import { readVariable, Settings, SETTINGS_VARIABLE, Wiring, WIRING_VARIABLE } from './settings.ts';
-
-/** The SDK has no deadline of its own, so a subnet with no route to AWS would end in a bare Lambda timeout. */
-const requestHandler = { connectionTimeout: 5 * SECOND, requestTimeout: 10 * SECOND, throwOnRequestTimeout: true };
 
 /** Builds everything from the function's environment. It makes no call. */
 export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
@@ -31,6 +30,7 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
   const queues = new SqsQueues({ client, urls: wiring.queues });
   const meter = new CloudWatchMeter(wiring.service);
   const access = reachCluster(wiring.cluster, client, log);
+  const notifiers = notifiersOf(wiring);
   return {
     runtime: createRuntime({
       ...settings,
@@ -42,9 +42,18 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
       queues,
       log,
       meter,
+      notifiers,
     }),
     meter,
   };
+}
+
+/** Only the poll function tells of problems, and only its role may. */
+function notifiersOf({ notify }: Wiring): Notifier[] {
+  if (!notify) return [];
+  const { topicArn, urlSecret } = notify;
+  const url = urlSecret && secretUrl(urlSecret.id, secretReader(urlSecret), clock);
+  return [topicNotifier(topicArn, clock), ...(url ? [webhookNotifier(new HttpTransport(), url)] : [])];
 }
 
 function reachCluster(
@@ -55,11 +64,6 @@ function reachCluster(
   const transport = new HttpTransport();
   if (cluster.kind === 'eks') return { transport, cluster: eksAccess(cluster, sqs.config.credentials, clock) };
 
-  const client = new SecretsManagerClient({ requestHandler, region: cluster.region });
-  const read = async (): Promise<string | undefined> => {
-    const { SecretString, SecretBinary } = await client.send(new GetSecretValueCommand({ SecretId: cluster.id }));
-    return SecretString ?? (SecretBinary && decodeText(SecretBinary));
-  };
-  const secret = new SecretAccess({ secretId: cluster.id, read, clock, log });
+  const secret = new SecretAccess({ secretId: cluster.id, read: secretReader(cluster), clock, log });
   return { transport: secret.watching(transport), cluster: secret.access };
 }

@@ -44,15 +44,17 @@ const EksCluster = z.strictObject({
 });
 export type EksCluster = z.infer<typeof EksCluster>;
 
+const SecretPlace = z.strictObject({ id: z.string(), region: z.string() });
+export type SecretPlace = z.infer<typeof SecretPlace>;
+
 /** What the stack made, or was pointed at. */
 export const Wiring = z.strictObject({
   /** Tells this deployment's metrics from those of others in the account. */
   service: z.string(),
   queues: z.strictObject({ create: z.url(), poll: z.url(), delete: z.url(), retry: z.url(), 'dead-letter': z.url() }),
-  cluster: z.discriminatedUnion('kind', [
-    z.strictObject({ kind: z.literal('secret'), id: z.string(), region: z.string() }),
-    EksCluster,
-  ]),
+  cluster: z.discriminatedUnion('kind', [SecretPlace.extend({ kind: z.literal('secret') }), EksCluster]),
+  /** Who is told of problems. A webhook's URL is its password, so only its secret is named. */
+  notify: z.strictObject({ topicArn: z.string(), urlSecret: SecretPlace.optional() }).optional(),
 });
 export type Wiring = z.infer<typeof Wiring>;
 

@@ -22,7 +22,10 @@ const LOG_BYTES_PER_INVOCATION = 1500;
 const IDLE_POLLS_PER_HOUR = WORK_QUEUES.length * 5 * (3600 / 20);
 const SECRET_READS_PER_HOUR = 5 * 12;
 const PRICE = { sqs: 0.4e-6, invocation: 0.2e-6, gbSecond: 0.0000133334, secret: 0.4, secretRead: 0.05e-4, logGb: 0.5 };
-const MONITORING = Object.keys(METRIC_UNITS).length * 0.3 + 6 * 0.1 + 3;
+/** Written, and so paid for, only in the hours when something is wrong. */
+const RARE_METRICS = ['PoisonLetters', 'DeliveriesFailed', 'NotificationsFailed'];
+const METRICS_IN_ALARMS = 15;
+const MONITORING = (Object.keys(METRIC_UNITS).length - RARE_METRICS.length) * 0.3 + METRICS_IN_ALARMS * 0.1 + 3;
 
 const nothing = () => ({ sends: 0, invocations: 0, seconds: 0 });
 type Counts = ReturnType<typeof nothing>;

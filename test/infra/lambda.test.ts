@@ -172,6 +172,33 @@ test('metrics wait for a flush and have one dimension, but a heartbeat goes at o
   ]);
 });
 
+test('counts go at once when they change, else once a minute, and a reason is written only while it is open', async () => {
+  const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+  const taken = () => write.mock.calls.splice(0).map(([line]) => JSON.parse(String(line)));
+  const clock = new VirtualClock();
+  const meter = new CloudWatchMeter('ops/east', clock);
+  meter.fleet({ phases: { Running: 3, Failed: 5 }, problems: { LoginFailed: 1, ServerError: 2 } });
+  const by = (...names: string[]) => ({ service: 'ops/east', _aws: { CloudWatchMetrics: [{ Dimensions: [names] }] } });
+  expect(taken()).toMatchObject([
+    { ...by('service'), MachinesRunning: 3, MachinesFailed: 5, MachinesNew: 0, OpenProblems: 3 },
+    { ...by('service', 'reason'), reason: 'LoginFailed', OpenProblems: 1 },
+    { ...by('service', 'reason'), reason: 'ServerError', OpenProblems: 2 },
+  ]);
+  for (let seconds = 0; seconds <= 60; seconds += 10) {
+    meter.fleet({ phases: { Running: 8 }, problems: {} });
+    await clock.advance(10 * SECOND);
+  }
+  expect(taken()).toMatchObject(Array(2).fill({ ...by('service'), MachinesRunning: 8, OpenProblems: 0 }));
+
+  meter.cloudScanned('machines/secret/openstack', 90_000);
+  meter.letterSent('failed');
+  meter.letterSent('poison');
+  meter.deliveryFailed();
+  meter.notificationFailed();
+  meter.flush();
+  expect(taken()).toMatchObject([{ ScanAge: 90, PoisonLetters: 1, DeliveriesFailed: 1, NotificationsFailed: 1 }]);
+});
+
 test.each([
   ['', 'SETTINGS is not set, or is not JSON'],
   ['{"policy":{"bootGraceMs":"2m"}}', 'SETTINGS is invalid: policy.bootGraceMs'],

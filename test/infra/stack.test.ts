@@ -11,6 +11,9 @@ import { WORK_QUEUES } from '../../shared/queue/queues.ts';
 import * as synth from './synth.ts';
 import { type Cfn, ELABORATE, newApp, PLAIN, resolve, resourcesOf, statementsOf, synthesize } from './synth.ts';
 
+const KEY = 'arn:aws:kms:eu-west-1:111111111111:key/0a1b';
+const ENCRYPTED = { ...PLAIN, alarmTopicArn: 'arn:aws:sns:eu-west-1:111111111111:ops', alarmTopicKeyArn: KEY };
+
 let plain: Cfn;
 let elaborate: Cfn;
 
@@ -86,6 +89,7 @@ describe('the default stack', () => {
       `sqs:ReceiveMessage ${own}Queue`,
       `sqs:DeleteMessage ${own}Queue`,
       `sqs:GetQueueAttributes ${own}Queue`,
+      ...(name === 'poll' ? ['sns:Publish Alarms'] : []),
     ]);
   });
 
@@ -101,21 +105,51 @@ describe('the default stack', () => {
     ]);
   });
 
-  test('three alarms go to a topic that CloudWatch may publish to', () => {
+  const alarm = (name: string) =>
+    readable(resourcesOf(plain, 'AWS::CloudWatch::Alarm').find(({ id }) => short(id) === `${name}Alarm`).Properties);
+  const inputsOf = (name: string) =>
+    alarm(name).Metrics.flatMap(({ MetricStat }: Cfn) => MetricStat?.Metric.MetricName ?? []);
+
+  test('the alarm on dead letters follows open problems, and missing data is no all-clear', () => {
+    expect(alarm('DeadLetters')).toMatchObject({
+      MetricName: 'OpenProblems',
+      Dimensions: [{ Value: environmentOf(plain).service }],
+      Statistic: 'Maximum',
+      Threshold: 0,
+      TreatMissingData: 'breaching',
+      OKActions: ['Alarms'],
+    });
+  });
+
+  test('ten minutes without a heartbeat are ten zeros, which leaves CloudWatch nothing to look back for', () => {
+    const Metric = { MetricName: 'Heartbeats', Dimensions: [{ Value: environmentOf(plain).service }] };
+    expect(alarm('ForwarderSilent')).toMatchObject({
+      Metrics: [{ Expression: 'FILL(beats, 0)' }, { MetricStat: { Metric, Period: 60 } }],
+      EvaluationPeriods: 10,
+      TreatMissingData: 'breaching',
+    });
+  });
+
+  test('stray letters and failures raise alarms that clear with time, unannounced', () => {
+    expect(inputsOf('StrayLetters')).toEqual(['PoisonLetters', 'OpenProblems', 'ApproximateNumberOfMessagesVisible']);
+    expect(inputsOf('FailedDeliveries')).toEqual(['DeliveriesFailed', ...Array(4).fill('Errors')]);
+    for (const name of ['StrayLetters', 'FailedDeliveries', 'FailedNotifications']) {
+      expect(alarm(name)).toMatchObject({
+        EvaluationPeriods: 4,
+        DatapointsToAlarm: 1,
+        TreatMissingData: 'notBreaching',
+      });
+      expect(alarm(name)).not.toHaveProperty('OKActions');
+    }
+  });
+
+  test('six alarms go to a topic that CloudWatch may publish to', () => {
     const alarms = readable(propertiesOf(plain, 'AWS::CloudWatch::Alarm'));
-    expect(alarms.map(({ AlarmActions }: Cfn) => AlarmActions)).toEqual(Array(3).fill(['Alarms']));
-    expect(alarms).toMatchObject([
-      {
-        MetricName: 'ApproximateNumberOfMessagesVisible',
-        Dimensions: [{ Value: expect.stringMatching(/^DeadLetter/) }],
-      },
-      { Threshold: 1200, Metrics: [{}, ...Array(4).fill({ MetricStat: { Stat: 'Maximum' } })] },
-      {
-        MetricName: 'Heartbeats',
-        Dimensions: [{ Value: environmentOf(plain).service }],
-        TreatMissingData: 'breaching',
-      },
-    ]);
+    expect(alarms.map(({ AlarmActions }: Cfn) => AlarmActions)).toEqual(Array(6).fill(['Alarms']));
+    expect(alarm('OldMessages')).toMatchObject({
+      Threshold: 1200,
+      Metrics: [{}, ...Array(4).fill({ MetricStat: { Stat: 'Maximum' } })],
+    });
     expect(propertiesOf(plain, 'AWS::SNS::TopicPolicy')[0].PolicyDocument.Statement).toContainEqual(
       expect.objectContaining({ Effect: 'Allow', Principal: { Service: 'cloudwatch.amazonaws.com' } }),
     );
@@ -150,6 +184,12 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
       VpcConfig: { SubnetIds: ['subnet-0a1b2c3d', 'subnet-4e5f6a7b'] },
     });
     expect(propertiesOf(elaborate, 'AWS::SNS::Subscription')).toMatchObject([{ Endpoint: 'oncall@example.com' }]);
+  });
+
+  test("only the poll function may read the webhook's URL, and the environment only names its secret", () => {
+    expect(environmentOf(elaborate).notify).toMatchObject({ urlSecret: { id: 'machineq/webhook' } });
+    const reads = (name: string) => String(grantsOf(elaborate, functionOf(elaborate, name).Role)).includes('webhook');
+    expect(WORK_QUEUES.filter(reads)).toEqual(['poll']);
   });
 
   test('each role joins the Kubernetes group', () => {
@@ -203,8 +243,8 @@ test('two controllers share a stack, and nothing has a name that another stack c
     ),
   );
   expect(JSON.stringify(template)).not.toMatch(/"(Queue|Function|Role|Topic|Alarm|Dashboard|LogGroup)Name":"|"Export"/);
-  const silent = propertiesOf(template, 'AWS::CloudWatch::Alarm').filter((alarm) => alarm.MetricName === 'Heartbeats');
-  expect(silent.map(({ Dimensions }) => Dimensions[0].Value)).toEqual(['ops/east', 'ops/west-2']);
+  const open = propertiesOf(template, 'AWS::CloudWatch::Alarm').filter((alarm) => alarm.MetricName === 'OpenProblems');
+  expect(open.map(({ Dimensions }) => Dimensions[0].Value)).toEqual(['ops/east', 'ops/west-2']);
 });
 
 test('cdk-nag finds nothing in either stack, but does find a careless queue', () => {
@@ -213,8 +253,16 @@ test('cdk-nag finds nothing in either stack, but does find a careless queue', ()
     addition(createStack(app));
     return new AwsSolutionsChecks(app).validateScope(app).violations.map(({ ruleName }) => ruleName);
   };
-  expect([...findings(PLAIN), ...findings(ELABORATE)]).toEqual([]);
+  expect([...findings(PLAIN), ...findings(ELABORATE), ...findings(ENCRYPTED)]).toEqual([]);
   expect(findings(PLAIN, (stack) => new Queue(stack, 'Careless'))).toContain('AwsSolutions-SQS4');
+});
+
+test("the poll function may use the key of a user's encrypted topic", () => {
+  const { template } = synthesize(ENCRYPTED);
+  expect(environmentOf(template).notify).toEqual({ topicArn: ENCRYPTED.alarmTopicArn });
+  expect(grantsOf(template, functionOf(template, 'poll').Role).filter((one: string) => /^(sns|kms)/.test(one))).toEqual(
+    [`sns:Publish ${ENCRYPTED.alarmTopicArn}`, `kms:Decrypt ${KEY}`, `kms:GenerateDataKey* ${KEY}`],
+  );
 });
 
 test('the choice of API reaches the functions', () => {
@@ -243,6 +291,7 @@ describe('bad input', () => {
     [{ maxConcurrency: 1, memorySize: 128 }, /maxConcurrency must be .* from 2 to 1000\n.*memorySize must be/],
     [{ logRetention: 8 }, 'logRetention must be a number of days'],
     [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
+    [{ notifyUrlSecret: 'https://chat.test/hook' }, 'notifyUrlSecret must be an ISecret'],
     [{ vpcSubnets: {} }, 'vpcSubnets needs vpc'],
     [{ inClusterForwarder: { issuerUrl: Lazy.string({ produce: () => '' }) } }, 'issuerUrl must be known at synthesis'],
     [{ api: 'capo' }, 'api must be one of openshift, cluster-api, machineq'],
@@ -267,6 +316,11 @@ describe('bad input', () => {
     [{ vpcId: 'vpc-01' }, 'give both vpcId and subnetIds'],
     [{ vpcId: 'vpc-01', subnetIds: 'subnet-01,private' }, 'subnetIds[1]: give an id such as subnet-'],
     [{ kubeconfigSecret: 'arn:aws:secretsmanager:us-east-1:123456789012:secret:a' }, 'its complete ARN'],
+    [
+      { notifyUrlSecret: 'https://chat.test/hook' },
+      /^Invalid setting notifyUrlSecret: give a secret's name or its complete ARN.$/,
+    ],
+    [{ alarmTopicKeyArn: KEY }, 'alarmTopicKeyArn needs alarmTopicArn'],
     [{ eksClusterName: 'prod' }, 'eks.endpoint must be'],
   ])('the setting %j is refused', (context, message) => {
     expect(() => createStack(newApp({ ...PLAIN, ...context }))).toThrow(message);

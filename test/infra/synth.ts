@@ -37,6 +37,7 @@ export const ELABORATE = {
   memorySize: '512',
   logRetention: '7',
   alarmEmail: 'oncall@example.com',
+  notifyUrlSecret: 'machineq/webhook',
 };
 
 export function bundle() {

@@ -1,5 +1,9 @@
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { ReceiveMessageCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
@@ -59,7 +63,8 @@ function expectFlawless(site: Site, stack: Deployment) {
 /** Whether a function has written the metric that the "forwarder silent" alarm reads. */
 function feedsSilenceAlarm(stack: Deployment, template: Cfn) {
   const alarms = resourcesOf(template, 'AWS::CloudWatch::Alarm');
-  const { Namespace, MetricName, Dimensions } = alarms.find(({ id }) => id.includes('ForwarderSilent')).Properties;
+  const { Metrics } = alarms.find(({ id }) => id.includes('ForwarderSilent')).Properties;
+  const { Namespace, MetricName, Dimensions } = Metrics.find(({ MetricStat }: Cfn) => MetricStat).MetricStat.Metric;
   return stack.logs.some(({ _aws, ...fields }) =>
     _aws?.CloudWatchMetrics.some(
       (set: Cfn) =>
@@ -111,12 +116,45 @@ test('the synthesized stack creates, retries, fails and deletes, within its role
   expect(await site.counts()).toEqual(NOTHING);
   expectFlawless(site, stack);
   expect(feedsSilenceAlarm(stack, template)).toBe(true);
-  for (const metric of ['Steps', 'StepRetries', 'CloudErrors', 'TimeToProvisioned', 'TimeToRunning', 'LettersSent']) {
+  for (const metric of [
+    'Steps',
+    'StepRetries',
+    'CloudErrors',
+    'TimeToProvisioned',
+    'TimeToRunning',
+    'LettersSent',
+    'PoisonLetters',
+    'MachinesRunning',
+    'OpenProblems',
+    'ScanAge',
+  ]) {
     expect(
       stack.logs.some((line) => line._aws && metric in line),
       metric,
     ).toBe(true);
   }
+});
+
+test('a problem is published to the topic, posted to the webhook in a secret, and counted', async ({ site }) => {
+  const posts: Cfn[] = [];
+  const receiver = createServer((request, response) => {
+    void text(request).then((body) => (posts.push(JSON.parse(body)), response.end()));
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => receiver.close().closeAllConnections());
+  const notifyUrlSecret = `machineq/${site.namespace}-webhook`;
+  await createSecret(moto, notifyUrlSecret, `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/hunter2`);
+  const { stack } = await deploy(site, { context: { notifyUrlSecret } });
+
+  const hopeless = await site.apply('hopeless', { flavor: 'no-such-flavor' });
+  await site.until('a post', () => posts.length > 0);
+  expect(posts[0]).toMatchObject({ state: 'open', kind: 'failed', machines: [hopeless.name] });
+  await site.until('it is counted', () => stack.logs.some(({ OpenProblems, reason }) => OpenProblems && reason));
+  await site.until('it is published', () => stack.gate.calls.some(({ action }) => action === 'sns:Publish'));
+
+  await site.deleteAll();
+  expectFlawless(site, stack);
+  expect(JSON.stringify(stack.logs)).not.toMatch(/hunter2|Cannot notify/);
 });
 
 unproxiedTest('a rotated secret is taken up by functions that are already running', async ({ site }) => {

@@ -1,3 +1,4 @@
+import { CreateTopicCommand, SNSClient } from '@aws-sdk/client-sns';
 import * as sqs from '@aws-sdk/client-sqs';
 import { systemClock, SECOND } from '../../../shared/platform/clock.ts';
 import { systemRandom } from '../../../shared/platform/random.ts';
@@ -38,7 +39,7 @@ export class Deployment {
     this.assembly = assembly;
   }
 
-  /** Makes the queues. Nothing runs until `start` or `invoke`. */
+  /** Makes the queues and the topic. Nothing runs until `start` or `invoke`. */
   static async create(moto: Moto, assembly: Assembly) {
     const deployment = new Deployment(moto, assembly);
     await deployment.createResources();
@@ -124,6 +125,10 @@ export class Deployment {
     }
     for (const { id } of this.all('AWS::Logs::LogGroup')) this.names.set(`${id}.Arn`, `arn:aws:logs:::log-group:${id}`);
     client.destroy();
+    const sns = new SNSClient(this.moto.clientConfig);
+    for (const { id } of this.all('AWS::SNS::Topic'))
+      this.names.set(id, (await sns.send(new CreateTopicCommand({ Name: `${id}-${suffix}` }))).TopicArn!);
+    sns.destroy();
   }
 
   /** Polls with the function's own role, as Lambda does. */

@@ -36,7 +36,8 @@ export async function startIamGate(moto: Moto, statementsOf: (role: string) => C
   const calls: AwsCall[] = [];
   const secrets = new SecretsManagerClient(moto.clientConfig);
 
-  const resourceOf = async ({ QueueUrl, SecretId }: Cfn) => {
+  const resourceOf = async ({ QueueUrl, SecretId, TopicArn }: Cfn) => {
+    if (TopicArn) return TopicArn;
     if (QueueUrl) return `arn:aws:sqs:${MOTO_REGION}:${MOTO_ACCOUNT}:${QueueUrl.split('/').pop()}`;
     return SecretId ? (await secrets.send(new DescribeSecretCommand({ SecretId }))).ARN! : 'unknown';
   };
@@ -44,15 +45,17 @@ export async function startIamGate(moto: Moto, statementsOf: (role: string) => C
   const serve = async (incoming: IncomingMessage, outgoing: ServerResponse) => {
     const { authorization = '', 'x-amz-target': target, 'content-type': type = '' } = incoming.headers;
     const [role = '', , , service] = /Credential=([^,]+)/.exec(authorization)?.[1]?.split('/') ?? [];
+    const body = await text(incoming);
+    // SNS takes a form, where the others take JSON and name the action in a header.
+    const form = target ? undefined : Object.fromEntries(new URLSearchParams(body));
     // A batch call needs the permission of its single form.
-    const action = `${service}:${String(target)
+    const action = `${service}:${String(target ?? form?.Action)
       .split('.')
       .pop()!
       .replace(/Batch$/, '')}`;
     const call: AwsCall = { role, action, resource: 'unknown', allowed: false };
-    const body = await text(incoming);
     try {
-      call.resource = await resourceOf(JSON.parse(body));
+      call.resource = await resourceOf(form ?? JSON.parse(body));
       call.allowed = allows(statementsOf(role), action, call.resource);
     } finally {
       calls.push(call);
@@ -61,10 +64,10 @@ export async function startIamGate(moto: Moto, statementsOf: (role: string) => C
       const refusal = { __type: 'AccessDeniedException', message: `${role} is not authorized to perform ${action}` };
       return outgoing.writeHead(403, { 'content-type': type }).end(JSON.stringify(refusal));
     }
-    const headers = { authorization, 'x-amz-target': String(target), 'content-type': type };
+    const headers = { authorization, 'content-type': type, ...(target && { 'x-amz-target': String(target) }) };
     const answer = await fetch(moto.endpoint, { method: 'POST', headers, body });
     const answerBody = await answer.text();
-    outgoing.writeHead(answer.status, { 'content-type': type }).end(answerBody);
+    outgoing.writeHead(answer.status, { 'content-type': form ? 'text/xml' : type }).end(answerBody);
   };
 
   const server = createServer({ keepAliveTimeout: 3_600_000 }, (incoming, outgoing) => {
