@@ -24,7 +24,7 @@ import { suggest, warnings } from '../views/words.ts';
 const ROWS = 20;
 const NAMES = 'a Machine (NAME or NAMESPACE/NAME), the id of a letter, or the id of a problem';
 
-type Options = OperatorOptions & LetterFilter & { all?: boolean; limit?: number };
+type Options = OperatorOptions & LetterFilter & { all?: boolean; force?: boolean; limit?: number };
 
 interface Visit {
   runtime: Runtime;
@@ -61,7 +61,7 @@ export function addDlq(program: Command): void {
     'redrive',
     'try Failed Machines again with their present spec, and hurry stuck ones',
     'Exits with 1 if any was refused. Its letter then stays.',
-  );
+  ).option('--force', 'also reopen a Machine whose spec would fail again');
   const discarding = add(
     'discard',
     'remove letters, and leave their Machines as they are',
@@ -167,7 +167,10 @@ async function show({ runtime, dialogue, options, mailbox, typed }: Visit): Prom
   );
   const letters = selectLetters(runtime, mailbox, typed).map((entry): ShownLetter => {
     const verdict = entry.letter.applies === 'no' ? undefined : verdicts.get(entry);
-    return { ...entry.letter, redrive: verdict && { outcome: verdict.outcome, why: verdict.why } };
+    return {
+      ...entry.letter,
+      redrive: verdict && { outcome: verdict.outcome, why: verdict.why, forcible: verdict.forcible },
+    };
   });
   dialogue.report(
     { letters },

@@ -16,7 +16,7 @@ const OUTCOMES: Record<RedriveResult['outcome'], Tone> = {
 
 export interface ShownLetter extends ListedLetter {
   /** Absent when it is about no Machine that exists, or no longer applies. */
-  redrive?: Pick<RedriveResult, 'outcome' | 'why'>;
+  redrive?: Pick<RedriveResult, 'outcome' | 'why' | 'forcible'>;
 }
 
 export function letterList(
@@ -115,7 +115,7 @@ function oneLetter(page: Page, letter: ShownLetter, alike: readonly ShownLetter[
       5,
     );
   const subject = machine ?? (namespace && `namespace ${namespace}`) ?? 'no Machine';
-  const mendable = [letter, ...alike].some((one) => one.redrive && goesAhead(one.redrive));
+  const mendable = [letter, ...alike].some((one) => one.redrive && (goesAhead(one.redrive) || one.redrive.forcible));
   const target = alike.length > 0 ? letter.problem : id;
   return [
     ...heading(page, `Letter ${id}: ${kind}, about ${subject}`),

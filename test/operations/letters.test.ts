@@ -15,10 +15,11 @@ import type { Queues } from '../../shared/queue/queues.ts';
 import { wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { calls, type Loose, NS, World } from '../support/world.ts';
+import { workWrites } from '../support/writes.ts';
 import { fleet, lose, operate } from './support.ts';
 
 const listed = async (world: World) => (await operate(world, openMailbox)).entries.map(({ letter }) => letter);
-const redriving = (typed: string[], filter?: LetterFilter) => async (runtime: Runtime) =>
+const redriving = (typed: string[], filter?: LetterFilter & { force?: boolean }) => async (runtime: Runtime) =>
   carryOutRedrive(runtime, await planRedrive(runtime, await openMailbox(runtime), typed, filter));
 const redrive = (world: World, ...typed: string[]) => operate(world, redriving(typed));
 const post = (world: World, ...bodies: unknown[]) =>
@@ -198,10 +199,29 @@ describe('redrive', () => {
     expect(world.letters()).toEqual([]);
   });
 
+  test('a spec that is still wrong is refused, with no write, until it is mended', async () => {
+    const world = await failing();
+    const writes = workWrites(world.cluster);
+    expect(await redrive(world)).toMatchObject([
+      { outcome: 'refused', forcible: true, why: expect.stringMatching(/fail again.*"next".*--force/) },
+    ]);
+    expect([workWrites(world.cluster), world.letters().length]).toEqual([writes, 1]);
+    world.cloud.setup.addImage('next');
+    expect(await redrive(world)).toMatchObject([{ outcome: 'reopened' }]);
+  });
+
+  test('a cloud that cannot be asked about the spec is no reason to refuse', async () => {
+    const world = await failing();
+    world.cloud.faults.serviceDown('glance');
+    expect(await redrive(world)).toMatchObject([
+      { outcome: 'reopened', why: expect.stringContaining('could not be checked') },
+    ]);
+  });
+
   test('a Machine that fails again at once keeps its new letter', async () => {
     const world = await failing();
     const [before] = world.letters();
-    await redrive(world, 'worker-0');
+    await operate(world, redriving(['worker-0'], { force: true }));
     await world.runFor({ seconds: 10 });
     expect(world.letters()).toMatchObject([{ id: before.id }]);
     expect(world.letters()[0].at).toBeGreaterThan(before.at);

@@ -122,7 +122,7 @@ describe('a webhook that quietly undoes a write', () => {
     await world.runFor({ seconds: 5 });
     pin(world, RECORD_ANNOTATION);
     const redrive = async (runtime: Runtime) =>
-      carryOutRedrive(runtime, await planRedrive(runtime, await openMailbox(runtime), ['worker-1']));
+      carryOutRedrive(runtime, await planRedrive(runtime, await openMailbox(runtime), ['worker-1'], { force: true }));
     await expect(operate(world, redrive)).rejects.toThrow(NOT_STORED);
     expect(world.letters()).toHaveLength(1);
   });

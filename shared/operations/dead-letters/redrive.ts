@@ -12,12 +12,15 @@ import { unique } from '../../text/json.ts';
 import { byName, changeMachine, forEachOf, type Member, names, type Progress } from '../fleet.ts';
 import { type Entry, type Mailbox, removeLetters } from './list.ts';
 import { type LetterFilter, selectLetters } from './select.ts';
+import { specChecker } from './spec-check.ts';
 
 export interface RedriveResult {
   /** Absent for a letter that is about no Machine. */
   machine?: string;
   outcome: Redrive['kind'];
   why: string;
+  /** It is refused only because its spec is still wrong, which `force` overrides. */
+  forcible?: true;
   /** The ids of its letters. They are removed if it was reopened or hurried. */
   letters: string[];
 }
@@ -26,6 +29,8 @@ export interface RedriveItem {
   member?: Member;
   entries: Entry[];
   expected: RedriveResult;
+  /** What the check of its spec adds to the reason. */
+  caveat?: string;
 }
 
 export function goesAhead({ outcome }: Pick<RedriveResult, 'outcome'>): boolean {
@@ -51,7 +56,7 @@ export async function planRedrive(
   runtime: Runtime,
   mailbox: Mailbox,
   typed: readonly string[],
-  filter: LetterFilter = {},
+  { force = false, ...filter }: LetterFilter & { force?: boolean } = {},
 ): Promise<RedriveItem[]> {
   const selected = selectLetters(runtime, mailbox, typed, filter);
   const isNamed = (machine = ''): boolean => typed.some((word) => names(word, machine));
@@ -77,11 +82,19 @@ export async function planRedrive(
           } as const);
     items.push({ entries: [entry], expected: { machine, ...verdict, letters: [id] } });
   }
-  for (const [member, entries] of byMember) {
+  const checkSpec = specChecker(runtime);
+  const judged = await forEachOf([...byMember], async ([member, entries]): Promise<RedriveItem> => {
     const verdict = await judgeRedrive(runtime, member.api, member.machine);
-    items.push({ member, entries, expected: resultOf(member.machine, verdict, entries) });
-  }
-  return items.sort((a, b) => byName(a.expected.machine, b.expected.machine));
+    const expected = resultOf(member.machine, verdict, entries);
+    const spec = verdict.kind === 'reopened' ? await checkSpec(member, verdict.record) : undefined;
+    if (!spec || spec.kind === 'sound') return { member, entries, expected };
+    const lead = spec.kind === 'wrong' ? 'It would fail again' : 'Its spec could not be checked';
+    const caveat = `${lead}: ${spec.cause.message.replace(/(?<![.?])$/, '.')}`;
+    if (spec.kind === 'unchecked' || force) return { member, entries, caveat, expected: withCaveat(expected, caveat) };
+    const why = `${caveat} Correct the Machine's own spec or the cloud, or pass --force.`;
+    return { member, entries, expected: { ...expected, outcome: 'refused', why, forcible: true } };
+  });
+  return [...items, ...judged].sort((a, b) => byName(a.expected.machine, b.expected.machine));
 }
 
 /** Why redriven Machines would not get far. */
@@ -127,7 +140,10 @@ function isHeldUp(machine: Machine): boolean {
   return currentRecord(machine)?.waitingOn !== undefined;
 }
 
-async function redriveOne(runtime: Runtime, { member, entries, expected }: RedriveItem): Promise<RedriveResult> {
+async function redriveOne(
+  runtime: Runtime,
+  { member, entries, expected, caveat }: RedriveItem,
+): Promise<RedriveResult> {
   if (!member || !goesAhead(expected)) return expected;
   const saved = await changeMachine(runtime, member, async (store) => {
     const { machine } = store;
@@ -141,7 +157,11 @@ async function redriveOne(runtime: Runtime, { member, entries, expected }: Redri
   await store.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
   await store.syncStatus();
   await enqueueNext(runtime, store.machine);
-  return result;
+  return withCaveat(result, caveat);
+}
+
+function withCaveat(result: RedriveResult, caveat: string | undefined): RedriveResult {
+  return caveat ? { ...result, why: `${result.why} ${caveat}` } : result;
 }
 
 function resultOf(machine: Machine, verdict: Redrive, entries: readonly Entry[]): RedriveResult {
