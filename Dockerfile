@@ -11,6 +11,8 @@ WORKDIR /app
 COPY --from=build /app/package.json ./
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
+# For "machineq runbook".
+COPY --from=build /app/docs docs
 RUN ln -s /app/dist/cli/main.js /usr/local/bin/machineq
 # By number, so that the kubelet can tell that it is not root.
 USER 1000:1000

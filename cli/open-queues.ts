@@ -32,6 +32,10 @@ export function sqsPlaceOf({ stack, queueUrl }: SqsOptions): SqsPlace | undefine
   return { urls: queueUrl as QueueUrls };
 }
 
+export function namesQueues({ stateDir, stack, queueUrl }: QueueOptions): boolean {
+  return (stateDir ?? stack ?? queueUrl) !== undefined;
+}
+
 export function queuePlaceOf(options: QueueOptions, server: string): QueuePlace {
   return sqsPlaceOf(options) ?? { stateDir: options.stateDir ?? defaultStateDir(server) };
 }

@@ -6,8 +6,9 @@ import type { Log } from '../shared/platform/log.ts';
 import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { readOnly } from '../shared/platform/read-only.ts';
-import { createRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
-import { type QueuePlace, queuePlaceOf, LazyQueues, openQueuesAt } from './open-queues.ts';
+import { createRuntime, patientRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
+import { findQueues } from './find-queues.ts';
+import { LazyQueues, namesQueues, openQueuesAt, type QueuePlace, queuePlaceOf } from './open-queues.ts';
 import { apiOf, type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
 
 export interface OpenOptions {
@@ -15,6 +16,8 @@ export interface OpenOptions {
   createQueue?: boolean;
   /** Refuses every request that could change the cluster or the cloud. */
   onlyReads?: boolean;
+  /** The command as typed. With this, queues that no flag names are looked up in the cluster. */
+  words?: readonly string[];
   meter?: Meter;
   /** A webhook to tell of problems. */
   notifyUrl?: string;
@@ -33,7 +36,7 @@ export interface Opened {
 export async function openRuntime(
   options: ClusterOptions & PolicyOptions,
   log: Log,
-  { createQueue = true, onlyReads = false, meter, notifyUrl }: OpenOptions = {},
+  { createQueue = true, onlyReads = false, words, meter, notifyUrl }: OpenOptions = {},
 ): Promise<Opened> {
   const apis = API_CHOICES[apiOf(options)];
   // Loaded here, so that --help and the offline commands start quickly.
@@ -41,7 +44,11 @@ export async function openRuntime(
   const config = loadKubeconfig(options.kubeconfig, options.context);
   const queuePlace = queuePlaceOf(options, config.server);
   const queues = new LazyQueues(async () => {
-    const opened = await openQueuesAt(queuePlace, log, createQueue);
+    const place =
+      words && !namesQueues(options)
+        ? await findQueues(patientRuntime(runtime), options, words, queuePlace)
+        : queuePlace;
+    const opened = await openQueuesAt(place, log, createQueue);
     runtime.queueAddress = opened.address;
     return opened.queues;
   });

@@ -13,6 +13,8 @@ export interface OperatorOptions extends ClusterOptions, PolicyOptions {
   json?: boolean;
   dryRun?: boolean;
   yes?: boolean;
+  /** The command line, without the program's name. */
+  words?: readonly string[];
 }
 
 export function withJsonOption(command: Command): Command {
@@ -21,7 +23,11 @@ export function withJsonOption(command: Command): Command {
 
 /** The flags of every command that looks at a cluster. */
 export function withOperatorOptions(command: Command): Command {
-  return withJsonOption(withClusterOptions(command));
+  return withJsonOption(withClusterOptions(command)).hook('preAction', () => {
+    let program = command;
+    while (program.parent) program = program.parent;
+    command.setOptionValue('words', program.args);
+  });
 }
 
 /** The further flags of a command that changes something. */
@@ -97,7 +103,7 @@ export async function operate(
   work: (opened: Opened, dialogue: Dialogue) => Promise<void>,
 ): Promise<void> {
   const onlyReads = access === 'reads' || options.dryRun === true;
-  const opened = await openRuntime(options, silentLog, { createQueue: false, onlyReads });
+  const opened = await openRuntime(options, silentLog, { createQueue: false, onlyReads, words: options.words });
   const dialogue = new Dialogue(options);
   try {
     await work({ ...opened, runtime: patientRuntime(opened.runtime) }, dialogue);

@@ -2,6 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { TransientError } from '../shared/errors/errors.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { UserError } from '../shared/platform/user-error.ts';
+import { QueuesInPod } from '../shared/queue/address.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';
@@ -14,6 +15,7 @@ import { addManifests } from './commands/manifests.ts';
 import { addOrphans } from './commands/orphans.ts';
 import { addRelease } from './commands/release.ts';
 import { addRun } from './commands/run.ts';
+import { addRunbook } from './commands/runbook.ts';
 import { addStatus } from './commands/status.ts';
 import { addValidate } from './commands/validate.ts';
 import { EXIT } from './exit-codes.ts';
@@ -27,7 +29,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
   for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease]) add(program);
-  for (const add of [addValidate, addDoctor, addOrphans]) add(program);
+  for (const add of [addValidate, addDoctor, addOrphans, addRunbook]) add(program);
 
   try {
     await program.parseAsync(argv);
@@ -36,6 +38,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
     if (!(error instanceof UserError || error instanceof TransientError)) throw error;
     process.stderr.write(`machineq: ${plain(error.message, 2000)}\n`);
+    if (error instanceof QueuesInPod) process.stderr.write(`Run it there:\n  ${plain(error.command, 10_000)}\n`);
     return error instanceof TransientError ? EXIT.unreachable : EXIT.usage;
   }
 }

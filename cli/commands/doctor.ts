@@ -3,6 +3,7 @@ import { isObjectName } from '../../shared/kubernetes/objects.ts';
 import { diagnose } from '../../shared/operations/doctor/doctor.ts';
 import type { Account } from '../../shared/operations/doctor/rbac.ts';
 import { EXIT } from '../exit-codes.ts';
+import { namesQueues } from '../open-queues.ts';
 import { operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { doctorView } from '../views/doctor.ts';
 
@@ -45,7 +46,7 @@ function doctor(options: Options): Promise<void> {
     const checks = await diagnose(runtime, {
       account: options.as,
       mode: options.forwarder ? 'forwarder' : 'controller',
-      queueIsAGuess: !(options.stateDir ?? options.stack ?? options.queueUrl),
+      queueIsAGuess: !namesQueues(options),
     });
     const failed = checks.filter(({ status }) => status === 'failed');
     const report = { healthy: failed.length === 0, server, namespace: runtime.namespace, checks };

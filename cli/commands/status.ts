@@ -22,14 +22,14 @@ export function addStatus(program: Command): void {
     .option('--limit <rows>', 'how many Machines to print; --json has all', wholeNumber(1, 1_000_000), 20)
     .addHelpText(
       'after',
-      '\nExits with 1 if a Machine is in trouble, or machineq is frozen, braked or standing by, or the queues cannot be read.',
+      '\nExits with 1 if a Machine is in trouble, the controller is gone, frozen, braked or standing by, or the queues cannot be read.',
     );
   withOperatorOptions(command).action((options: Options) =>
     operate(options, 'reads', async ({ runtime }, dialogue) => {
       dialogue.progress('Reading the Machines');
       const status = await fleetStatus(runtime);
       if (options.watch) return watch(runtime, dialogue, options, status);
-      const problems = needsAttention(status) || status.queueError !== undefined;
+      const problems = needsAttention(status) || (status.queueError !== undefined && !status.queueCommand);
       dialogue.report(status, (out) => statusLines(pageFor(out, runtime, options), status, options.limit), {
         problems,
       });
@@ -69,5 +69,9 @@ async function watch(runtime: Runtime, dialogue: Dialogue, options: Options, fir
 function gistOf(look: FleetStatus | { error: string }): string {
   if ('error' in look) return look.error;
   const unsettled = look.unsettled.map((one) => ({ ...one, until: undefined }));
-  return JSON.stringify({ ...look, unsettled, at: undefined, queues: look.queues?.['dead-letter'] });
+  const ageless = {
+    controllers: look.controllers.map(({ state }) => state),
+    unattendedSets: look.unattendedSets.length,
+  };
+  return JSON.stringify({ ...look, ...ageless, unsettled, at: undefined, queues: look.queues?.['dead-letter'] });
 }

@@ -1,7 +1,7 @@
 import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
 import type { Area, Check } from '../../shared/operations/doctor/check.ts';
 import { unique } from '../../shared/text/json.ts';
-import { type Canvas, paragraph, type Tone } from '../terminal/text.ts';
+import { type Canvas, paragraph, printable, type Tone } from '../terminal/text.ts';
 import { counted } from './counted.ts';
 import { someOf } from './words.ts';
 
@@ -9,7 +9,7 @@ const TITLES: Record<Area, string> = {
   cluster: 'Cluster',
   crds: 'CRDs',
   rbac: 'Rights',
-  control: 'Other controllers and freezes',
+  control: 'Controllers and freezes',
   credentials: 'Credentials',
   specs: 'Specs',
   'user-data': 'User data',
@@ -40,13 +40,18 @@ export function doctorView(canvas: Canvas, { server, checks }: { server: string;
   return [...sections, '', ...paragraph(canvas, { text: summary, tone: count('failed') > 0 ? 'bad' : 'good' })];
 }
 
-function checkLines(canvas: Canvas, { status, message, code, objects = [] }: Check, advise: boolean): string[] {
+function checkLines(
+  canvas: Canvas,
+  { status, message, code, objects = [], command }: Check,
+  advise: boolean,
+): string[] {
   const notes = [
     objects.length > 0 && `In ${someOf(objects)}.`,
-    advise && code && `${adviceFor(code)} See ${runbookEntry(code)}`,
+    advise && code && `${adviceFor(code)} See "${runbookEntry(code)}".`,
   ];
   return [
     ...paragraph(canvas, message, { indent: 2, label: MARKS[status] }),
     ...notes.flatMap((text) => (text ? paragraph(canvas, { text, tone: 'faint' }, { indent: UNDER_MESSAGE }) : [])),
+    ...(command ? [' '.repeat(UNDER_MESSAGE) + printable(command).text] : []),
   ];
 }

@@ -1,11 +1,13 @@
+import { withAdvice } from '../../shared/lifecycle/conditions.ts';
 import { type ShownProblem, touchedText } from '../../shared/lifecycle/notice.ts';
 import { problemId } from '../../shared/lifecycle/problem.ts';
+import { absenceOf, type ControllerStatus } from '../../shared/operations/controllers.ts';
 import type { FleetStatus, NamespaceStatus, ShownFreeze, Unsettled } from '../../shared/operations/fleet-status.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text } from '../terminal/text.ts';
 import { counted } from './counted.ts';
-import { ageOf, field, type Page, shortName, suggest, warnings } from './words.ts';
+import { ageOf, field, type Page, shortName, suggest, unbroken, warnings } from './words.ts';
 
 export function statusLines(page: Page, status: FleetStatus, limit: number): string[] {
   const { machines, namespace, phases, unsettled } = status;
@@ -20,6 +22,11 @@ export function statusLines(page: Page, status: FleetStatus, limit: number): str
   ];
   return [
     ...paragraph(page, { text: title, tone: 'strong' }),
+    ...status.controllers.flatMap((one) => controllerLines(page, one)),
+    ...warnings(
+      page,
+      status.unattendedSets.slice(0, limit).map((one) => withAdvice(one).message),
+    ),
     ...status.namespaces.flatMap((one) => controlLines(page, one)),
     ...warnings(
       page,
@@ -42,6 +49,13 @@ export function nextLook(page: Page, { until, overdue }: Unsettled): Text {
   const ms = Date.parse(until) - page.now;
   if (overdue) return { text: `${durationText(-ms)} late`, tone: 'bad' };
   return ms >= 1000 ? `in ${durationText(ms)}` : 'now';
+}
+
+function controllerLines(page: Page, controller: ControllerStatus): string[] {
+  const absence = absenceOf(controller);
+  if (controller.state === 'unknown') return warnings(page, [controller.message]);
+  if (!absence) return paragraph(page, { text: controller.message, tone: 'faint' });
+  return paragraph(page, withAdvice(absence).message, { label: { text: 'No controller:', tone: 'bad' } });
 }
 
 function controlLines(page: Page, { namespace, freezes, brakes, standingBy, blindClouds }: NamespaceStatus): string[] {
@@ -118,7 +132,8 @@ function fairShare(unsettled: readonly Unsettled[], limit: number): Unsettled[] 
   return unsettled.filter((one) => chosen.has(one));
 }
 
-function queueLines(page: Page, { queues, queueError }: FleetStatus): string[] {
+function queueLines(page: Page, { queues, queueError = '', queueCommand }: FleetStatus): string[] {
+  if (queueCommand) return [...paragraph(page, queueError), ...unbroken(page, 'See them', queueCommand)];
   if (!queues) return warnings(page, [`The queues cannot be read. ${queueError}`]);
   const columns = [
     { title: 'QUEUE' },

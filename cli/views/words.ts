@@ -1,6 +1,4 @@
-import { join } from 'node:path';
 import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
-import { packageRoot } from '../../shared/platform/package-root.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import type { ClusterOptions } from '../options.ts';
 import { type Canvas, paint, paragraph, printable, type Text } from '../terminal/text.ts';
@@ -44,7 +42,7 @@ export function field(page: Page, label: string, value: Text | undefined): strin
 }
 
 /** Never wrapped, so that it can be copied. */
-function unbroken(page: Page, label: string, text: string): string[] {
+export function unbroken(page: Canvas, label: string, text: string): string[] {
   return [`  ${paint(page, label.padEnd(LABEL_WIDTH), 'faint')}${printable(text).text}`];
 }
 
@@ -62,7 +60,7 @@ export function suggest(page: Page, label: string, ...words: string[]): string[]
 }
 
 export function runbook(page: Page, code: string): string[] {
-  return adviceFor(code) ? unbroken(page, 'Runbook', join(packageRoot(), runbookEntry(code))) : [];
+  return adviceFor(code) ? unbroken(page, 'Runbook', runbookEntry(code)) : [];
 }
 
 export function warnings(page: Page, texts: readonly string[]): string[] {

@@ -73,7 +73,7 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
 }
 
 export function withAdvice({ code, message }: Reason): Reason {
-  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See ${runbookEntry(code)}` };
+  return { code, message: `${message.replace(/(?<![.?])$/, '.')} ${adviceFor(code)} See "${runbookEntry(code)}".` };
 }
 
 function unappliedEdits(machine: Machine, record: MachineRecord): Reason | undefined {

@@ -17,11 +17,14 @@ import { route, untouchable } from '../lifecycle/route.ts';
 import { isWorrying } from '../lifecycle/waits.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
+import { QueuesInPod } from '../queue/address.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
+import { absenceOf, type ControllerStatus, controllerStatus } from './controllers.ts';
 import { forEachOf, type Member, namespacesOf, readFleet } from './fleet.ts';
+import { unattendedSets } from './unattended-sets.ts';
 
 /** The forwarder repairs a lost message well within this. */
 const OVERDUE_MS = 2 * MINUTE;
@@ -65,8 +68,12 @@ export interface FleetStatus {
   /** The open ones, oldest first. */
   problems: ShownProblem[];
   namespaces: NamespaceStatus[];
+  controllers: ControllerStatus[];
+  unattendedSets: Reason[];
   queues?: Record<string, Depth>;
   queueError?: string;
+  /** Where the queues are inside a pod: the shell line that shows them. */
+  queueCommand?: string;
 }
 
 export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
@@ -77,6 +84,13 @@ export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
     return { problems, status: await namespaceStatus(runtime, namespace, controls, fleet) };
   });
   const namespaces = looks.map(({ status }) => status);
+  const [controllers, unattended] = await Promise.all([
+    controllerStatus(runtime, namespacesOf(runtime, fleet)),
+    unattendedSets(
+      runtime,
+      fleet.map(({ machine }) => machine),
+    ),
+  ]);
   const idle = new Set(namespaces.filter(({ standingBy }) => standingBy.length > 0).map(({ namespace }) => namespace));
   const now = runtime.clock.now();
   const phases = new Map<string, number>(PHASES.map((phase) => [phase, 0]));
@@ -92,12 +106,15 @@ export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
     unsettled: unsettled.sort((a, b) => Number(b.worrying) - Number(a.worrying)),
     problems: looks.flatMap(({ problems }) => problems).sort((a, b) => (a.since < b.since ? -1 : 1)),
     namespaces,
+    controllers,
+    unattendedSets: unattended,
     ...depths,
   };
 }
 
-export function needsAttention({ unsettled, problems, namespaces }: FleetStatus): boolean {
+export function needsAttention({ unsettled, problems, namespaces, controllers }: FleetStatus): boolean {
   return (
+    controllers.some(absenceOf) ||
     problems.length > 0 ||
     unsettled.some(({ worrying }) => worrying) ||
     namespaces.some(
@@ -176,11 +193,12 @@ async function namespaceStatus(
 }
 
 /** The fleet is worth showing even when the queue is out of reach, as it is from outside the controller's pod. */
-async function queueDepths({ queues }: Runtime): Promise<Pick<FleetStatus, 'queues' | 'queueError'>> {
+async function queueDepths({ queues }: Runtime): Promise<Pick<FleetStatus, 'queues' | 'queueError' | 'queueCommand'>> {
   try {
     const depths = QUEUE_NAMES.map(async (queue) => [queue, await queues.depth(queue)] as const);
     return { queues: Object.fromEntries(await Promise.all(depths)) };
   } catch (error) {
+    if (error instanceof QueuesInPod) return { queueError: error.message, queueCommand: error.command };
     if (error instanceof TransientError || error instanceof UserError) return { queueError: error.message };
     throw error;
   }

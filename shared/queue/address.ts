@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { isObjectName } from '../kubernetes/objects.ts';
+import { UserError } from '../platform/user-error.ts';
 import { QUEUE_NAMES } from './queues.ts';
 
 const Name = z.string().refine(isObjectName);
@@ -13,3 +14,14 @@ export const QueueAddress = z.union([
   }),
 ]);
 export type QueueAddress = z.infer<typeof QueueAddress>;
+
+/** The embedded queue is a file, so only a command in the controller's pod can reach it. */
+export class QueuesInPod extends UserError {
+  /** The shell line that runs the same command there. */
+  readonly command: string;
+
+  constructor(pod: string, command: string) {
+    super(`The queues are inside pod ${pod}.`);
+    this.command = command;
+  }
+}

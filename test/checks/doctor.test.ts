@@ -3,6 +3,7 @@ import { parse, stringify } from 'yaml';
 import { doctorView } from '../../cli/views/doctor.ts';
 import { LEASES } from '../../shared/kubernetes/objects.ts';
 import { diagnose, type DoctorOptions } from '../../shared/operations/doctor/doctor.ts';
+import { showPresence } from '../../shared/reconcile/presence.ts';
 import { updateControls } from '../../shared/reconcile/safety/controls.ts';
 import { sampleSecret } from '../../shared/simulator/samples.ts';
 import { calls, CLOUD, CLUSTER, NS, World } from '../support/world.ts';
@@ -20,8 +21,10 @@ async function doctor(world: World, policy = {}, options: DoctorOptions = {}) {
   };
 }
 
-function idleWorld() {
+/** Its controller has just shown itself, and done nothing else. */
+async function idleWorld() {
   const world = new World({ start: false });
+  await finish(world, showPresence(world.runtime()));
   world.cluster.create(machineSet());
   return world;
 }
@@ -36,7 +39,7 @@ test('a healthy installation passes in every area', async () => {
 });
 
 test('many faults at once are all reported', async () => {
-  const world = idleWorld();
+  const world = await idleWorld();
   world.cluster.deny({ verb: 'create', resource: 'pods', subresource: 'eviction' });
   world.cloud.settings.microversions.max = 42;
   world.cloud.settings.absentFromCatalog = ['cinder'];
@@ -64,12 +67,12 @@ test('many faults at once are all reported', async () => {
   ]);
   expect(text).toContain('cannot create pods/eviction in the whole cluster, which is needed to drain a Node');
   expect(text).toContain('TLS verification is off');
-  expect(text).toContain('docs/runbook.md#loginfailed');
+  expect(text).toContain('machineq runbook LoginFailed');
   expect(text).not.toContain('hunter2');
 });
 
 test('rights follow the flags, and can be asked for a ServiceAccount', async () => {
-  const world = idleWorld();
+  const world = await idleWorld();
   world.cluster.deny({ verb: 'patch', resource: 'secrets' });
   expect((await doctor(world)).unwell).toEqual([]);
   expect((await doctor(world, { protectSecrets: true })).unwell).toEqual(['rbac failed ClusterForbidden']);
@@ -83,7 +86,7 @@ test('rights follow the flags, and can be asked for a ServiceAccount', async () 
 });
 
 test('a rival fails the check, unless it is to be taken over', async () => {
-  const world = idleWorld();
+  const world = await idleWorld();
   world.cluster.create({
     apiVersion: LEASES.apiVersion,
     kind: 'Lease',
@@ -110,6 +113,7 @@ test('before a switch-over, what would be refused is named, and alike objects ar
   }
   const { checks } = await doctor(world);
   expect(checks.filter(({ status }) => status !== 'ok')).toMatchObject([
+    { area: 'control', status: 'warning', code: 'ControllerGone' },
     { area: 'specs', status: 'failed', objects: [`MachineSet ${NS}/broken`] },
     { area: 'user-data', status: 'failed', message: expect.stringContaining('postprocessor "ct"') },
     { area: 'user-data', status: 'warning', objects: [`Machine ${NS}/a`, `Machine ${NS}/b`] },
@@ -117,7 +121,7 @@ test('before a switch-over, what would be refused is named, and alike objects ar
 });
 
 test('a missing CRD hides nothing else', async () => {
-  const world = idleWorld();
+  const world = await idleWorld();
   world.cluster.uninstall('machines');
   const { unwell, text } = await doctor(world);
   expect(unwell).toEqual(['crds failed ClusterRejected', 'specs failed ClusterRejected']);
@@ -128,7 +132,7 @@ test.each([
   [CLOUD, 'credentials failed CloudUnavailable'],
   [CLUSTER, 'cluster failed ClusterUnavailable'],
 ])('when %s never answers, that is the one failure, and the queues are still checked', async (origin, failure) => {
-  const world = idleWorld();
+  const world = await idleWorld();
   world.network.inject({ when: ({ url }) => url.startsWith(origin), fault: { kind: 'hang' } });
   const { unwell, text } = await doctor(world);
   expect(unwell.filter((line) => !line.endsWith('skipped'))).toEqual([failure]);

@@ -49,7 +49,7 @@ test("list, show and redrive mend a Machine, and the cloud's words stay text", a
   });
   const problem = /machineq dlq show (\w+) --kubeconfig/.exec(list.stdout)![1];
   const show = await machineq(`dlq show ${problem}`);
-  expect(show.stdout).toMatch(/No valid host[^]*Request +req-[^]*runbook.md#servererror[^]*dlq redrive/);
+  expect(show.stdout).toMatch(/No valid host[^]*Request +req-[^]*machineq runbook ServerError[^]*dlq redrive/);
   const explained = await machineq('explain worker-1');
   expect(explained).toMatchObject({
     code: 1,

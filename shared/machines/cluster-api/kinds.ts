@@ -15,6 +15,7 @@ function infra(version: string, kind: string): NamedKind {
 
 export const CLUSTERS = bothVersions(CORE_GROUP, 'Cluster');
 export const CORE_MACHINES = bothVersions(CORE_GROUP, 'Machine');
+export const CORE_SETS = [bothVersions(CORE_GROUP, 'MachineDeployment'), bothVersions(CORE_GROUP, 'MachineSet')];
 export const OPENSTACK_CLUSTERS = bothVersions(INFRA_GROUP, 'OpenStackCluster');
 export const OPENSTACK_MACHINES = bothVersions(INFRA_GROUP, 'OpenStackMachine');
 export const OPENSTACK_TEMPLATES = bothVersions(INFRA_GROUP, 'OpenStackMachineTemplate');

@@ -16,6 +16,8 @@ export interface Check {
   code?: string;
   /** Every object that this holds for. */
   objects?: string[];
+  /** A shell line that makes the check where it can be made. */
+  command?: string;
 }
 
 export type Result = Omit<Check, 'area'>;

@@ -4,14 +4,17 @@ import { brakeReason, freezeOn, isEngaged } from '../../lifecycle/controls.ts';
 import { requireServed } from '../../machines/apis.ts';
 import type { Mode } from '../../machines/permissions.ts';
 import { UserError } from '../../platform/user-error.ts';
+import { QueuesInPod } from '../../queue/address.ts';
 import { QUEUE_NAMES } from '../../queue/queues.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { unique } from '../../text/json.ts';
+import { absenceOf, controllerStatus } from '../controllers.ts';
 import { listMachines } from '../fleet.ts';
+import { unattendedSets } from '../unattended-sets.ts';
 import { type Described, labelOf, listTemplates } from '../validate/kinds.ts';
-import { type Area, attempt, reasonOf, type Check, fail, ok, type Result, warn } from './check.ts';
+import { type Area, attempt, type Check, fail, ok, reasonOf, type Result, warn } from './check.ts';
 import { checkCredentials } from './credentials.ts';
 import { type Account, checkRights, isAllowed } from './rbac.ts';
 import { checkSpecs, checkUserData } from './specs.ts';
@@ -49,6 +52,11 @@ async function checkCluster(runtime: Runtime, { mode = 'controller', account }: 
   const areas = await Promise.all([
     inArea('crds', () => checkCrds(runtime)),
     inArea('rbac', () => checkRights(runtime, mode, account)),
+    inArea('control', async () => checkController(runtime, (await listing).fleet)),
+    inArea('control', async () => {
+      const machines = (await listing).fleet.map(({ view }) => view.machine);
+      return (await unattendedSets(runtime, machines)).map(warn);
+    }),
     inArea('control', async () => checkControl(runtime, (await listing).fleet)),
     inArea('credentials', async () => checkCredentials(runtime, (await listing).fleet)),
     inArea('specs', async () => {
@@ -98,11 +106,23 @@ async function checkCrds({ kube, apis, namespace }: Runtime): Promise<Result[]> 
   return [...results, ...(await attempt(() => requireServed(kube, apis, { namespace }).then(() => [])))];
 }
 
+function namespacesIn({ namespace }: Runtime, fleet: readonly Described[]): string[] {
+  return namespace ? [namespace] : unique(fleet.map(({ view }) => view.machine.ref.namespace));
+}
+
+/** People run this before they install one, so only a controller that was there and is gone fails. */
+async function checkController(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
+  return (await controllerStatus(runtime, namespacesIn(runtime, fleet))).map((controller) => {
+    const { state, message } = controller;
+    const absence = absenceOf(controller);
+    if (absence) return (state === 'gone' ? fail : warn)(absence);
+    return state === 'unknown' ? warn({ message }) : ok(message);
+  });
+}
+
 async function checkControl(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
   const { apis, clock, policy } = runtime;
-  const namespaces = runtime.namespace
-    ? [runtime.namespace]
-    : unique(fleet.map(({ view }) => view.machine.ref.namespace));
+  const namespaces = namespacesIn(runtime, fleet);
   const look = async (namespace: string): Promise<Result[]> => {
     const controls = await readControls(runtime, namespace);
     const states = await Promise.all(apis.map((api) => takeOverStateIn(runtime, api, namespace)));
@@ -125,6 +145,8 @@ async function checkControl(runtime: Runtime, fleet: readonly Described[]): Prom
 async function checkQueues({ queues }: Runtime, { queueIsAGuess }: DoctorOptions): Promise<Result[]> {
   const answers = await Promise.allSettled(QUEUE_NAMES.map((name) => queues.depth(name)));
   const errors = answers.flatMap((answer) => (answer.status === 'rejected' ? [answer.reason as unknown] : []));
+  const [first] = errors;
+  if (first instanceof QueuesInPod) return [{ status: 'skipped', message: first.message, command: first.command }];
   // When all five fail, it is one problem.
   const failures = errors.length === answers.length ? errors.slice(0, 1) : errors;
   if (failures.length > 0)

@@ -138,7 +138,10 @@ test('a cluster with neither kind is not taken for an empty, healthy one', async
   world.cluster.uninstall('openstackmachines');
   const words = 'serves neither OpenStackMachine nor MachineqMachine';
   await expect(operate(world, fleetStatus)).rejects.toThrow(words);
-  expect(await complaints(world)).toMatchObject([{ status: 'failed', message: expect.stringContaining(words) }]);
+  expect(await complaints(world)).toMatchObject([
+    { status: 'failed', message: expect.stringContaining(words) },
+    { status: 'warning', code: 'ControllerGone' },
+  ]);
 });
 
 describe('validate', () => {
