@@ -52,7 +52,7 @@ export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: Messag
   // middy's own answer to a time-out would fail the records that had finished too, so it never gives one.
   const handler = middy<QueueEvent>({
     timeoutEarlyInMillis: 2 * SECOND,
-    timeoutEarlyResponse: () => new Promise(() => undefined),
+    timeoutEarlyResponse: (): unknown => new Promise(() => undefined),
   })
     .use(sqsPartialBatchFailure({ logger }))
     .handler((event, context: HandlerContext, { signal }) => {

@@ -1,5 +1,6 @@
 import { type PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import { expect, test, vi } from 'vitest';
+import type { SecretReader } from '../../functions/lambda/aws-calls.ts';
 import { secretUrl, topicNotifier } from '../../functions/lambda/notifiers.ts';
 import { type Notice, noticeLines } from '../../shared/lifecycle/notice.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
@@ -25,7 +26,7 @@ test('a notice is published as text, under a subject that SNS accepts', async ()
 
 test('an SNS or a Secrets Manager that hangs is given up after 5 s', async () => {
   vi.spyOn(SNSClient.prototype, 'send').mockImplementation(never);
-  const [clock, read] = [new VirtualClock(), vi.fn((_signal?: AbortSignal) => never())];
+  const [clock, read] = [new VirtualClock(), vi.fn<SecretReader>(never)];
   const calls = Promise.allSettled([topicNotifier(TOPIC, clock).send(NOTICE), secretUrl('hook', read, clock)()]);
   await clock.advance(5 * SECOND);
   expect(await calls).toMatchObject([
