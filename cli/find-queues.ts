@@ -1,6 +1,6 @@
 import { type Controller, findControllers } from '../shared/operations/controllers.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import { QueuesInPod } from '../shared/queue/address.ts';
+import { QueuesInPod } from '../shared/reconcile/queue-address.ts';
 import type { QueueUrls } from '../shared/queue/sqs.ts';
 import type { Runtime } from '../shared/reconcile/runtime.ts';
 import { canonical, same } from '../shared/text/json.ts';

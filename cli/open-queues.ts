@@ -4,7 +4,7 @@ import { systemClock } from '../shared/platform/clock.ts';
 import type { Log } from '../shared/platform/log.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import type { QueueAddress } from '../shared/queue/address.ts';
+import type { QueueAddress } from '../shared/reconcile/queue-address.ts';
 import {
   type Delivery,
   type Depth,

@@ -2,7 +2,7 @@ import { Command, CommanderError } from 'commander';
 import { TransientError } from '../shared/errors/errors.ts';
 import { packageVersion } from '../shared/platform/package-root.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import { QueuesInPod } from '../shared/queue/address.ts';
+import { QueuesInPod } from '../shared/reconcile/queue-address.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';

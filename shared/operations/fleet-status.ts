@@ -17,7 +17,7 @@ import { route, untouchable } from '../lifecycle/route.ts';
 import { isWorrying } from '../lifecycle/waits.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
-import { QueuesInPod } from '../queue/address.ts';
+import { QueuesInPod } from '../reconcile/queue-address.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';

@@ -3,7 +3,7 @@ import { Conflict } from '../kubernetes/client.ts';
 import { Lease, type LeaseRef, microTime } from '../kubernetes/lease.ts';
 import { LEASES } from '../kubernetes/objects.ts';
 import { SECOND } from '../platform/clock.ts';
-import { QueueAddress } from '../queue/address.ts';
+import { QueueAddress } from './queue-address.ts';
 import { digest } from '../text/json.ts';
 import { growable } from '../text/stored-format.ts';
 import type { Runtime } from './runtime.ts';

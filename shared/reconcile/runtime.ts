@@ -12,7 +12,7 @@ import { type Meter, noMeter } from '../platform/meter.ts';
 import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
-import type { QueueAddress } from '../queue/address.ts';
+import type { QueueAddress } from './queue-address.ts';
 import { type Queues, withSend } from '../queue/queues.ts';
 import { Graces } from './graces.ts';
 import { Limiter } from './limiter.ts';

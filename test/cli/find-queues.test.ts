@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { findQueues } from '../../cli/find-queues.ts';
 import { HttpTransport, systemClock } from '../../shared/index.ts';
-import type { QueueAddress } from '../../shared/queue/address.ts';
+import type { QueueAddress } from '../../shared/reconcile/queue-address.ts';
 import { QUEUE_NAMES } from '../../shared/queue/queues.ts';
 import type { QueueUrls } from '../../shared/queue/sqs.ts';
 import { showPresence } from '../../shared/reconcile/presence.ts';

@@ -4,7 +4,7 @@ import { brakeReason, freezeOn, isEngaged } from '../../lifecycle/controls.ts';
 import { requireServed } from '../../machines/apis.ts';
 import type { Mode } from '../../machines/permissions.ts';
 import { UserError } from '../../platform/user-error.ts';
-import { QueuesInPod } from '../../queue/address.ts';
+import { QueuesInPod } from '../../reconcile/queue-address.ts';
 import { QUEUE_NAMES } from '../../queue/queues.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';

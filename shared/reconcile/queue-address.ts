@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isObjectName } from '../kubernetes/objects.ts';
 import { UserError } from '../platform/user-error.ts';
-import { QUEUE_NAMES } from './queues.ts';
+import { QUEUE_NAMES } from '../queue/queues.ts';
 
 const Name = z.string().refine(isObjectName);
 
