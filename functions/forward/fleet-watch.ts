@@ -122,7 +122,7 @@ export class FleetWatch {
     return { namespace, scope: this.scope, at: now, ...seen };
   }
 
-  counts(controls: readonly Controls[]): FleetCounts {
+  counts(controls: readonly Controls[], lostLeases: number): FleetCounts {
     const phases: Record<string, number> = Object.fromEntries(PHASES.map((phase) => [phase, 0]));
     for (const { members } of this.namespaces.values())
       for (const { phase } of members.values()) {
@@ -130,7 +130,7 @@ export class FleetWatch {
         const known = phase in phases ? phase : 'New';
         phases[known] = (phases[known] ?? 0) + 1;
       }
-    const problems: Record<string, number> = {};
+    const problems: Record<string, number> = lostLeases > 0 ? { LeaseLost: lostLeases } : {};
     for (const [, { cause }] of controls.flatMap(openProblems)) problems[cause.code] = (problems[cause.code] ?? 0) + 1;
     return { phases, problems };
   }
@@ -144,11 +144,16 @@ export class FleetWatch {
   private findings(members: readonly Member[], { problems = {} }: Controls, now: number): Finding[] {
     const { stuckAfterMs } = this.runtime.policy;
     const known = Object.values(problems).filter(({ endedAt }) => endedAt === undefined);
-    const counts = ({ name }: Member, { kind, key, since, dated }: Noted): boolean =>
-      kind === 'failed' ||
-      now - since >= (dated ? stuckAfterMs : Math.min(stuckAfterMs, UNDATED_MS)) ||
+    const hasLasted = ({ since, dated }: Noted): boolean =>
+      now - since >= (dated ? stuckAfterMs : Math.min(stuckAfterMs, UNDATED_MS));
+    const counts = ({ name, due }: Member, noted: Noted): boolean => {
+      const problem = known.find((one) => hasKey(one, noted.key));
+      // A record that no step has renewed may tell of a wait that is long over.
+      const outdated = noted !== due && due !== undefined && hasLasted(due) && !problem;
       // A forwarder that has just started must not take a problem for over because it is new to it.
-      (since <= now && known.some((problem) => hasKey(problem, key) && problem.machines.includes(name)));
+      const goesOn = noted.since <= now && problem?.machines.includes(name) === true;
+      return noted.kind === 'failed' || goesOn || (hasLasted(noted) && !outdated);
+    };
 
     const groups = new Map<string, [Member, Noted][]>();
     for (const member of members) {

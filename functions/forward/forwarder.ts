@@ -61,7 +61,7 @@ export class Forwarder {
     this.fleet = new FleetWatch(runtime);
     this.leaseKeeper = new LeaseKeeper(runtime, {
       resumed: () => this.catchUp(),
-      checked: (controls) => this.review(controls),
+      checked: (controls, lost) => this.review(controls, lost),
     });
   }
 
@@ -130,10 +130,10 @@ export class Forwarder {
   }
 
   /** Only while the view is up to date: an outdated one could call a problem over. */
-  private review(controls: Map<string, Controls>): void {
+  private review(controls: Map<string, Controls>, lostLeases: number): void {
     const { apis, meter } = this.runtime;
     const isCurrent = apis.every((api) => this.steady.now() - (this.listedAt.get(api) ?? -Infinity) < OUTDATED_MS);
-    this.counts = isCurrent ? this.fleet.counts([...controls.values()]) : undefined;
+    this.counts = isCurrent ? this.fleet.counts([...controls.values()], lostLeases) : undefined;
     if (!this.counts) return;
     meter.fleet?.(this.counts);
     for (const [namespace, stored] of controls) {

@@ -7,7 +7,7 @@ import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
 import { sendDeadLetters } from '../../shared/reconcile/dead-letters.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
+import { namespacesWithProblems, readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
 import {
   ACT_AFTER_ANNOTATION,
   leaseLost,
@@ -21,8 +21,8 @@ const CHECK_MS = 10 * SECOND;
 
 interface Listener {
   resumed(): void;
-  /** The controls have been read again. Those in which machineq stands by are left out. */
-  checked(controls: Map<string, Controls>): void;
+  /** The controls have been read again, of the namespaces where machineq acts. In `lost` others it should, and cannot. */
+  checked(controls: Map<string, Controls>, lost: number): void;
 }
 
 interface Place {
@@ -31,6 +31,7 @@ interface Place {
   /** Why machineq stands by there. */
   standingBy?: string;
   acted?: boolean;
+  leaseLost?: boolean;
   /** As last read. */
   controls?: Controls;
 }
@@ -63,6 +64,7 @@ export class LeaseKeeper {
 
   async run(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => this.nap.abort(), { once: true });
+    if (this.runtime.namespace === undefined) await this.findTroubled();
     while (!signal.aborted) {
       this.nap = new AbortController();
       for (const place of this.places.values()) await this.check(place);
@@ -70,8 +72,19 @@ export class LeaseKeeper {
       const active = places.flatMap(({ namespace, controls, standingBy }) =>
         controls && !standingBy ? [[namespace, controls] as const] : [],
       );
-      this.listener.checked(new Map(active));
+      this.listener.checked(new Map(active), places.filter((place) => place.leaseLost).length);
       if (!signal.aborted) await this.runtime.clock.sleep(CHECK_MS, this.nap.signal);
+    }
+  }
+
+  /** A namespace whose last Machine has gone is found in no other way, and its problems have yet to end. */
+  private async findTroubled(): Promise<void> {
+    const { apis, log } = this.runtime;
+    try {
+      for (const namespace of await namespacesWithProblems(this.runtime))
+        for (const api of apis) this.include(api, namespace);
+    } catch (error) {
+      log.warn({}, `Cannot look for problems in namespaces without Machines: ${messageOf(error)}`);
     }
   }
 
@@ -92,6 +105,7 @@ export class LeaseKeeper {
         await reportNamespaceStuck(runtime, namespace, takeOver.why);
       place.acted = takeOver.acts;
       place.controls = takeOver.controls;
+      place.leaseLost = !takeOver.acts && takeOver.why.code === 'LeaseLost';
       place.standingBy = takeOver.acts ? undefined : takeOver.why.message;
       if (place.standingBy === standingBy) return;
       if (!takeOver.acts)

@@ -79,6 +79,13 @@ const NEEDS: readonly Need[] = [
   { kind: LEASES, verbs: ['get'], where: 'machines', forwarder: true, why: 'see a freeze or another controller' },
   {
     kind: LEASES,
+    verbs: ['list'],
+    where: 'machines',
+    forwarder: true,
+    why: 'end the problems of Machines that are gone',
+  },
+  {
+    kind: LEASES,
     verbs: ['create', 'patch'],
     where: 'machines',
     why: 'take turns at what Machines share, and show that it is alive',

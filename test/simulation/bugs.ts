@@ -1,10 +1,9 @@
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import type { HttpRequest, HttpResponse, Transport } from '../../shared/platform/transport.ts';
 import type { Loose } from './dialects.ts';
-import type { MishapName } from './mishaps.ts';
 import { RECORD } from './people.ts';
+import type { SeedOptions } from './random.ts';
 import type { Bug } from './stage.ts';
-import type { ThemeName } from './themes/themes.ts';
 
 // The incidents, put back on purpose. Each changes only what the controller is given: its transport or its adapter.
 
@@ -84,7 +83,7 @@ const blindToLostRecords: Bug = (options) => {
 };
 
 /** `mishaps` are the ones that bring each out soonest. */
-export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapName[]; theme?: ThemeName }> = {
+export const BUGS: Record<string, SeedOptions & { breaks: string }> = {
   'an edited flavor rebuilds the server': {
     breaks: 'never destroy',
     mishaps: ['an edit'],
@@ -217,5 +216,27 @@ export const BUGS: Record<string, { bug: Bug; breaks: string; mishaps: MishapNam
     mishaps: ['tokens expire'],
     theme: 'drains',
     bug: misreading('GET', /\/nodes\/[^/]+$/, ({ metadata }) => delete metadata.labels),
+  },
+  'a list that fails counts as a list of no changes': {
+    breaks: 'never silent',
+    mishaps: ['tokens expire'],
+    lasting: 'Nova is down',
+    bug: onTheWire((send) => async (request) => {
+      const response = await send(request);
+      const fails = request.url.includes('/servers') && request.method === 'GET' && response.status >= 500;
+      return fails && !readsAServer(request) ? answer(200, { servers: [] }) : response;
+    }),
+  },
+  'a server that is off is forgotten after a while': {
+    breaks: 'no false all-clear',
+    mishaps: ['tokens expire'],
+    lasting: 'a server is off',
+    bug: (options) =>
+      inTheAdapter((api) => (object, related) => {
+        const reading = api.read(object, related);
+        const { stored }: Loose = reading.machine;
+        const isOld = options.clock!.now() - stored.record?.server?.unhealthySince > 13 * 60_000;
+        return isOld ? { ...reading, machine: { ...reading.machine, released: true } } : reading;
+      })(options),
   },
 };

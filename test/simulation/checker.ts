@@ -3,6 +3,7 @@ import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
 import { BoundChecks } from './checks/bounds.ts';
 import { ControlChecks } from './checks/controls.ts';
 import { DrainChecks } from './checks/drains.ts';
+import { NoticeChecks } from './checks/notices.ts';
 import type { Loose, Parts, Shape } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
@@ -48,6 +49,7 @@ export class Checker {
   readonly controls: ControlChecks;
   readonly drains: DrainChecks;
   readonly bounds: BoundChecks;
+  readonly notices: NoticeChecks;
   /** The name that each resource was asked for under, whatever it is called now. */
   readonly firstNames = new Map<string, string>();
   private readonly stage: Stage;
@@ -57,6 +59,7 @@ export class Checker {
     this.controls = new ControlChecks(stage);
     this.drains = new DrainChecks(stage);
     this.bounds = new BoundChecks(stage);
+    this.notices = new NoticeChecks(stage);
     stage.cluster.onChange(({ type, plural, object }: Loose) => {
       const life = plural === stage.dialect.plural ? this.lives.get(object.metadata.name) : undefined;
       if (!life || life.moving) return;

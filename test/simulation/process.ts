@@ -1,4 +1,5 @@
 import { runAll } from '../../functions/all.ts';
+import type { Notice } from '../../shared/lifecycle/notice.ts';
 import type { Clock } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../../shared/platform/transport.ts';
@@ -56,6 +57,7 @@ export class Process {
       namespace: SAMPLE_NAMESPACE,
       apis: dialect.apis,
       policy,
+      notifiers: [{ name: 'pager', send: (notice: Notice) => this.notify(notice) }],
     };
     this.runtime = createRuntime({ ...options, ...bug?.(options) });
     stage.processes.add(this);
@@ -135,6 +137,14 @@ export class Process {
     // An abort does not call back a request that has left.
     if (signal?.aborted) return refuse(true);
     return fault ? refuse(fault !== 'fail') : (answer as T);
+  }
+
+  private notify(notice: Notice) {
+    const refuse = () => {
+      throw new Error('the receiver does not answer');
+    };
+    const hear = () => this.stage.checker.notices.hear(notice);
+    return this.cross({ label: 'notify', writes: true }, hear, refuse, { timeoutMs: 5000 });
   }
 
   private transport(): Transport {

@@ -3,6 +3,7 @@ import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
 import type { Violation } from './checker.ts';
+import type { LastingTrouble } from './checks/notices.ts';
 import { conditionOf } from './dialects.ts';
 import { startLambda } from './lambda.ts';
 import { type MishapName, MISHAPS } from './mishaps.ts';
@@ -23,6 +24,8 @@ export interface SeedOptions {
   /** Drawn from the seed unless given. */
   theme?: ThemeName;
   lambda?: boolean;
+  /** Ends in this trouble, which lasts until it has been reported. A few histories draw one. */
+  lasting?: LastingTrouble;
 }
 
 export interface History {
@@ -36,7 +39,7 @@ export interface History {
 /** One seed, one history: a spell of bad luck, then calm in which everything must settle, then deletion. */
 export async function runSeed(
   seed: number,
-  { bug, traced, mishaps = ALL_MISHAPS, theme: given, lambda }: SeedOptions = {},
+  { bug, traced, mishaps = ALL_MISHAPS, theme: given, lambda, lasting }: SeedOptions = {},
 ): Promise<History> {
   const dialect = seed % 3 === 0 ? CLUSTER_API_DIALECTS[(seed / 3) % CLUSTER_API_DIALECTS.length]! : 'openshift';
   const stage = new Stage({ seed, bug, traced, dialect });
@@ -103,6 +106,7 @@ export async function runSeed(
   if (theme.ending) endings.push(theme.ending);
   if (stage.chance(0.03)) endings.push(() => expectToHearOfQuota(stage, people, onLambda));
   if (stage.chance(0.1)) endings.push(() => rest(stage));
+  if (stage.chance(0.04) || lasting) endings.push(() => checker.notices.expectToHear(people, lasting));
   for (const ending of [...endings, () => wind(stage, people)]) if (!checker.violation) await ending();
   return { ...tally, boots: cloud.history().length, violation: checker.violation, trace: stage.trace };
 }

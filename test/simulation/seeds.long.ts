@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { BUGS } from './bugs.ts';
+import { LASTING_TROUBLES } from './checks/notices.ts';
 import { runSeed } from './random.ts';
 import { failureReport } from './report.ts';
 
@@ -14,12 +15,21 @@ test('the promises hold in a fixed set of random histories', async () => {
   }
 });
 
+test.each(LASTING_TROUBLES)('the person on call is told, on Lambda too, when %s', async (lasting) => {
+  for (const [seed, lambda] of [
+    [1, false],
+    [2, true],
+    [3, true],
+  ] as const)
+    expect((await runSeed(seed, { lasting, lambda })).violation).toBeUndefined();
+});
+
 test.each(Object.entries(BUGS))(
   'the checker catches it when %s',
-  async (_story, { bug, breaks, mishaps, theme = 'none' }) => {
+  async (_story, { bug, breaks, theme = 'none', ...rest }) => {
     for (let seed = 1; seed <= SEEDS_TO_CATCH_A_BUG; seed++) {
-      if ((await runSeed(seed, { bug, mishaps, theme })).violation?.promise !== breaks) continue;
-      expect((await runSeed(seed, { mishaps, theme })).violation).toBeUndefined();
+      if ((await runSeed(seed, { bug, theme, ...rest })).violation?.promise !== breaks) continue;
+      expect((await runSeed(seed, { theme, ...rest })).violation).toBeUndefined();
       return;
     }
     expect.fail(`no history broke "${breaks}"`);

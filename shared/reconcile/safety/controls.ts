@@ -1,6 +1,7 @@
 import { TransientError } from '../../errors/errors.ts';
 import { Conflict } from '../../kubernetes/client.ts';
-import type { Lease } from '../../kubernetes/lease.ts';
+import { Lease } from '../../kubernetes/lease.ts';
+import { LEASES } from '../../kubernetes/objects.ts';
 import { Controls, CONTROLS_VERSION, NO_CONTROLS } from '../../lifecycle/controls.ts';
 import { parseJson, same } from '../../text/json.ts';
 import { readVersioned } from '../../text/stored-format.ts';
@@ -14,6 +15,11 @@ const FREEZE_FINALIZER = 'machineq.io/freeze';
 
 export async function readControls({ leases }: Pick<Runtime, 'leases'>, namespace: string): Promise<Controls> {
   return controlsIn(await leases.read({ namespace, name: CONTROLS_LEASE }));
+}
+
+export async function namespacesWithProblems({ kube }: Pick<Runtime, 'kube'>): Promise<string[]> {
+  const leases = await kube.list(LEASES, Lease, { fieldSelector: `metadata.name=${CONTROLS_LEASE}` });
+  return leases.flatMap((lease) => (controlsIn(lease).problems && lease.metadata.namespace) ?? []);
 }
 
 /** `change` may be called again if another writer comes first. Returns what is stored afterwards. */

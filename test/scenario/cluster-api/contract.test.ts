@@ -69,6 +69,7 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
       ...(!older && { reason: 'Ready', message: '', observedGeneration: metadata.generation }),
     });
 
+    await world.joinAll(['worker-1']);
     const writes = workWrites(world.cluster);
     await world.runFor({ minutes: 12 });
     expect(workWrites(world.cluster)).toBe(writes);
