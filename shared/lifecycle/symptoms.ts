@@ -1,5 +1,5 @@
 import { type Reason, reason } from '../errors/reason.ts';
-import { cloudLabelOf } from './controls.ts';
+import { cloudLabelOf, type Controls, openProblems } from './controls.ts';
 import { currentRecord, hasJoined, type Machine } from './machine.ts';
 import { type Finding, hasKey, type Problem, problemId, UNREMARKABLE } from './problem.ts';
 import { isOursToTouch } from './route.ts';
@@ -40,4 +40,16 @@ export function touches(problem: Problem, machine: Machine): boolean {
   if (symptom && hasKey(problem, problemId(symptom.kind, symptom.cause, name))) return true;
   if (problem.kind === 'stuck') return problem.machines.includes(name);
   return problem.set === machine.set && currentRecord(machine)?.waitingOn?.cause.code === 'SetFailing';
+}
+
+/** The open problems, without those that these Machines show to have ended since the last review. */
+export function currentProblems(controls: Controls, machines: readonly Machine[]): [string, Problem][] {
+  const isOver = (problem: Problem): boolean =>
+    problem.machines.length >= problem.count &&
+    problem.cause.code !== 'ManyProblems' &&
+    !Object.values(controls.failingSets ?? {}).some(({ key }) => hasKey(problem, key)) &&
+    // They may belong to an API that the caller does not read.
+    machines.some(({ ref }) => problem.machines.includes(ref.name)) &&
+    !machines.some((machine) => touches(problem, machine));
+  return openProblems(controls).filter(([, problem]) => !isOver(problem));
 }

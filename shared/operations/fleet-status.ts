@@ -1,29 +1,23 @@
 import { TransientError } from '../errors/errors.ts';
 import type { Reason } from '../errors/reason.ts';
 import { obstacleOf, phaseOf, PHASES, shownPhase } from '../lifecycle/conditions.ts';
-import {
-  brakeReason,
-  cloudLabelOf,
-  type Controls,
-  type Freeze,
-  isEngaged,
-  openProblems,
-} from '../lifecycle/controls.ts';
+import { brakeReason, cloudLabelOf, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import { type ShownProblem, shownProblem } from '../lifecycle/notice.ts';
 import type { Policy } from '../lifecycle/policy.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
+import { currentProblems } from '../lifecycle/symptoms.ts';
 import { isWorrying } from '../lifecycle/waits.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
-import { QueuesInPod } from '../reconcile/queue-address.ts';
 import { type Depth, QUEUE_NAMES } from '../queue/queues.ts';
+import { QueuesInPod } from '../reconcile/queue-address.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
 import { absenceOf, type ControllerStatus, controllerStatus } from './controllers.ts';
-import { forEachOf, type Member, namespacesOf, readFleet } from './fleet.ts';
+import { forEachOf, machinesIn, type Member, namespacesOf, readFleet } from './fleet.ts';
 import { unattendedSets } from './unattended-sets.ts';
 
 /** The forwarder repairs a lost message well within this. */
@@ -80,7 +74,9 @@ export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
   const [fleet, depths] = await Promise.all([readFleet(runtime), queueDepths(runtime)]);
   const looks = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
     const controls = await readControls(runtime, namespace);
-    const problems = openProblems(controls).map(([id, problem]) => shownProblem(namespace, id, problem));
+    const problems = currentProblems(controls, machinesIn(fleet, namespace)).map(([id, problem]) =>
+      shownProblem(namespace, id, problem),
+    );
     return { problems, status: await namespaceStatus(runtime, namespace, controls, fleet) };
   });
   const namespaces = looks.map(({ status }) => status);

@@ -124,3 +124,7 @@ export async function listMachines(runtime: Runtime): Promise<{ api: MachineApi;
   for (const api of runtime.apis) await eachMachine(runtime, api, scope, (view) => all.push({ api, view }));
   return all;
 }
+
+export function machinesIn(fleet: readonly Member[], namespace: string): Machine[] {
+  return fleet.flatMap(({ machine }) => (machine.ref.namespace === namespace ? machine : []));
+}

@@ -41,6 +41,7 @@ export async function runScript(
   if (stage.checker.failures.length === 0 && stage.cloud.history().length === 0)
     stage.checker.violate('everything settles', 'no server was booted');
   if (!stage.checker.violation) await wind(stage, people);
+  stage.end();
   return { violation: stage.checker.violation, trace: stage.trace, calls };
 }
 

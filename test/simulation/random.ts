@@ -108,6 +108,7 @@ export async function runSeed(
   if (stage.chance(0.1)) endings.push(() => rest(stage));
   if (stage.chance(0.04) || lasting) endings.push(() => checker.notices.expectToHear(people, lasting));
   for (const ending of [...endings, () => wind(stage, people)]) if (!checker.violation) await ending();
+  stage.end();
   return { ...tally, boots: cloud.history().length, violation: checker.violation, trace: stage.trace };
 }
 

@@ -62,6 +62,11 @@ export class Stage {
     Process.runAll(this, skewMs);
   }
 
+  /** Node keeps a listener, and with it the whole history, for as long as the signal that would remove it has not aborted. */
+  end() {
+    for (const process of this.processes) process.crash();
+  }
+
   latency() {
     return 1 + Math.floor(this.random.fraction() * 40);
   }

@@ -1,8 +1,8 @@
-import { type Controls, openProblems } from '../../lifecycle/controls.ts';
+import { type Controls } from '../../lifecycle/controls.ts';
 import { letterAboutProblem } from '../../lifecycle/dead-letter-about.ts';
 import { hasKey, type Problem } from '../../lifecycle/problem.ts';
-import { touches } from '../../lifecycle/symptoms.ts';
-import type { Member } from '../fleet.ts';
+import { currentProblems, touches } from '../../lifecycle/symptoms.ts';
+import { machinesIn, type Member } from '../fleet.ts';
 import { namespaceOf, problemOfLetter, type Received } from './read.ts';
 
 export interface OpenProblem {
@@ -20,7 +20,7 @@ export class OpenProblems {
 
   constructor(controls: ReadonlyMap<string, Controls>, fleet: readonly Member[]) {
     this.all = [...controls].flatMap(([namespace, stored]) =>
-      openProblems(stored).map(([id, problem]) => ({
+      currentProblems(stored, machinesIn(fleet, namespace)).map(([id, problem]) => ({
         ...{ id, namespace, problem },
         members: fleet.filter(({ machine }) => machine.ref.namespace === namespace && touches(problem, machine)),
         failingSet: Object.entries(stored.failingSets ?? {}).find(([, { key }]) => hasKey(problem, key))?.[0],
