@@ -14,6 +14,7 @@ import { same } from '../text/json.ts';
 /** How often a step may crash before a `poison` letter says so. */
 export const MAX_CRASHES = 5;
 const MAX_HOPS = 20;
+const BRIEF_TRIES = 2;
 
 /** The record that ends a step: when the next is due, what holds it up, and which dead letters are to be sent. */
 export function requeue(situation: Situation, step: StepName, wanted: Outcome, jitter: number): MachineRecord {
@@ -58,11 +59,12 @@ export function requeue(situation: Situation, step: StepName, wanted: Outcome, j
   return record;
 }
 
-/** Waits and retries that take turns are one spell, for as long as the Machine gets nowhere. */
+/** Waits and brief retries that take turns are one spell, while the Machine gets nowhere. An outage is one of its own. */
 function spellBegan({ machine, record, now }: Situation): number {
   const { waitingOn } = record;
   const stored = currentRecord(machine);
   if (!waitingOn || UNREMARKABLE.includes(waitingOn.cause.code) || stored?.seen !== inputsOf(machine)) return now;
+  if (waitingOn.tries > BRIEF_TRIES || record.lastAttemptError) return now;
   const [was, is] = [stateOf(machine, stored), stateOf(machine, record)];
   return same(was, is) ? waitingOn.since : now;
 }

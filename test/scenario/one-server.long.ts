@@ -171,7 +171,7 @@ test.each([100_000, 119_000, 119_400, 119_900, 120_300, 121_000, 125_000, 300_00
     world.apply('worker-1');
     await world.runFor({ minutes: 15 });
     expectOneWorkingServer(world);
-    expect(world.letters()).toEqual([]);
+    expect(world.letters()).toMatchObject([{ cause: { code: 'NodeNotJoined' } }]);
   },
 );
 

@@ -129,6 +129,7 @@ describe('a 30-minute outage', () => {
   test('sends one letter, and the next outage sends another', async () => {
     const world = new FleetWorld();
     await world.up(['first']);
+    await world.joinAll(['first']);
     for (const outage of [1, 2]) {
       const end = befall(world, 'answers 503');
       world.applyAll(named(`outage-${outage}`, 10));
@@ -136,6 +137,8 @@ describe('a 30-minute outage', () => {
       expect(world.letters()).toHaveLength(outage);
       end();
       await world.allReach(named(`outage-${outage}`, 10), 'Provisioned');
+      await world.joinAll(named(`outage-${outage}`, 10));
+      await world.runFor({ minutes: 3 });
     }
     expect(new Set(world.letters().map(({ id }) => id)).size).toBe(2);
   });

@@ -71,6 +71,7 @@ test('two Secrets lead to two projects, and rotating one replaces no server', as
 
   rotate(world, 'second')();
   await provision(world, {}, 'c');
+  for (const name of ['a', 'b', 'c']) world.join(name);
   await world.runFor({ minutes: 15 });
   expect(world.cloud.history().map(({ name, project, goneAt }) => [name, project, goneAt])).toEqual([
     ['a', 'demo', undefined],

@@ -18,7 +18,7 @@ test.each(['MIGRATING', 'VERIFY_RESIZE', 'HARD_REBOOT', 'SHELVED_OFFLOADED', 'UN
     world.cloud.admin.setServerStatus(id, 'ACTIVE');
     await world.runFor({ minutes: 1 });
     expect(world.condition('worker-1', 'InstanceHealthy').status).toBe('True');
-    expect(world.letters()).toEqual([]);
+    expect(world.letters()).toMatchObject([{ kind: 'stuck', cause: { code: 'ServerNotActive' } }]);
   },
 );
 

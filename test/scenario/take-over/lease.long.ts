@@ -65,6 +65,7 @@ test('a restart during the wait does not cut it short', async () => {
 
 test('the hold is renewed for hours by two copies, and outlasts an outage of both', async () => {
   const world = await takenOver();
+  world.join('worker-1');
   world.start();
   await world.runFor({ minutes: 180 });
   expect(world.clock.now() - Date.parse(world.lease().spec.renewTime)).toBeLessThan(2 * MINUTE);
@@ -100,6 +101,7 @@ test.each([
 
 test('a hold that cannot be renewed stops the work before it runs out', async () => {
   const world = await takenOver();
+  world.join('worker-1');
   world.network.inject({ when: calls('PATCH', new RegExp(STOCK_LEASE)), fault: { kind: 'refuse' } });
   await world.runFor({ minutes: 55 });
   world.apply('worker-2');
