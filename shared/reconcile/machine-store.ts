@@ -3,7 +3,7 @@ import { Conflict } from '../kubernetes/client.ts';
 import { isObjectName, KubeObject, type Target } from '../kubernetes/objects.ts';
 import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { phaseOf } from '../lifecycle/conditions.ts';
-import { type MachineRef, refText } from '../lifecycle/dead-letter.ts';
+import { type DeadLetter, type MachineRef, refText } from '../lifecycle/dead-letter.ts';
 import { eventsBetween, type MachineEvent } from '../lifecycle/events.ts';
 import { currentRecord, hasJoined, type Machine } from '../lifecycle/machine.ts';
 import { recordText } from '../lifecycle/record-format.ts';
@@ -34,7 +34,6 @@ export class MachineStore {
   view: MachineView;
   private readonly runtime: Runtime;
   private readonly pendingEvents: MachineEvent[] = [];
-  private readonly sentLetters = new Set<string>();
   /** The fields that were written and not stored. */
   private readonly lost = new Set<string>();
   private changedRecord = false;
@@ -179,22 +178,23 @@ export class MachineStore {
     for (const field of Object.keys(changes() ?? {})) this.lost.add(`status.${field}`);
   }
 
+  /** Emptying the outbox may lose a race, and the next step may find it not yet empty. Neither sends a letter again. */
+  private send(letter: DeadLetter): Promise<void> {
+    const { runtime } = this;
+    const send = async (): Promise<void> => {
+      const allowed = await withinLetterLimit(runtime, this.machine.ref.namespace, letter);
+      if (allowed) await sendDeadLetters(runtime, [allowed]);
+    };
+    return runtime.lookups.share(['letter', letter.id, `${letter.at}`], send, MINUTE);
+  }
+
   private async catchUp(): Promise<void> {
     const { record } = this;
     if (this.machine.paused) return this.writeChanges(() => this.view.pausedStatusChanges(this.runtime.clock.now()));
     if (!record) return;
     await this.writeStatus(record);
     const outbox = record.outbox ?? [];
-    // Emptying the outbox may lose a race and bring us back here.
-    const unsent = outbox.filter(({ id }) => !this.sentLetters.has(id));
-    const letters = await Promise.all(
-      unsent.map((letter) => withinLetterLimit(this.runtime, this.machine.ref.namespace, letter)),
-    );
-    await sendDeadLetters(
-      this.runtime,
-      letters.filter((letter) => letter !== undefined),
-    );
-    for (const { id } of unsent) this.sentLetters.add(id);
+    await Promise.all(outbox.map((letter) => this.send(letter)));
     const joined = hasJoined(this.machine, record) || undefined;
     if (outbox.length > 0 || joined !== record.joined || identityPatch(this.api, this.view, record)) {
       await this.save({ ...record, joined, outbox: undefined });
