@@ -11,6 +11,7 @@ import type { FleetCounts } from '../../shared/platform/meter.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { digest } from '../../shared/text/json.ts';
 import { plain } from '../../shared/text/plain.ts';
+import type { Standing } from './lease-keeper.ts';
 
 /** What no Machine dates is reported this early, so that its age outlives a forwarder that runs for minutes. */
 const UNDATED_MS = MINUTE;
@@ -44,6 +45,7 @@ interface Namespace {
   members: Map<string, Member>;
   gist?: string;
   sentAt: number;
+  stoppedAt?: number;
 }
 
 /** Sums up the Machines that the forwarder sees, so that problems are found without a call or a write for each. */
@@ -97,12 +99,22 @@ export class FleetWatch {
   }
 
   /** The review to send for a namespace, unless there is nothing to say or it was just said. */
-  review(namespace: string, controls: Controls): Review | undefined {
+  review(namespace: string, { controls, leaseLost }: Standing): Review | undefined {
     const now = this.runtime.clock.now();
     const place = this.place(namespace);
     const { problems, blindClouds = {}, failingSets = {}, letters, refusal } = controls;
     const members = [...place.members.values()];
-    const findings = this.findings(members, controls, now);
+    place.stoppedAt = leaseLost && (place.stoppedAt ?? now);
+    // No step is taken without the Lease, so an overdue one is no problem of its own.
+    const findings = this.findings(
+      leaseLost ? members.map((one) => ({ ...one, due: undefined })) : members,
+      controls,
+      now,
+    );
+    if (leaseLost) {
+      const [key, since] = [problemId('stuck', leaseLost), place.stoppedAt ?? now];
+      findings.push({ key, kind: 'stuck', cause: leaseLost, since, machines: [], count: 0 });
+    }
     const idle = !problems && !controls.blindClouds && !controls.failingSets && !letters && !refusal;
     if (findings.length === 0 && idle) return undefined;
 
@@ -122,7 +134,7 @@ export class FleetWatch {
     return { namespace, scope: this.scope, at: now, ...seen };
   }
 
-  counts(controls: readonly Controls[], lostLeases: number): FleetCounts {
+  counts(controls: readonly Controls[]): FleetCounts {
     const phases: Record<string, number> = Object.fromEntries(PHASES.map((phase) => [phase, 0]));
     for (const { members } of this.namespaces.values())
       for (const { phase } of members.values()) {
@@ -130,7 +142,7 @@ export class FleetWatch {
         const known = phase in phases ? phase : 'New';
         phases[known] = (phases[known] ?? 0) + 1;
       }
-    const problems: Record<string, number> = lostLeases > 0 ? { LeaseLost: lostLeases } : {};
+    const problems: Record<string, number> = {};
     for (const [, { cause }] of controls.flatMap(openProblems)) problems[cause.code] = (problems[cause.code] ?? 0) + 1;
     return { phases, problems };
   }

@@ -1,7 +1,6 @@
 import { crashOf } from '../../shared/errors/crash.ts';
 import { follow, type Follower } from '../../shared/kubernetes/follow.ts';
 import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objects.ts';
-import type { Controls } from '../../shared/lifecycle/controls.ts';
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
@@ -13,7 +12,7 @@ import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { isBehind } from '../../shared/reconcile/status-sync.ts';
 import { messageOf } from '../../shared/text/plain.ts';
 import { FleetWatch } from './fleet-watch.ts';
-import { LeaseKeeper } from './lease-keeper.ts';
+import { LeaseKeeper, type Standing } from './lease-keeper.ts';
 import { NodeIndex } from './node-index.ts';
 import { RelatedCache } from './related-cache.ts';
 import { ScanSchedule } from './scan-schedule.ts';
@@ -61,7 +60,7 @@ export class Forwarder {
     this.fleet = new FleetWatch(runtime);
     this.leaseKeeper = new LeaseKeeper(runtime, {
       resumed: () => this.catchUp(),
-      checked: (controls, lost) => this.review(controls, lost),
+      checked: (namespaces) => this.review(namespaces),
     });
   }
 
@@ -130,14 +129,14 @@ export class Forwarder {
   }
 
   /** Only while the view is up to date: an outdated one could call a problem over. */
-  private review(controls: Map<string, Controls>, lostLeases: number): void {
+  private review(namespaces: Map<string, Standing>): void {
     const { apis, meter } = this.runtime;
     const isCurrent = apis.every((api) => this.steady.now() - (this.listedAt.get(api) ?? -Infinity) < OUTDATED_MS);
-    this.counts = isCurrent ? this.fleet.counts([...controls.values()], lostLeases) : undefined;
+    this.counts = isCurrent ? this.fleet.counts([...namespaces.values()].map(({ controls }) => controls)) : undefined;
     if (!this.counts) return;
     meter.fleet?.(this.counts);
-    for (const [namespace, stored] of controls) {
-      const review = this.fleet.review(namespace, stored);
+    for (const [namespace, standing] of namespaces) {
+      const review = this.fleet.review(namespace, standing);
       if (review) this.beat({ review });
     }
   }

@@ -19,10 +19,16 @@ import { messageOf } from '../../shared/text/plain.ts';
 
 const CHECK_MS = 10 * SECOND;
 
+export interface Standing {
+  controls: Controls;
+  /** Why machineq has stopped where it should act. */
+  leaseLost?: Reason;
+}
+
 interface Listener {
   resumed(): void;
-  /** The controls have been read again, of the namespaces where machineq acts. In `lost` others it should, and cannot. */
-  checked(controls: Map<string, Controls>, lost: number): void;
+  /** The controls have been read again. Namespaces that are rightly another controller's are left out. */
+  checked(namespaces: Map<string, Standing>): void;
 }
 
 interface Place {
@@ -31,7 +37,7 @@ interface Place {
   /** Why machineq stands by there. */
   standingBy?: string;
   acted?: boolean;
-  leaseLost?: boolean;
+  leaseLost?: Reason;
   /** As last read. */
   controls?: Controls;
 }
@@ -64,28 +70,31 @@ export class LeaseKeeper {
 
   async run(signal: AbortSignal): Promise<void> {
     signal.addEventListener('abort', () => this.nap.abort(), { once: true });
-    if (this.runtime.namespace === undefined) await this.findTroubled();
+    let searched = this.runtime.namespace !== undefined;
     while (!signal.aborted) {
+      searched ||= await this.findTroubled();
       this.nap = new AbortController();
       for (const place of this.places.values()) await this.check(place);
       const places = [...this.places.values()];
-      const active = places.flatMap(({ namespace, controls, standingBy }) =>
-        controls && !standingBy ? [[namespace, controls] as const] : [],
+      const active = places.flatMap(({ namespace, controls, standingBy, leaseLost }) =>
+        controls && (!standingBy || leaseLost) ? [[namespace, { controls, leaseLost }] as const] : [],
       );
-      this.listener.checked(new Map(active), places.filter((place) => place.leaseLost).length);
+      this.listener.checked(new Map(active));
       if (!signal.aborted) await this.runtime.clock.sleep(CHECK_MS, this.nap.signal);
     }
   }
 
-  /** A namespace whose last Machine has gone is found in no other way, and its problems have yet to end. */
-  private async findTroubled(): Promise<void> {
+  /** A namespace whose last Machine has gone is found in no other way, and its problems have yet to end. False: try again. */
+  private async findTroubled(): Promise<boolean> {
     const { apis, log } = this.runtime;
     try {
       for (const namespace of await namespacesWithProblems(this.runtime))
         for (const api of apis) this.include(api, namespace);
     } catch (error) {
+      if (error instanceof TransientError && error.code === 'ClusterUnavailable') return false;
       log.warn({}, `Cannot look for problems in namespaces without Machines: ${messageOf(error)}`);
     }
+    return true;
   }
 
   private async check(place: Place): Promise<void> {
@@ -105,7 +114,7 @@ export class LeaseKeeper {
         await reportNamespaceStuck(runtime, namespace, takeOver.why);
       place.acted = takeOver.acts;
       place.controls = takeOver.controls;
-      place.leaseLost = !takeOver.acts && takeOver.why.code === 'LeaseLost';
+      place.leaseLost = !takeOver.acts && takeOver.why.code === 'LeaseLost' ? takeOver.why : undefined;
       place.standingBy = takeOver.acts ? undefined : takeOver.why.message;
       if (place.standingBy === standingBy) return;
       if (!takeOver.acts)

@@ -148,6 +148,7 @@ export function kept<T>(
   return rest.length > 0 ? Object.fromEntries(rest) : undefined;
 }
 
-export function openProblems({ problems = {} }: Controls): [id: string, problem: Problem][] {
-  return Object.entries(problems).filter(([, problem]) => isOpen(problem));
+/** A namespace that was released is another controller's concern. */
+export function openProblems({ problems = {}, released }: Controls): [string, Problem][] {
+  return released ? [] : Object.entries(problems).filter(([, problem]) => isOpen(problem));
 }

@@ -49,7 +49,8 @@ export class MeasuredRun {
   }
 
   async stuckLetters() {
-    return total(await this.metrics(), 'machineq_letters_total', /kind="stuck"/);
+    // The benchmark has no Nodes.
+    return total(await this.metrics(), 'machineq_letters_total', /^(?!.*NodeNotJoined).*kind="stuck"/);
   }
 
   /** From /proc, so only on Linux. */

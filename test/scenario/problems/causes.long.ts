@@ -1,7 +1,11 @@
 import { describe, expect, test } from 'vitest';
+import { openMailbox } from '../../../shared/operations/dead-letters/list.ts';
+import { fleetStatus } from '../../../shared/operations/fleet-status.ts';
 import { DEFAULT_PASSWORD } from '../../../shared/simulator/cloud/controls/setup.ts';
+import { operate } from '../../operations/support.ts';
 import { ADAPTERS } from '../../support/adapters.ts';
 import { bringUp, withPager } from '../../support/pager.ts';
+import { StockWorld } from '../../support/stock-world.ts';
 import { calls, CLOUD, type Loose, type World } from '../../support/world.ts';
 
 const NAME = 'worker-1';
@@ -59,6 +63,16 @@ const TROUBLES: [string, string | RegExp, Trouble][] = [
     },
   ],
   [
+    'annotations that leave no room for the record',
+    'ClusterRejected',
+    (world) => {
+      const pad = (text: string | null) => world.patch('worker-2', { metadata: { annotations: { notes: text } } });
+      world.apply('worker-2');
+      pad('x'.repeat(256 * 1024 - 400));
+      return async () => (pad(null), await world.reach('worker-2', 'Provisioned', 12), world.join('worker-2'));
+    },
+  ],
+  [
     'a webhook that is down during a deletion',
     /Cluster/,
     (world) => (world.delete(NAME), refusing(world, () => 'down')),
@@ -97,11 +111,18 @@ describe.each([ADAPTERS[0]!, ADAPTERS[2]!])('$name', ({ open }) => {
     expect(told()).toHaveLength(1);
     expect(world.letters().length).toBeGreaterThan(0);
     expect(world.letters().length).toBeLessThan(3);
+    expect((await operate(world, fleetStatus)).problems).toMatchObject([{ id: opened.id }]);
+    const applying = async () =>
+      (await operate(world, openMailbox)).entries.flatMap(({ letter }) =>
+        letter.applies === 'no' ? [] : letter.problem,
+      );
+    expect(new Set(await applying())).toEqual(new Set([opened.id]));
 
     await mend();
     expect(await hears('resolved', 20)).toMatchObject({ id: opened.id });
     await world.runFor({ minutes: 10 });
     expect(told()).toHaveLength(2);
+    expect(await applying()).toEqual([]);
   });
 
   test('a Failed Machine is told at once, and its deletion ends the problem', async () => {
@@ -146,4 +167,17 @@ test('a problem of sixty Machines is one message and ten letters', async () => {
   await world.runFor({ minutes: 20 });
   expect(notices).toMatchObject([{ state: 'open', code: 'QuotaExceeded' }]);
   expect(world.letters()).toHaveLength(10);
+});
+
+test("a stock controller's Lease that is taken back is one problem, whatever waits meanwhile", async () => {
+  const { world, told } = withPager((options) => new StockWorld(options), { policy: { takeOver: true } });
+  (world as StockWorld).stockLeads();
+  world.start();
+  await bringUp(world);
+  (world as StockWorld).stockLeads();
+  await world.runFor({ seconds: 20 });
+  world.apply('worker-2');
+  await world.runFor({ minutes: 20 });
+  expect(told()).toEqual(['open LeaseLost']);
+  expect(world.letters()).toHaveLength(1);
 });

@@ -1,5 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { STEPS } from '../../../functions/all.ts';
+import { openMailbox } from '../../../shared/operations/dead-letters/list.ts';
+import { explain } from '../../../shared/operations/explain/explain.ts';
+import { fleetStatus } from '../../../shared/operations/fleet-status.ts';
 import { sampleMachine } from '../../../shared/simulator/samples.ts';
+import { operate } from '../../operations/support.ts';
 import { ADAPTERS, phaseIn } from '../../support/adapters.ts';
 import { ClusterApiWorld } from '../../support/cluster-api-world.ts';
 import { withPager } from '../../support/pager.ts';
@@ -70,6 +75,11 @@ describe.each([ADAPTERS[0]!, ADAPTERS[2]!])('$name', ({ open, openShift }) => {
     ]);
     const [waiting] = set.live();
     expect(world.condition(waiting!, 'Reconciled')).toMatchObject({ reason: 'SetFailing' });
+    const [{ id }] = notices;
+    expect((await operate(world, fleetStatus)).problems).toMatchObject([{ id }]);
+    expect((await operate(world, (runtime) => explain(runtime, STEPS, waiting!))).problems).toMatchObject([{ id }]);
+    const { entries } = await operate(world, openMailbox);
+    expect(new Set(entries.map(({ letter }) => `${letter.problem} ${letter.applies}`))).toEqual(new Set([`${id} yes`]));
 
     // Cluster API rolls a changed template out. A MachineSet keeps the Machines that it has.
     set.ask('m1.small');
