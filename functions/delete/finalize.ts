@@ -17,7 +17,8 @@ export async function finalize(
   { node, retained }: Finalize,
 ): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
-  if (record.drain?.controlPlane) await endControlPlaneTurn(runtime, store.machine);
+  // Its Node may have gone before the record could say that it took the turn.
+  if (record.drain) await endControlPlaneTurn(runtime, store.machine);
   // A Secret is protected before the record says so, and a crash may have come between the two.
   const credentials = record.cloud?.credentials ?? ownCredentials(store.machine);
   if (runtime.policy.protectSecrets && credentials) {

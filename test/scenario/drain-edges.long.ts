@@ -156,6 +156,14 @@ describe("the control plane's turn", () => {
     expect(holder(world)).toBe('');
   });
 
+  test('is given back though the record was lost too', async () => {
+    const world = await inMidDrain();
+    world.patch('master-0', { metadata: { annotations: { 'machineq.io/record': null } } });
+    world.cluster.delete('nodes', undefined, 'master-0');
+    await world.gone('master-0', 5);
+    expect(holder(world)).toBe('');
+  });
+
   test.each(['is gone', 'was made again'])('is taken from a Machine that lost its finalizer and %s', async (fate) => {
     const world = await inMidDrain();
     world.patch('master-0', { metadata: { finalizers: null } });

@@ -8,10 +8,8 @@ import type { Theme } from './theme.ts';
 /** The Machines' namespace is deleted, with their Secrets and Leases, and must be able to go. */
 export function closingNamespace(stage: Stage, people: People): Theme {
   stage.policy = { protectSecrets: true };
-  // An OpenStackCluster that goes at once takes with it the credentials of machines that have none on record.
-  const inheritsCredentials = stage.dialect.plural !== 'machines';
+  if (stage.dialect.plural !== 'machines') keepClustersForTheirMachines(stage);
   return {
-    spares: inheritsCredentials ? ['a lost record', 'a move', 'a copy'] : [],
     storm: (stormMs) => {
       const at = stage.between(0, stormMs);
       stage.later(at, () => people.deleteNamespace());
@@ -22,4 +20,21 @@ export function closingNamespace(stage: Stage, people: People): Theme {
         stage.checker.violate('everything settles', 'the namespace is still held');
     },
   };
+}
+
+/** As the finalizers of Cluster API and CAPO do. The machines take their credentials from there. */
+function keepClustersForTheirMachines({ cluster, dialect }: Stage) {
+  const setFinalizers = (finalizers: string[] | null) => {
+    for (const plural of ['clusters', 'openstackclusters'])
+      for (const { metadata } of cluster.list(plural))
+        cluster.patch(plural, NS, metadata.name, { metadata: { finalizers } });
+  };
+  setFinalizers(['example.com/machines']);
+  let held = true;
+  cluster.onChange(() => {
+    const closing = held && cluster.list('clusters').some(({ metadata }) => metadata.deletionTimestamp);
+    if (!closing || cluster.list(dialect.plural).length > 0) return;
+    held = false;
+    setFinalizers(null);
+  });
 }
