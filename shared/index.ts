@@ -7,7 +7,7 @@ export { pollHandler } from '../functions/poll/handler.ts';
 export { retryHandler } from '../functions/retry.ts';
 export type { ClusterAccess } from './kubernetes/client.ts';
 export { type ClusterConfig, loadKubeconfig } from './kubernetes/kubeconfig.ts';
-export type { Policy } from './lifecycle/policy.ts';
+export type { PublicPolicy as Policy } from './lifecycle/policy.ts';
 export { type Clock, systemClock } from './platform/clock.ts';
 export { HttpTransport } from './platform/http-transport.ts';
 export type { Log } from './platform/log.ts';

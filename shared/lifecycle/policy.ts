@@ -3,12 +3,14 @@ import { MINUTE } from '../platform/clock.ts';
 
 export const SOFT_DELETE_CHOICES = ['force', 'keep'] as const;
 
-/** What an operator may tune about the lifecycle. */
-export interface Policy {
+/** What an operator may tune about the lifecycle. Programs know it as `Policy`, so a key added here is optional. */
+export interface PublicPolicy {
   /** How long one problem may last before a `stuck` letter is sent. */
   stuckAfterMs: number;
   /** How long a create that got no clear answer is given to show up in the cloud. */
   bootGraceMs: number;
+  /** How long builds may keep failing before the Machine does, after at least two tries. With 0 it fails at the first. */
+  buildDeadlineMs?: number;
   /** The most calls that one process has in flight to one cloud. As many deletions, and half as many other steps, run at once. */
   maxCloudCalls: number;
   /** Fails a Machine that has not joined this long after it was provisioned. */
@@ -29,9 +31,15 @@ export interface Policy {
   softDelete?: (typeof SOFT_DELETE_CHOICES)[number];
 }
 
+/** With the defaults filled in. */
+export interface Policy extends PublicPolicy {
+  buildDeadlineMs: number;
+}
+
 export const DEFAULT_POLICY: Policy = {
   stuckAfterMs: 8 * MINUTE,
   bootGraceMs: 2 * MINUTE,
+  buildDeadlineMs: 5 * MINUTE,
   maxCloudCalls: DEFAULT_MAX_CALLS,
   allowedSecretNamespaces: [],
 };
