@@ -6,7 +6,7 @@ import type { HttpResponse } from '../platform/transport.ts';
 import { isObject, parseJson } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 
-export type Service = 'Keystone' | 'Nova' | 'Neutron' | 'Glance' | 'Cinder' | 'Octavia';
+export type Service = 'Keystone' | 'Nova' | 'Neutron' | 'Glance' | 'Cinder' | 'Octavia' | 'Placement';
 
 /** An answer other than success. Its cause says what to tell the operator; the rest is for callers that know more. */
 export class OpenStackError extends TransientError {

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import { quoted } from '../text/plain.ts';
-import { type CatalogService, type Credentials, SERVICE_TYPES } from './clouds-yaml.ts';
+import { type CatalogService, type Credentials, type EndpointChoice, SERVICE_TYPES } from './clouds-yaml.ts';
 import { OpenStackError, refusalOf } from './faults.ts';
 import { readAnswer, succeeded, type Wire } from './wire.ts';
 
@@ -121,12 +121,7 @@ export class Identity {
 export function findEndpoint(token: Token, credentials: Credentials, service: CatalogService): string | undefined {
   const choice = credentials.endpoints[service];
   const listed = SERVICE_TYPES[service]
-    .map((type) =>
-      token.catalog
-        .flatMap((entry) => (entry.type === type ? entry.endpoints : []))
-        .filter((endpoint) => endpoint.interface === choice.interface)
-        .filter(({ region_id, region }) => !choice.region || [region_id, region].includes(choice.region)),
-    )
+    .map((type) => listedFor(token, type, choice))
     .find((endpoints) => endpoints.length > 0);
   const regions = new Set(listed?.map(({ region_id, region }) => region_id ?? region));
   if (!choice.override && regions.size > 1) {
@@ -139,9 +134,25 @@ export function findEndpoint(token: Token, credentials: Credentials, service: Ca
     ?.replace(/[%$]\((project|tenant)_id\)s/, token.projectId)
     .replace(/\/+$/, '');
   if (url === undefined) return undefined;
-  if (!/^https?:\/\//.test(url) || !URL.canParse(url))
-    throw new TransientError('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
+  if (!isHttpUrl(url)) throw new TransientError('CredentialsInvalid', `${service}'s endpoint is not a URL.`);
   return atOurVersion(url, service, token.projectId);
+}
+
+/** The Placement that is listed beside our Nova, if there is exactly one. */
+export function findPlacement(token: Token, credentials: Credentials): string | undefined {
+  const [url, ...others] = new Set(listedFor(token, 'placement', credentials.endpoints.Nova).map(({ url }) => url));
+  return url && others.length === 0 && isHttpUrl(url) ? url.replace(/\/*$/, '/') : undefined;
+}
+
+function listedFor(token: Token, type: string, choice: EndpointChoice): z.infer<typeof Endpoint>[] {
+  return token.catalog
+    .flatMap((entry) => (entry.type === type ? entry.endpoints : []))
+    .filter((endpoint) => endpoint.interface === choice.interface)
+    .filter(({ region_id, region }) => !choice.region || [region_id, region].includes(choice.region));
+}
+
+function isHttpUrl(url: string): boolean {
+  return /^https?:\/\//.test(url) && URL.canParse(url);
 }
 
 /** A catalog may list a service without a version, or at an old one that it serves beside the one we speak. */

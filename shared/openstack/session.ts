@@ -6,7 +6,7 @@ import type { HttpRequest, HttpResponse, TlsOptions } from '../platform/transpor
 import { quoted } from '../text/plain.ts';
 import type { CatalogService, Credentials } from './clouds-yaml.ts';
 import { OpenStackError, redact, refusalOf, requestIdOf } from './faults.ts';
-import { findEndpoint, Identity, type Token } from './identity.ts';
+import { findEndpoint, findPlacement, Identity, type Token } from './identity.ts';
 import type { Lookup } from './resources.ts';
 import { type CallLimits, type Platform, readAnswer, succeeded, Wire } from './wire.ts';
 
@@ -86,9 +86,13 @@ export class Session {
     return findEndpoint(await this.token(), this.credentials, service) !== undefined;
   }
 
+  async placementUrl(): Promise<string | undefined> {
+    return findPlacement(await this.token(), this.credentials);
+  }
+
   /** One look-up for all the Machines that need it. */
-  share<T>(service: CatalogService, key: unknown, look: () => Promise<T>): Promise<T> {
-    return this.shareIn(this.shared.lookups, service, key, look);
+  share<T>(service: CatalogService, key: unknown, look: () => Promise<T>, keepMs?: number): Promise<T> {
+    return this.shareIn(this.shared.lookups, service, key, look, keepMs);
   }
 
   /** A Secret led to `earlier`, and now leads here. If that is a change, what was refused before may work by now. */
@@ -203,10 +207,11 @@ export class Session {
     service: CatalogService,
     key: unknown,
     look: () => Promise<T>,
+    keepMs?: number,
   ): Promise<T> {
     // It may be the call that tests a service which hangs, and would hold every Machine that joined it.
     if (lookups.isUnderWay(key)) await this.wire.breakerOf(service).admitFollower();
-    return lookups.share(key, look);
+    return lookups.share(key, look, keepMs);
   }
 
   /** Whatever fails here, the call itself was never sent. */

@@ -17,6 +17,8 @@ import { refusalOf, requestIdOf, type Service } from './faults.ts';
 
 const READ_TIMEOUT_MS = 30 * SECOND;
 const WRITE_TIMEOUT_MS = 45 * SECOND;
+const KNOCK_TIMEOUT_MS = 3 * SECOND;
+const USUAL_HEADERS = { accept: 'application/json', 'user-agent': 'machineq' };
 /** These speak for the whole service. A 500 may be about one resource, such as a server in a cell that is down. */
 const SERVICE_WIDE_STATUSES = [429, 502, 503, 504];
 
@@ -87,6 +89,22 @@ export class Wire {
     }
   }
 
+  /** Whether a service that we do not depend on is there: a brief GET with no token and no back-off. */
+  async knock(service: Service, url: string): Promise<number | NoAnswer> {
+    const { transport, clock, meter } = this.platform;
+    const started = clock.now();
+    try {
+      const request = { url, headers: USUAL_HEADERS, timeoutMs: KNOCK_TIMEOUT_MS, tls: this.tls };
+      const { status } = await transport.send({ method: 'GET', ...request });
+      meter.cloudCall(service, 'GET', `${status}`, clock.now() - started);
+      return status;
+    } catch (error) {
+      if (!(error instanceof NoAnswer)) throw error;
+      meter.cloudCall(service, 'GET', 'none', clock.now() - started);
+      return error;
+    }
+  }
+
   private async send(
     { service, doing, method, url, headers, body, signal }: Exchange,
     breaker: Breaker,
@@ -100,8 +118,7 @@ export class Wire {
         method,
         url,
         headers: {
-          accept: 'application/json',
-          'user-agent': 'machineq',
+          ...USUAL_HEADERS,
           ...(body !== undefined && { 'content-type': 'application/json' }),
           ...headers,
         },
