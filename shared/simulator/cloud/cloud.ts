@@ -16,6 +16,7 @@ import type { Boot } from './model.ts';
 import { neutron } from './neutron/api.ts';
 import { nova } from './nova/api.ts';
 import { octavia } from './octavia.ts';
+import { placement } from './placement.ts';
 import type { Mark, Service, Settings, Timings } from './settings.ts';
 import { CloudState } from './state.ts';
 import { DEFAULT_VOLUME_TYPE } from './volumes.ts';
@@ -40,10 +41,11 @@ const SERVICES = new Map<string, [Service, (call: Call) => HttpResponse]>([
   ['image', ['glance', glance]],
   ['volume', ['cinder', cinder]],
   ['load-balancer', ['octavia', octavia]],
+  ['placement', ['placement', placement]],
 ]);
 
 /**
- * Keystone, Nova, Neutron, Glance, Cinder and Octavia under one origin, seeded like the lab.
+ * Keystone, Nova, Neutron, Glance, Cinder, Octavia and Placement under one origin, seeded like the lab.
  * It has no timers: what takes time is applied when the cloud is next called or inspected.
  */
 export class SimulatedCloud {
@@ -60,6 +62,7 @@ export class SimulatedCloud {
     glance: 0,
     cinder: 0,
     octavia: 0,
+    placement: 0,
   };
   private readonly state: CloudState;
 
@@ -153,6 +156,16 @@ export class SimulatedCloud {
   /** Every server there has ever been, oldest first. The entries are live, not copies. */
   history(): readonly Readonly<Boot>[] {
     return this.state.catchUp().boots;
+  }
+
+  /** How many boots Nova has accepted, whatever became of them. `zone` is the one that was asked for. */
+  bootCount({ flavor, zone }: { flavor?: string; zone?: string } = {}): number {
+    return this.history().filter(
+      (boot) =>
+        boot.bootedBy === 'api' &&
+        (flavor === undefined || boot.flavor.name === flavor) &&
+        (zone === undefined || boot.askedZone === zone),
+    ).length;
   }
 
   private answer({ method, url: href, headers, body }: HttpRequest): HttpResponse {

@@ -171,6 +171,7 @@ function catalogFor({ origin, settings }: CloudState, project: Project): object[
     ['glance', 'image', '/image'],
     ['cinder', 'volumev3', `/volume/v3/${project.id}`],
     ['octavia', 'load-balancer', '/load-balancer'],
+    ['placement', 'placement', '/placement'],
   ];
   return services
     .filter(([name]) => !settings.absentFromCatalog.includes(name))

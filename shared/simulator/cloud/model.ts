@@ -55,6 +55,15 @@ export interface Flavor {
   ram: number;
   disk: number;
   ephemeral: number;
+  extraSpecs: Record<string, string>;
+}
+
+/** How many servers of one kind the hosts can hold. What is not named matches any. */
+export interface Room {
+  flavorId?: string;
+  zone?: string;
+  serverGroupId?: string;
+  servers: number;
 }
 
 export interface Image {
@@ -96,6 +105,8 @@ export interface Boot {
   flavor: Flavor;
   imageId: string;
   keyName: string | null;
+  /** Without one, the scheduler chooses. */
+  askedZone?: string;
   zone: string;
   portIds: string[];
   blockDevices: BlockDevice[];
@@ -107,6 +118,8 @@ export interface Boot {
   /** Times are the injected clock's, without the cloud's skew. */
   bootedAt: number;
   activeAt?: number;
+  /** When its build ended in ERROR, and in what words. */
+  failure?: { at: number; message: string };
   /** Who first asked for its deletion. It may not be gone yet. */
   deletedBy?: Actor;
   goneAt?: number;

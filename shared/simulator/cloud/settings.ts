@@ -1,6 +1,6 @@
 import { HOUR, MINUTE, SECOND } from '../../platform/clock.ts';
 
-export type Service = 'keystone' | 'nova' | 'neutron' | 'glance' | 'cinder' | 'octavia';
+export type Service = 'keystone' | 'nova' | 'neutron' | 'glance' | 'cinder' | 'octavia' | 'placement';
 
 /** In milliseconds. */
 export interface Timings {
@@ -61,6 +61,8 @@ export interface Settings {
   membersMayChooseFloatingIp: boolean;
   /** Lists answer 500 while a cell is down, instead of leaving its servers out. */
   listsFailWithCellDown: boolean;
+  /** Whether a server may use a volume of another zone. */
+  crossZoneAttach: boolean;
   /** Fields that the cloud accepts and never keeps. */
   dropsMarks: Mark[];
 }
@@ -78,6 +80,7 @@ export function defaultSettings(): Settings {
     membersMaySetPortProfile: false,
     membersMayChooseFloatingIp: false,
     listsFailWithCellDown: false,
+    crossZoneAttach: true,
     dropsMarks: [],
   };
 }

@@ -84,11 +84,14 @@ export class CloudState {
   readonly balancers = new Table<model.Balancer>();
 
   readonly down = new Set<Service>();
-  cellDown = false;
+  /** With no zones, it is the cell of every server. */
+  downCell?: { zones: string[] };
   computeDownSince?: number;
   throttle?: Throttle;
   readonly forbidden = new Set<{ method: string; path: RegExp }>();
   readonly buildFailures: (model.BuildFailure & { remaining: number })[] = [];
+  readonly bootRefusals: { status: number; message: string; remaining: number }[] = [];
+  readonly rooms = new Set<model.Room>();
   readonly volumeFailures = { remaining: 0 };
 
   /** The injected clock's time. While a delayed effect is applied, the time at which that was due. */
@@ -158,6 +161,13 @@ export class CloudState {
     const revision_number = row.revision_number + revisions;
     table.update(row, { ...changes, revision_number, updated_at: timestamp(this.cloudTime) });
   }
+}
+
+/** Uses up one turn of the first in line. */
+export function takeNext<Fault extends { remaining: number }>(line: Fault[]): Fault | undefined {
+  const [next] = line;
+  if (next && --next.remaining <= 0) line.shift();
+  return next;
 }
 
 export function quotaOf(project: model.Project, name: model.QuotaName): number {

@@ -1,7 +1,8 @@
 import type { BuildFailure } from '../model.ts';
-import { NO_VALID_HOST } from '../nova/compute.ts';
+import { NO_VALID_HOST } from '../nova/scheduler.ts';
 import type { Service } from '../settings.ts';
 import type { CloudState } from '../state.ts';
+import { byIdOrName } from './lookup.ts';
 
 export interface ThrottleOptions {
   retryAfterSeconds?: number;
@@ -10,6 +11,15 @@ export interface ThrottleOptions {
   /** With neither limit, it lasts until `stopThrottling`. */
   forMs?: number;
   calls?: number;
+}
+
+export interface RoomOptions {
+  /** An id or a name. Whatever is left out matches any. */
+  flavor?: string;
+  zone?: string;
+  serverGroup?: string;
+  /** How many fit, counting those that are there. None unless given. */
+  servers?: number;
 }
 
 /** Bad luck. Work that an outage held up resumes when it ends. */
@@ -34,12 +44,13 @@ export class Faults {
     this.state.resumeStalled();
   }
 
-  cellDown(): void {
-    this.cloud.cellDown = true;
+  /** Given zones, the cell holds only those, and they vanish from the list of zones. */
+  cellDown(...zones: string[]): void {
+    this.cloud.downCell = { zones };
   }
 
   cellUp(): void {
-    this.cloud.cellDown = false;
+    this.cloud.downCell = undefined;
     this.state.resumeStalled();
   }
 
@@ -78,6 +89,24 @@ export class Faults {
     if (count > 0) this.cloud.buildFailures.push({ message, stage, remaining: count });
   }
 
+  /** The next boots are refused in these words, and make no server. */
+  refuseNextBoots(message: string, { count = 1, status = 400 } = {}): void {
+    if (count > 0) this.cloud.bootRefusals.push({ status, message, remaining: count });
+  }
+
+  /** Builds that do not fit end in ERROR with no host, until the result is called. */
+  limitRoom({ flavor, zone, serverGroup, servers = 0 }: RoomOptions = {}): () => void {
+    const { cloud } = this;
+    const room = {
+      flavorId: flavor && byIdOrName(cloud.flavors.all(), flavor, 'flavor').id,
+      serverGroupId: serverGroup && byIdOrName(cloud.serverGroups.all(), serverGroup, 'server group').id,
+      zone,
+      servers,
+    };
+    cloud.rooms.add(room);
+    return () => void this.cloud.rooms.delete(room);
+  }
+
   failNextVolumes(count = 1): void {
     this.cloud.volumeFailures.remaining = count;
   }
@@ -88,6 +117,8 @@ export class Faults {
     cloud.down.clear();
     cloud.forbidden.clear();
     cloud.buildFailures.length = 0;
+    cloud.bootRefusals.length = 0;
+    cloud.rooms.clear();
     this.failNextVolumes(0);
     this.stopThrottling();
     this.cellUp();

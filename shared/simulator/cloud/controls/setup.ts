@@ -110,7 +110,16 @@ export class Setup {
 
   addFlavor(name: string, details: Partial<Omit<Flavor, 'name'>> = {}): string {
     const { cloud } = this;
-    return cloud.flavors.add({ id: cloud.uuid(), name, vcpus: 1, ram: 2048, disk: 20, ephemeral: 0, ...details }).id;
+    return cloud.flavors.add({
+      id: cloud.uuid(),
+      name,
+      vcpus: 1,
+      ram: 2048,
+      disk: 20,
+      ephemeral: 0,
+      extraSpecs: {},
+      ...details,
+    }).id;
   }
 
   removeFlavor(idOrName: string): void {

@@ -32,6 +32,7 @@ import { createPort, deletePort } from './ports.ts';
 import { addSubPorts, createTrunk, deleteTrunk, removeSubPorts } from './trunks.ts';
 
 const MAX_URL_LENGTH = 8192;
+const MAX_TAGS = 50;
 const Tags = z.object({ tags: z.array(z.string().max(255)).refine((tags) => new Set(tags).size === tags.length) });
 
 const EXTENSION_OF_PATH: [RegExp, string][] = [
@@ -105,6 +106,10 @@ function replaceTags<Row extends NeutronResource>(call: SignedCall, kind: Collec
   if (!tags) {
     const message = 'Invalid input for operation: tags must be distinct strings of at most 255 characters.';
     throw neutronError(400, 'InvalidInput', message);
+  }
+  if (tags.length > MAX_TAGS) {
+    const message = `Bad ${call.path.split('/')[2]} request: The number of tags exceed the per-resource limit of ${MAX_TAGS}.`;
+    throw neutronError(400, 'BadRequest', message);
   }
   const row = visible(call, kind, id);
   const isUnchanged = tags.length === row.tags.length && tags.every((tag) => row.tags.includes(tag));

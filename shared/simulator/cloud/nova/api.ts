@@ -6,6 +6,7 @@ import { type CloudState, quotaOf } from '../state.ts';
 import { bootServer, MAX_METADATA_ITEMS } from './boot.ts';
 import { isInDownCell, needs, noSuchServer, type NovaCall, ownServer, ownServerRow } from './call.ts';
 import { startDeletion } from './compute.ts';
+import { listedZones } from './scheduler.ts';
 import { createGroup, deleteGroup, listGroups, showGroup } from './server-groups.ts';
 import { listServers } from './server-list.ts';
 import { fullView, stubView, zoneless } from './server-views.ts';
@@ -26,12 +27,9 @@ const ROUTES: Record<string, Handler<NovaCall>> = {
   'GET /os-server-groups/:id': showGroup,
   'DELETE /os-server-groups/:id': deleteGroup,
   'GET /flavors': (call) => pageOf(call, 'flavors', flavorsOf(call), ({ id, name }) => ({ id, name })),
-  'GET /flavors/detail': (call) => pageOf(call, 'flavors', flavorsOf(call), flavorView),
-  'GET /flavors/:id': ({ cloud }, id) => {
-    const flavor = cloud.flavors.get(id);
-    if (!flavor) throw fault(404, `Flavor ${id} could not be found.`);
-    return json(200, { flavor: flavorView(flavor) });
-  },
+  'GET /flavors/detail': (call) => pageOf(call, 'flavors', flavorsOf(call), (each) => flavorView(call, each)),
+  'GET /flavors/:id': (call, id) => json(200, { flavor: flavorView(call, flavorOf(call, id)) }),
+  'GET /flavors/:id/os-extra_specs': (call, id) => json(200, { extra_specs: flavorOf(call, id).extraSpecs }),
   'GET /os-keypairs': ({ user }) => json(200, { keypairs: [...user.keyPairs].map((name) => ({ keypair: { name } })) }),
   'GET /os-keypairs/:id': ({ user }, name) => {
     if (!user.keyPairs.has(name)) throw fault(404, `Keypair ${name} not found for user ${user.id}`);
@@ -39,7 +37,7 @@ const ROUTES: Record<string, Handler<NovaCall>> = {
   },
   'GET /os-availability-zone': ({ cloud }) =>
     json(200, {
-      availabilityZoneInfo: [...cloud.zones].map(([zoneName, available]) => ({
+      availabilityZoneInfo: [...listedZones(cloud)].map(([zoneName, available]) => ({
         zoneName,
         zoneState: { available },
         hosts: null,
@@ -127,8 +125,20 @@ function flavorsOf(call: NovaCall): Flavor[] {
   return afterMarker(call, call.cloud.flavors.all());
 }
 
-function flavorView({ ephemeral, ...flavor }: Flavor): object {
-  return { ...flavor, 'OS-FLV-EXT-DATA:ephemeral': ephemeral, swap: '', 'os-flavor-access:is_public': true };
+function flavorOf({ cloud }: NovaCall, id: string): Flavor {
+  const flavor = cloud.flavors.get(id);
+  if (!flavor) throw fault(404, `Flavor ${id} could not be found.`);
+  return flavor;
+}
+
+function flavorView({ microversion }: NovaCall, { ephemeral, extraSpecs, ...flavor }: Flavor): object {
+  return {
+    ...flavor,
+    'OS-FLV-EXT-DATA:ephemeral': ephemeral,
+    swap: '',
+    'os-flavor-access:is_public': true,
+    extra_specs: microversion >= 61 ? extraSpecs : undefined,
+  };
 }
 
 function showLimits({ cloud, project }: NovaCall): HttpResponse {

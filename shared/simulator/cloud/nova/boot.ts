@@ -1,11 +1,12 @@
 import { z } from 'zod';
 import type { HttpResponse } from '../../../platform/transport.ts';
 import { fault, json, type Refusal } from '../http.ts';
-import type { BlockDevice, Flavor } from '../model.ts';
-import { type CloudState, exceedsQuota, quotaOf } from '../state.ts';
+import type { BlockDevice, Flavor, Volume } from '../model.ts';
+import { type CloudState, exceedsQuota, quotaOf, takeNext } from '../state.ts';
 import { invalidField, parseOrFault, unexpectedProperty } from '../validation.ts';
 import { needs, type NovaCall } from './call.ts';
 import { addServer, startBuild } from './compute.ts';
+import { listedZones } from './scheduler.ts';
 
 export const MAX_METADATA_ITEMS = 128;
 
@@ -61,10 +62,12 @@ export function bootServer(call: NovaCall): HttpResponse {
   const request = body.server;
   checkMicroversion(call.microversion, request);
   const blockDevices = request.block_device_mapping_v2 ?? [];
-  const zone = chooseZone(cloud, request.availability_zone);
+  const askedZone = request.availability_zone ?? zoneOfVolumes(cloud, blockDevices);
+  const zone = chooseZone(cloud, askedZone);
   const flavor = cloud.flavors.get(request.flavorRef);
   if (!flavor) throw fault(400, `Flavor ${request.flavorRef} could not be found.`);
   checkBootSource(call, request.imageRef, blockDevices);
+  checkRootDisk(flavor, blockDevices);
   if (Object.keys(request.metadata ?? {}).length > MAX_METADATA_ITEMS) {
     throw fault(403, `Maximum number of metadata items exceeds ${MAX_METADATA_ITEMS}`);
   }
@@ -74,6 +77,9 @@ export function bootServer(call: NovaCall): HttpResponse {
   checkQuotas(call, flavor);
   if (serverGroupId) checkGroup(call, serverGroupId);
   checkBlockDevices(call, flavor, blockDevices);
+  checkVolumeZones(cloud, zone, blockDevices);
+  const refusal = takeNext(cloud.bootRefusals);
+  if (refusal) throw fault(refusal.status, refusal.message);
 
   const server = addServer(cloud, project, user.id, {
     name: request.name,
@@ -83,6 +89,7 @@ export function bootServer(call: NovaCall): HttpResponse {
     flavor,
     imageId: request.imageRef ?? '',
     keyName: request.key_name ?? null,
+    askedZone,
     zone,
     portIds,
     blockDevices,
@@ -108,7 +115,31 @@ function checkMicroversion(microversion: number, request: Request): void {
   });
 }
 
-function chooseZone({ zones }: CloudState, asked: string | undefined): string {
+/** The volumes that a server must share its zone with. */
+function zonalVolumes({ settings, volumes }: CloudState, devices: BlockDevice[]): Volume[] {
+  return settings.crossZoneAttach ? [] : devices.flatMap(({ uuid = '' }) => volumes.get(uuid) ?? []);
+}
+
+function zoneOfVolumes(cloud: CloudState, devices: BlockDevice[]): string | undefined {
+  return zonalVolumes(cloud, devices)[0]?.zone;
+}
+
+function checkVolumeZones(cloud: CloudState, zone: string, devices: BlockDevice[]): void {
+  const stray = zonalVolumes(cloud, devices).find((volume) => volume.zone !== zone);
+  if (!stray) return;
+  throw fault(
+    400,
+    `Invalid volume: Instance and volume ${stray.id} are not in the same availability_zone. Instance is in ${zone}. Volume is in ${stray.zone}`,
+  );
+}
+
+function checkRootDisk(flavor: Flavor, devices: BlockDevice[]): void {
+  if (flavor.disk > 0 || devices.some((each) => each.boot_index === 0 && each.destination_type === 'volume')) return;
+  throw fault(403, 'Only volume-backed servers are allowed for flavors with zero disk.');
+}
+
+function chooseZone(cloud: CloudState, asked: string | undefined): string {
+  const zones = listedZones(cloud);
   if (asked && !zones.get(asked)) throw fault(400, 'The requested availability zone is not available');
   return asked ?? [...zones.keys()].find((name) => zones.get(name)) ?? '';
 }

@@ -1,6 +1,7 @@
 import { fault, type Refusal, type SignedCall } from '../http.ts';
 import type { Server } from '../model.ts';
 import type { CloudState } from '../state.ts';
+import { isCellDown } from './scheduler.ts';
 
 export interface NovaCall extends SignedCall {
   /** The minor number: 67 is 2.67. */
@@ -27,7 +28,7 @@ export function needs(cloud: CloudState, service: 'neutron' | 'glance' | 'cinder
 }
 
 export function isInDownCell(cloud: CloudState, server: Server): boolean {
-  return cloud.cellDown && server.hasHost;
+  return server.hasHost && isCellDown(cloud, server.boot.zone);
 }
 
 export function noSuchServer(id: string): Refusal {

@@ -1,11 +1,10 @@
 // What the scheduler and the compute host do with a server after the API has answered.
 import { timestamp } from '../../../platform/clock.ts';
-import type { Actor, Boot, BuildFailure, Port, Project, Server } from '../model.ts';
+import type { Actor, Boot, Port, Project, Server } from '../model.ts';
 import { bindPort, removePort, unbindPort } from '../neutron/ports.ts';
-import { type CloudState, delayIn } from '../state.ts';
+import { type CloudState, delayIn, takeNext } from '../state.ts';
 import { addVolume, startDeletingVolume, volumeQuotaProblem } from '../volumes.ts';
-
-export const NO_VALID_HOST = 'No valid host was found. There are not enough hosts available.';
+import { isCellDown, isHostKnownDown, place } from './scheduler.ts';
 
 /** How often a host still binds the ports of a server that was deleted on its way there. */
 const LATE_BINDING_CHANCE = 0.25;
@@ -30,12 +29,8 @@ function charge({ project: { used }, boot: { flavor } }: Server, sign: 1 | -1): 
   used.ram += sign * flavor.ram;
 }
 
-function isHostSilent(cloud: CloudState): boolean {
-  return cloud.cellDown || cloud.computeDownSince !== undefined;
-}
-
-function isHostKnownDown({ computeDownSince, now, timings }: CloudState): boolean {
-  return computeDownSince !== undefined && now - computeDownSince >= timings.hostTimeout;
+function isHostSilent(cloud: CloudState, server: Server): boolean {
+  return isCellDown(cloud, server.boot.zone) || cloud.computeDownSince !== undefined;
 }
 
 function isGone(server: Server): boolean {
@@ -85,7 +80,7 @@ export function attachVolume(
 }
 
 export function startBuild(cloud: CloudState, server: Server): void {
-  server.doomedBy = takeBuildFailure(cloud);
+  server.doomedBy = takeNext(cloud.buildFailures);
   cloud.after(cloud.timings.schedule, () => schedule(cloud, server));
 }
 
@@ -98,23 +93,16 @@ export function buildAtOnce(cloud: CloudState, server: Server): void {
   else activate(cloud, server);
 }
 
-function takeBuildFailure({ buildFailures }: CloudState): BuildFailure | undefined {
-  const [next] = buildFailures;
-  if (next && --next.remaining <= 0) buildFailures.shift();
-  return next;
-}
-
 function schedule(cloud: CloudState, server: Server): void {
   if (server.status !== 'BUILD') return;
   recordAction(cloud, server, 'create');
-  const hasNoHost = cloud.cellDown || isHostKnownDown(cloud) || !cloud.zones.get(server.boot.zone);
-  const problem = server.doomedBy?.stage === 'scheduling' ? server.doomedBy.message : hasNoHost && NO_VALID_HOST;
-  if (problem) return changeServer(cloud, server, { status: 'ERROR', taskState: null, fault: faultOf(cloud, problem) });
+  const problem = server.doomedBy?.stage === 'scheduling' ? server.doomedBy.message : place(cloud, server);
+  if (problem !== undefined) return failBuild(cloud, server, problem);
   changeServer(cloud, server, { hasHost: true, taskState: null });
   cloud.after(
     cloud.timings.bind,
     () => prepare(cloud, server),
-    () => isHostSilent(cloud),
+    () => isHostSilent(cloud, server),
   );
 }
 
@@ -128,7 +116,7 @@ function prepare(cloud: CloudState, server: Server): void {
   cloud.after(
     duration,
     () => finishSpawn(cloud, server),
-    () => isHostSilent(cloud),
+    () => isHostSilent(cloud, server),
   );
 }
 
@@ -210,6 +198,11 @@ function failOnHost(cloud: CloudState, server: Server, message: string): void {
     if (port.device_id) unbindPort(cloud, port);
   }
   releaseVolumes(cloud, server);
+  failBuild(cloud, server, message);
+}
+
+function failBuild(cloud: CloudState, server: Server, message: string): void {
+  server.boot.failure = { at: cloud.now, message };
   changeServer(cloud, server, { status: 'ERROR', taskState: null, cachedPortIds: [], fault: faultOf(cloud, message) });
 }
 
@@ -258,7 +251,7 @@ function tearDown(cloud: CloudState, server: Server): void {
   cloud.after(
     cloud.timings.deleteServer + delayIn(server.metadata, 'lab_delete_delay'),
     () => removeServer(cloud, server, 'api'),
-    () => isHostSilent(cloud) || cloud.down.has('neutron'),
+    () => isHostSilent(cloud, server) || cloud.down.has('neutron'),
   );
 }
 

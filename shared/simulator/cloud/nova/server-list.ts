@@ -21,7 +21,7 @@ export function listServers(call: NovaCall, detail: boolean): HttpResponse {
   const { cloud, project, query, microversion } = call;
   const tests = filtersOf(call);
   const showsStubs = microversion >= 69 && query.size === 0;
-  if (cloud.cellDown && cloud.settings.listsFailWithCellDown && !showsStubs) throw unexpectedError('cell');
+  if (cloud.downCell && cloud.settings.listsFailWithCellDown && !showsStubs) throw unexpectedError('cell');
   const servers = [...candidates(call)]
     .filter((server) => server.project === project && tests.every((passes) => passes(server)))
     .filter((server) => showsStubs || !isInDownCell(cloud, server))

@@ -37,7 +37,7 @@ export function stubView(call: NovaCall, server: Server): object {
 export function fullView(call: NovaCall, server: Server): object {
   const { cloud, microversion } = call;
   const { boot, status } = server;
-  const { id, name, vcpus, ram, disk, ephemeral } = boot.flavor;
+  const { id, name, vcpus, ram, disk, ephemeral, extraSpecs } = boot.flavor;
   const vmState = VM_STATES[status] ?? status.toLowerCase();
   return {
     id: server.id,
@@ -47,7 +47,10 @@ export function fullView(call: NovaCall, server: Server): object {
     user_id: server.userId,
     metadata: server.metadata,
     image: boot.imageId && { id: boot.imageId },
-    flavor: microversion >= 47 ? { original_name: name, vcpus, ram, disk, ephemeral, swap: 0 } : { id },
+    flavor:
+      microversion >= 47
+        ? { original_name: name, vcpus, ram, disk, ephemeral, swap: 0, extra_specs: extraSpecs }
+        : { id },
     created: timestamp(server.created),
     updated: timestamp(server.updated),
     addresses: addressesOf(cloud, server),
