@@ -244,3 +244,23 @@ test('a Secret is let go by a Machine that protected it and was deleted before i
   await world.gone('worker-1');
   expect(finalizers()).toEqual([]);
 });
+
+test('a protected Secret stays for a moved Machine that has yet to search the cloud', async () => {
+  const world = await World.running(['worker-2'], {}, { policy: { protectSecrets: true } });
+  const letLogIn = world.network.inject({
+    when: ({ body }) => Boolean(body?.includes('application_credential')),
+    fault: { kind: 'answer', response: { status: 503, headers: {}, body: '' } },
+  });
+  world.apply('worker-1', { cloudName: 'appcred' });
+  await world.heldBy('worker-1', 'CloudUnavailable');
+  move(world);
+  await world.until('it knows of the move', () => world.record('worker-1').search);
+  world.cluster.deleteNamespace(NS);
+  await world.gone('worker-2');
+  await world.runFor({ seconds: 5 });
+
+  world.restart();
+  letLogIn();
+  await world.gone('worker-1');
+  expect(world.cluster.list('secrets')).toEqual([]);
+});

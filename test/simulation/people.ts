@@ -26,6 +26,8 @@ export class People {
   /** A shape that this cloud cannot build. */
   impossibleShape: Shape | undefined;
   namespaceDeleted = false;
+  /** Whether a Machine may be moved, or lose its record, just now. */
+  mayForceSearch = () => true;
   private readonly stage: Stage;
   private addresses = 0;
 
@@ -94,6 +96,7 @@ export class People {
   }
 
   dropRecord(life: Life) {
+    if (!this.mayForceSearch()) return;
     this.did(life, 'loses its record');
     this.patch(life, { metadata: { annotations: { [RECORD]: null } } });
   }
@@ -116,7 +119,7 @@ export class People {
   /** As a restore or `clusterctl move` does it: a new UID, and no status. */
   move(life: Life) {
     const { cluster, dialect } = this.stage;
-    if (life.deleting) return;
+    if (life.deleting || !this.mayForceSearch()) return;
     this.did(life, 'is moved');
     const object = this.exported(life, life.name);
     life.moving = true;

@@ -30,11 +30,11 @@ export async function unprotectSecret(
   });
 }
 
-/** The record says which Secret a Machine has protected. Once that is lost, only the spec is left to say so. */
+/** The record says which Secret a Machine has protected. One that must search the cloud first has only its spec to say so. */
 function credentialsHeldBy(machine: Machine, record: MachineRecord | undefined): CredentialsRef | undefined {
   if (record?.cloud) return record.cloud.credentials;
-  const wasLost = !record || record.inherited;
-  return wasLost ? ownCredentials(machine) : undefined;
+  const mustSearch = !record || record.inherited || record.search;
+  return mustSearch ? ownCredentials(machine) : undefined;
 }
 
 /** Those that its spec names, if they are in its own namespace. */

@@ -8,6 +8,9 @@ import type { Theme } from './theme.ts';
 /** The Machines' namespace is deleted, with their Secrets and Leases, and must be able to go. */
 export function closingNamespace(stage: Stage, people: People): Theme {
   stage.policy = { protectSecrets: true };
+  // A search needs credentials, and nothing holds the Secret until the first login.
+  people.mayForceSearch = () =>
+    Boolean(stage.cluster.get('secrets', NS, 'openstack-cloud-credentials')?.metadata.finalizers?.length);
   if (stage.dialect.plural !== 'machines') keepClustersForTheirMachines(stage);
   return {
     storm: (stormMs) => {
