@@ -44,7 +44,7 @@ export class Faults {
     this.state.resumeStalled();
   }
 
-  /** Given zones, the cell holds only those, and they vanish from the list of zones. */
+  /** The cell holds these zones, or all of them. They vanish from the list of zones. */
   cellDown(...zones: string[]): void {
     this.cloud.downCell = { zones };
   }

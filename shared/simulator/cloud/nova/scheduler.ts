@@ -15,8 +15,8 @@ export function isHostKnownDown({ computeDownSince, now, timings }: CloudState):
 }
 
 /** By name: whether the zone is available. Nova learns of zones from the cells that answer. */
-export function listedZones({ zones, downCell }: CloudState): Map<string, boolean> {
-  return new Map([...zones].filter(([name]) => !downCell?.zones.includes(name)));
+export function listedZones(cloud: CloudState): Map<string, boolean> {
+  return new Map([...cloud.zones].filter(([name]) => !isCellDown(cloud, name)));
 }
 
 /** Puts the server in a zone that has room, or returns the fault. */

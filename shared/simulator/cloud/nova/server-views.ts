@@ -60,7 +60,7 @@ export function fullView(call: NovaCall, server: Server): object {
     fault: status === 'ERROR' || status === 'DELETED' ? server.fault : undefined,
     key_name: boot.keyName,
     config_drive: boot.configDrive ? 'True' : '',
-    'OS-EXT-AZ:availability_zone': server.hasHost ? boot.zone : '',
+    'OS-EXT-AZ:availability_zone': server.hasHost ? boot.zone : (boot.askedZone ?? ''),
     'OS-EXT-STS:task_state': server.taskState,
     'OS-EXT-STS:vm_state': vmState,
     'OS-EXT-STS:power_state': POWER_STATES[vmState] ?? 0,
