@@ -4,10 +4,11 @@ import { isObjectName } from '../shared/kubernetes/objects.ts';
 import { type Policy, SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, type ApiChoice, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import type { Feature } from '../shared/machines/permissions.ts';
+import { type PciAliases, withPciAliases } from '../shared/openstack/gpus.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { QUEUE_NAMES, type QueueName } from '../shared/queue/queues.ts';
-import { durationText, parseDuration } from '../shared/text/duration.ts';
+import { durationText, parseDuration, parseDurationOrZero } from '../shared/text/duration.ts';
 
 export interface ScopeOptions {
   api?: ApiChoice;
@@ -96,6 +97,7 @@ export function withMetricsOptions(command: Command, defaults = { port: 'no port
 export interface PolicyOptions {
   stuckAfter?: number;
   bootGrace?: number;
+  buildDeadline?: number;
   joinDeadline?: number;
   drainDeadline?: number;
   selector?: string;
@@ -103,12 +105,25 @@ export interface PolicyOptions {
   linkNodes?: boolean;
   protectSecrets?: boolean;
   softDelete?: Policy['softDelete'];
+  pciAlias?: PciAliases;
   /** Only where steps run. */
   maxCloudCalls?: number;
 }
 
+export function withPciAliasOption(command: Command): Command {
+  return command.option(
+    '--pci-alias <alias=resource>',
+    "count a flavor's PCI alias as this resource of its Nodes, such as a100=nvidia.com/gpu (repeatable)",
+    (text, earlier?: PciAliases) => {
+      const read = withPciAliases(text, earlier);
+      if ('aliases' in read) return read.aliases;
+      throw new InvalidArgumentError(`${read.fault.replace(/^./, (first) => first.toUpperCase())}.`);
+    },
+  );
+}
+
 export function withPolicyOptions(command: Command): Command {
-  return command
+  command
     .option(
       '--stuck-after <duration>',
       'send a "stuck" letter when one problem lasts this long (default: 8m)',
@@ -118,6 +133,11 @@ export function withPolicyOptions(command: Command): Command {
       '--boot-grace <duration>',
       'how long an unanswered create may take to show up (default: 2m)',
       duration(10 * SECOND),
+    )
+    .option(
+      '--build-deadline <duration>',
+      'fail a Machine whose builds have failed for this long, and at least twice; 0 fails it at the first (default: 5m)',
+      duration(0),
     )
     .option(
       '--join-deadline <duration>',
@@ -139,6 +159,7 @@ export function withPolicyOptions(command: Command): Command {
     .option('--take-over', "hold the stock controller's Lease, so that it idles")
     .option('--link-nodes', "set each Machine's nodeRef, where OpenShift's link controller is absent")
     .option('--protect-secrets', 'keep a finalizer on credentials Secrets until no Machine needs them');
+  return withPciAliasOption(command);
 }
 
 /** Refuses the flags that mean nothing under that API. */
@@ -154,6 +175,7 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
   return {
     stuckAfterMs: options.stuckAfter,
     bootGraceMs: options.bootGrace,
+    buildDeadlineMs: options.buildDeadline,
     joinDeadlineMs: options.joinDeadline,
     drainDeadlineMs: options.drainDeadline,
     allowedSecretNamespaces: options.allowSecretNamespace,
@@ -162,13 +184,14 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
     linkNodes: options.linkNodes,
     protectSecrets: options.protectSecrets,
     softDelete: options.softDelete,
+    pciAliases: options.pciAlias,
     maxCloudCalls: options.maxCloudCalls,
   };
 }
 
 export function duration(leastMs: number): (text: string) => number {
   return (text) => {
-    const ms = parseDuration(text);
+    const ms = leastMs === 0 ? parseDurationOrZero(text) : parseDuration(text);
     if (ms === undefined) throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 8m or 1h30m.');
     if (ms < leastMs) throw new InvalidArgumentError(`It must be at least ${durationText(leastMs)}.`);
     return ms;

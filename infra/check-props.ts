@@ -5,6 +5,7 @@ import { LOG_LEVELS } from '../functions/lambda/settings.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
 import { SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
+import { pciAliasFault } from '../shared/openstack/gpus.ts';
 import { SECOND } from '../shared/platform/clock.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { durationText } from '../shared/text/duration.ts';
@@ -56,6 +57,15 @@ const namespaceName = text(
   'a namespace: up to 63 lower-case letters, digits and hyphens',
 );
 
+const pciAliases = z
+  .record(z.string(), z.string("must be a resource's name"), 'must be a map from alias to resource')
+  .superRefine((aliases, context) => {
+    for (const [alias, resource] of Object.entries(aliases)) {
+      const fault = Token.isUnresolved(resource) ? undefined : pciAliasFault(alias, resource);
+      if (fault) context.addIssue({ code: 'custom', path: [alias], message: `is invalid: ${fault}` });
+    }
+  });
+
 const secret = having('secretArn', 'an ISecret, such as Secret.fromSecretNameV2() returns');
 
 const Props = properties({
@@ -72,6 +82,7 @@ const Props = properties({
   allowedSecretNamespaces: z.array(namespaceName, 'must be a list'),
   stuckAfter: duration(SECOND),
   bootGrace: duration(10 * SECOND),
+  buildDeadline: duration(0),
   joinDeadline: duration(SECOND),
   drainDeadline: duration(SECOND),
   selector: text((labels) => labels.trim() !== '', 'a label selector'),
@@ -79,6 +90,7 @@ const Props = properties({
   linkNodes: flag,
   protectSecrets: flag,
   softDelete: z.enum(SOFT_DELETE_CHOICES, `must be one of ${SOFT_DELETE_CHOICES.join(', ')}`),
+  pciAliases,
   logLevel: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`),
   inClusterForwarder: properties({
     // It becomes part of the keys of a trust policy, which CloudFormation cannot fill in.

@@ -1,7 +1,8 @@
 import { Duration } from 'aws-cdk-lib';
 import * as z from 'zod';
+import { withPciAliases } from '../shared/openstack/gpus.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import { parseDuration } from '../shared/text/duration.ts';
+import { parseDuration, parseDurationOrZero } from '../shared/text/duration.ts';
 import { didYouMean } from '../shared/text/near-miss.ts';
 import { quoted } from '../shared/text/plain.ts';
 import { firstIssue } from '../shared/text/schema-errors.ts';
@@ -14,12 +15,25 @@ const listOf = (item: z.ZodString): z.ZodType<string[]> =>
   z.preprocess((value) => (typeof value === 'string' ? value.split(/\s*,\s*/) : value), z.array(item).min(1));
 const awsId = (prefix: string): z.ZodString =>
   z.string().regex(new RegExp(`^${prefix}-[0-9a-f]+$`), `give an id such as ${prefix}-0123abcd`);
-const duration = z
-  .custom<string>(
-    (value) => typeof value === 'string' && parseDuration(value) !== undefined,
-    'give a duration with its unit, such as 90s, 8m or 1h30m',
-  )
-  .transform((value) => Duration.millis(parseDuration(value)!));
+const durationBy = (parse: typeof parseDuration): z.ZodType<Duration> =>
+  z
+    .custom<string | number>(
+      (value) => (typeof value === 'string' || value === 0) && parse(`${value}`) !== undefined,
+      'give a duration with its unit, such as 90s, 8m or 1h30m',
+    )
+    .transform((value) => Duration.millis(parse(`${value}`)!));
+const duration = durationBy(parseDuration);
+const pciAliases = z.preprocess(
+  (value, context) => {
+    const typed = z.array(z.string()).safeParse([value].flat()).data;
+    if (!typed) return value;
+    const read = typed.length > 0 ? withPciAliases(typed.join()) : { aliases: {} };
+    if ('aliases' in read) return read.aliases;
+    context.addIssue(read.fault);
+    return {};
+  },
+  z.record(z.string(), z.string(), 'give ALIAS=RESOURCE, or a map'),
+);
 
 const Context = z
   .object({
@@ -47,6 +61,7 @@ const Context = z
     allowedSecretNamespaces: listOf(text),
     stuckAfter: duration,
     bootGrace: duration,
+    buildDeadline: durationBy(parseDurationOrZero),
     joinDeadline: duration,
     drainDeadline: duration,
     selector: text,
@@ -54,6 +69,7 @@ const Context = z
     linkNodes: flag,
     protectSecrets: flag,
     softDelete: text,
+    pciAliases,
     logLevel: text,
     maxConcurrency: number,
     maxCloudCalls: number,

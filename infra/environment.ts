@@ -20,6 +20,7 @@ function settingsOf(props: MachineQProps): Settings {
     policy: {
       stuckAfterMs: props.stuckAfter?.toMilliseconds(),
       bootGraceMs: props.bootGrace?.toMilliseconds(),
+      buildDeadlineMs: props.buildDeadline?.toMilliseconds(),
       joinDeadlineMs: props.joinDeadline?.toMilliseconds(),
       allowedSecretNamespaces: props.allowedSecretNamespaces?.slice(),
       drainDeadlineMs: props.drainDeadline?.toMilliseconds(),
@@ -29,6 +30,7 @@ function settingsOf(props: MachineQProps): Settings {
       linkNodes: props.linkNodes,
       protectSecrets: props.protectSecrets,
       softDelete: props.softDelete,
+      pciAliases: props.pciAliases,
     },
   };
 }
@@ -50,7 +52,7 @@ export function environmentOf(
   const settings = settingsOf(props);
   if (JSON.stringify([settings, wiring]).length > MAX_KNOWN_BYTES) {
     const problem =
-      "allowedSecretNamespaces, selector and eks.certificateAuthority must fit in Lambda's 4 KB of environment";
+      "allowedSecretNamespaces, pciAliases, selector and eks.certificateAuthority must fit in Lambda's 4 KB of environment";
     throw propsError(scope.node.path, [problem]);
   }
   const stack = Stack.of(scope);

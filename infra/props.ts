@@ -42,6 +42,8 @@ export interface MachineQProps {
   readonly stuckAfter?: Duration;
   /** How long an unanswered create may take to show up in the cloud. Default: 2 minutes. */
   readonly bootGrace?: Duration;
+  /** Fails a Machine whose builds have failed for this long, and at least twice. Zero fails it at the first. Default: 5 minutes. */
+  readonly buildDeadline?: Duration;
   /** Fails a Machine that has no Node this long after it is Provisioned. Default: never. */
   readonly joinDeadline?: Duration;
   /** Deletes a Machine whose Node is not drained after this long. Default: never. */
@@ -56,6 +58,8 @@ export interface MachineQProps {
   readonly protectSecrets?: boolean;
   /** Forces out a server that the cloud soft-deletes, or keeps it for Nova to reclaim. Default: `force`. */
   readonly softDelete?: 'force' | 'keep';
+  /** The resource that each PCI alias of a flavor stands for, as in `{ a100: 'nvidia.com/gpu' }`, for scaling from zero. */
+  readonly pciAliases?: Readonly<Record<string, string>>;
   /** Default: `info`. */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 

@@ -165,7 +165,8 @@ export class Forwarder {
   }
 
   private noteTemplate(key: string, api: MachineApi, object: KubeObject | undefined): void {
-    if (!object || !api.templates?.lacksCapacity(object)) return this.setTimer(key, undefined);
+    if (!object || !api.templates?.lacksCapacity(object, this.runtime.policy.pciAliases))
+      return this.setTimer(key, undefined);
     const { namespace = '', name, uid, generation } = object.metadata;
     const template = { api: api.name, namespace, name };
     const message = outgoing('poll', { v: MESSAGE_VERSION, kind: 'capacity', template });

@@ -20,6 +20,7 @@ export const Settings = z.strictObject({
   policy: z.strictObject({
     stuckAfterMs: z.number().positive().optional(),
     bootGraceMs: z.number().positive().optional(),
+    buildDeadlineMs: z.number().nonnegative().optional(),
     joinDeadlineMs: z.number().positive().optional(),
     allowedSecretNamespaces: z.array(z.string()).optional(),
     drainDeadlineMs: z.number().positive().optional(),
@@ -29,6 +30,7 @@ export const Settings = z.strictObject({
     linkNodes: z.boolean().optional(),
     protectSecrets: z.boolean().optional(),
     softDelete: z.enum(SOFT_DELETE_CHOICES).optional(),
+    pciAliases: z.record(z.string(), z.string()).optional(),
   }),
 });
 export type Settings = z.input<typeof Settings>;

@@ -3,6 +3,7 @@ import { Conflict } from '../../shared/kubernetes/client.ts';
 import { KubeObject } from '../../shared/kubernetes/objects.ts';
 import { refText } from '../../shared/lifecycle/dead-letter.ts';
 import { cloudOf } from '../../shared/openstack/cloud.ts';
+import { devicesOf } from '../../shared/openstack/gpus.ts';
 import { resolveFlavor } from '../../shared/openstack/resolve.ts';
 import { announce } from '../../shared/reconcile/announce.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
@@ -16,6 +17,7 @@ import { apiNotServed, leaveForAnother } from '../../shared/reconcile/unserved.t
 export async function reportCapacity(runtime: Runtime, request: Capacity): Promise<void> {
   const { template: ref } = request;
   const { kube, log } = runtime;
+  const { pciAliases } = runtime.policy;
   const api = runtime.apis.find(({ name }) => name === ref.api);
   if (!api) return leaveForAnother(runtime, 'poll', request, apiNotServed(ref.api));
   if (!api.templates) return;
@@ -25,13 +27,23 @@ export async function reportCapacity(runtime: Runtime, request: Capacity): Promi
   try {
     if (!(await takeOverStateIn(runtime, api, ref.namespace)).acts) return;
     object = await kube.get(target, KubeObject);
-    const wanted = object && api.templates.lacksCapacity(object);
+    const wanted = object && api.templates.lacksCapacity(object, pciAliases);
     if (!object || !wanted) return;
     const session = await openSession(runtime, api, ref.namespace, await wanted.credentials(runtime));
-    const { patch, subresource } = wanted.report(await resolveFlavor(cloudOf(session), wanted.flavor));
+    const flavor = await resolveFlavor(cloudOf(session), wanted.flavor);
+    const { resources, unmapped } = devicesOf(flavor, pciAliases);
+    const { patch, subresource } = wanted.report({ ...flavor, resources });
     const metadata = { ...patch.metadata, resourceVersion: object.metadata.resourceVersion };
     const answer = await kube.patch({ ...target, subresource }, { ...patch, metadata });
-    if (api.templates.lacksCapacity(answer)) throw new NotStored(lostFields(patch, answer));
+    if (api.templates.lacksCapacity(answer, pciAliases)) throw new NotStored(lostFields(patch, answer));
+    const about = { template: refText(ref), flavor: flavor.name };
+    if (unmapped.size > 0)
+      log.info(
+        { ...about, aliases: [...unmapped.keys()] },
+        'Left out of the capacity: PCI aliases that no --pci-alias names.',
+      );
+    if (pciAliases && !flavor.extra_specs)
+      log.warn(about, "The cloud does not show the flavor's extra specs, so no GPU is reported.");
   } catch (error) {
     if (error instanceof Conflict) return;
     if (!(error instanceof TransientError || error instanceof TerminalError)) throw error;

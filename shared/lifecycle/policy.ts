@@ -1,4 +1,5 @@
 import { DEFAULT_MAX_CALLS } from '../openstack/cloud.ts';
+import type { PciAliases } from '../openstack/gpus.ts';
 import { MINUTE } from '../platform/clock.ts';
 
 export const SOFT_DELETE_CHOICES = ['force', 'keep'] as const;
@@ -29,6 +30,8 @@ export interface PublicPolicy {
   protectSecrets?: boolean;
   /** Where the cloud soft-deletes servers: whether to force them out, which is the default, or leave them to Nova. */
   softDelete?: (typeof SOFT_DELETE_CHOICES)[number];
+  /** The Kubernetes resource that each PCI alias of a flavor stands for, for scaling from zero. */
+  pciAliases?: PciAliases;
 }
 
 /** With the defaults filled in. */

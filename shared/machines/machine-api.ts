@@ -3,6 +3,7 @@ import type { Kind, KubeObject } from '../kubernetes/objects.ts';
 import type { ReadSecret } from '../kubernetes/secrets.ts';
 import type { Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef, MachineRecord } from '../lifecycle/record.ts';
+import type { PciAliases } from '../openstack/gpus.ts';
 import type { ServerSpec, Named } from '../openstack/server-spec.ts';
 import type { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Json } from '../text/json.ts';
@@ -36,15 +37,27 @@ export interface MachineView {
   nodeSettings?: { labels?: Json; annotations?: Json; taints: { key: string; effect: string }[] };
 }
 
+/** What a Node of one flavor offers. */
+export interface Size {
+  vcpus: number;
+  /** MiB. */
+  ram: number;
+  /** GPUs and their like, by their names in Kubernetes. */
+  resources: ReadonlyMap<string, number>;
+}
+
 /** The objects that an autoscaler makes Machines from. */
 export interface Templates {
   resource: Kind & { kind: string };
   /** Undefined when there is nothing to report. */
-  lacksCapacity(object: KubeObject):
+  lacksCapacity(
+    object: KubeObject,
+    aliases?: PciAliases,
+  ):
     | {
         flavor: Named;
         credentials(cluster: ClusterReader): Promise<CredentialsRef>;
-        report(flavor: { vcpus: number; ram: number }): { patch: { metadata?: Json } & Json; subresource?: string };
+        report(size: Size): { patch: { metadata?: Json } & Json; subresource?: string };
       }
     | undefined;
 }

@@ -41,6 +41,8 @@ const Flavor = z.object({
   vcpus: z.number(),
   ram: z.number(),
   disk: z.number().default(0),
+  /** Absent before microversion 2.61, and where the cloud's policy hides them. */
+  extra_specs: z.record(z.string(), z.coerce.string()).optional().catch(undefined),
 });
 export type Flavor = z.infer<typeof Flavor>;
 const OneFlavor = z.object({ flavor: Flavor });

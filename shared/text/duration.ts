@@ -11,6 +11,11 @@ export function parseDuration(text: string): number | undefined {
   );
 }
 
+/** For a setting that may be nothing at all, where 0 needs no unit. */
+export function parseDurationOrZero(text: string): number | undefined {
+  return text === '0' ? 0 : parseDuration(text);
+}
+
 /** In the largest unit that fits at least twice, as kubectl shows ages. */
 export function durationText(ms: number): string {
   const [unit, size] = Object.entries(UNITS).find(([, length]) => ms >= 2 * length) ?? ['s', SECOND];

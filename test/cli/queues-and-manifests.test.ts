@@ -49,6 +49,7 @@ test.each([
   [`manifests --image i ${ROLE}`, '--role-arn has no effect'],
   [`manifests ${SQS}`, 'signs in to AWS'],
   [`manifests ${SQS} ${ROLE} --mode forward --concurrency 2`, '--concurrency has no effect'],
+  ['manifests --mode lambda --pci-alias a100=nvidia.com/gpu', '--pci-alias has no effect'],
   ['manifests --mode lambda --stuck-after 1m', '--stuck-after has no effect'],
   ['manifests --mode lambda --group system:authenticated', 'a group of your own'],
 ])('machineq %s is refused', async (line, words) => {

@@ -168,6 +168,8 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
       policy: {
         stuckAfterMs: 300_000,
         bootGraceMs: 90_000,
+        buildDeadlineMs: 0,
+        pciAliases: { a100: 'nvidia.com/gpu', mi210: 'amd.com/gpu' },
         joinDeadlineMs: 3_600_000,
         allowedSecretNamespaces: ['shared', 'vault'],
         drainDeadlineMs: 1_200_000,
@@ -287,6 +289,9 @@ describe('bad input', () => {
     [{ allowedSecretNamespaces: Array(60).fill('n'.repeat(60)) }, "must fit in Lambda's 4 KB"],
     [{ stuckAfter: 8 }, 'stuckAfter must be a Duration'],
     [{ bootGrace: Duration.seconds(3) }, 'bootGrace must be a fixed duration of at least 10s'],
+    [{ buildDeadline: 0 }, 'buildDeadline must be a Duration'],
+    [{ pciAliases: { a100: 'gpu' } }, "pciAliases.a100 is invalid: a resource is a vendor's domain and a name"],
+    [{ pciAliases: ['a100=nvidia.com/gpu'] }, 'pciAliases must be a map'],
     [{ logLevel: 'trace' }, 'logLevel must be one of debug, info, warn, error'],
     [{ maxConcurrency: 1, memorySize: 128 }, /maxConcurrency must be .* from 2 to 1000\n.*memorySize must be/],
     [{ logRetention: 8 }, 'logRetention must be a number of days'],

@@ -25,6 +25,8 @@ export const ELABORATE = {
   allowedSecretNamespaces: 'shared,vault',
   stuckAfter: '5m',
   bootGrace: '90s',
+  buildDeadline: '0',
+  pciAliases: 'a100=nvidia.com/gpu, mi210=amd.com/gpu',
   joinDeadline: '1h',
   drainDeadline: '20m',
   selector: 'pool in (a,b)',

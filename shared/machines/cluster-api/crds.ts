@@ -51,7 +51,7 @@ const MachineStatus = z.object({
 const TemplateSpec = z.object({
   template: z.object({ metadata: z.object({ labels: TextMap, annotations: TextMap }).optional(), spec: MachineSpec }),
 });
-const TemplateStatus = z.object({ capacity: TextMap, observedGeneration: z.int().optional() });
+const TemplateStatus = z.object({ capacity: TextMap, observedGeneration: z.int().optional(), gpusWritten: Text });
 
 /** A default would rewrite what was applied, and an unbounded integer needs no bounds. */
 function schemaOf(spec: z.ZodType, status: z.ZodType): Schema {

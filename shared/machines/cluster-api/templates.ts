@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { TransientError } from '../../errors/errors.ts';
 import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
+import { gpuFigures } from '../gpu-figures.ts';
 import type { ClusterReader, Templates } from '../machine-api.ts';
 import { withRelated } from '../related.ts';
 import { MACHINEQ_TEMPLATES } from './kinds.ts';
@@ -12,17 +13,26 @@ import { surroundingsOf } from './surroundings.ts';
 const Template = KubeObject.extend({
   metadata: Metadata,
   spec: z.object({ template: z.object({ spec: z.unknown() }) }),
-  status: z.object({ observedGeneration: z.number().optional() }).optional(),
+  status: z
+    .object({
+      observedGeneration: z.number().optional(),
+      capacity: z.record(z.string(), z.coerce.string()).optional(),
+      gpusWritten: z.string().optional(),
+    })
+    .optional(),
 });
 
 export const machineqTemplates: Templates = {
   resource: MACHINEQ_TEMPLATES,
-  lacksCapacity: (object) => {
+  lacksCapacity: (object, aliases) => {
     const template = Template.safeParse(object).data;
     const spec = template && readMachineSpec(template.spec.template.spec).spec;
     const { metadata } = object;
-    if (!spec || metadata.deletionTimestamp || template.status?.observedGeneration === metadata.generation)
-      return undefined;
+    if (!spec || metadata.deletionTimestamp) return undefined;
+    const { observedGeneration, capacity = {}, gpusWritten } = template.status ?? {};
+    const extended = Object.entries(capacity).filter(([name]) => name.includes('/'));
+    const gpus = gpuFigures(Object.fromEntries(extended), gpusWritten, metadata.generation, aliases);
+    if (observedGeneration === metadata.generation && gpus.current) return undefined;
 
     const credentials = async ({ kube }: ClusterReader): Promise<CredentialsRef> => {
       const inherited = spec.identityRef
@@ -41,12 +51,17 @@ export const machineqTemplates: Templates = {
     return {
       flavor: { field: 'flavor', id: spec.flavor.id, name: spec.flavor.filter?.name },
       credentials,
-      report: ({ vcpus, ram }) => ({
-        subresource: 'status',
-        patch: {
-          status: { capacity: { cpu: `${vcpus}`, memory: `${ram}Mi` }, observedGeneration: metadata.generation },
-        },
-      }),
+      report: ({ vcpus, ram, resources }) => {
+        const { changes, note } = gpus.replacedBy(
+          Object.fromEntries([...resources].map(([name, count]) => [name, `${count}`])),
+        );
+        const status = {
+          capacity: { cpu: `${vcpus}`, memory: `${ram}Mi`, ...changes },
+          observedGeneration: metadata.generation,
+          gpusWritten: note,
+        };
+        return { subresource: 'status', patch: { status } };
+      },
     };
   },
 };
