@@ -96,7 +96,8 @@ export class Compute {
   async boot(request: Json, userData: string | undefined): Promise<string> {
     const secrets = userData ? [userData] : [];
     const call: Call = { ...this.call('boot the server', 'servers'), method: 'POST', body: request, secrets };
-    return (await this.session.ask(call, Created)).server.id;
+    // Before 2.72, Nova refuses a port with a guaranteed minimum bandwidth. The request's form is that of 2.67.
+    return (await this.session.ask({ ...call, newestMicroversion: 72 }, Created)).server.id;
   }
 
   async deleteServer({ id, status }: Server): Promise<void> {

@@ -31,6 +31,8 @@ export interface Call {
   path: readonly string[];
   query?: Query;
   headers?: Record<string, string>;
+  /** For a call to Nova that gains from a newer minor version than the others use, where the cloud has it. */
+  newestMicroversion?: number;
   body?: unknown;
   /** More text that must not come back in a message. */
   secrets?: readonly string[];
@@ -221,7 +223,8 @@ export class Session {
       const headers: Record<string, string> = { 'x-auth-token': token.value };
       if (call.service === 'Nova') {
         const { min, max } = await this.microversions();
-        headers['openstack-api-version'] = `compute 2.${Math.max(min, Math.min(max, NEWEST_MICROVERSION))}`;
+        const { newestMicroversion = NEWEST_MICROVERSION } = call;
+        headers['openstack-api-version'] = `compute 2.${Math.max(min, Math.min(max, newestMicroversion))}`;
       }
       return {
         token,

@@ -80,6 +80,16 @@ test.each([
   ]);
 });
 
+test.each([
+  [93, 'compute 2.72'],
+  [70, 'compute 2.70'],
+])('a Nova that goes up to 2.%i is asked to boot at %s', async (max, header) => {
+  const { world, compute } = setUp();
+  world.cloud.settings.microversions = { min: 1, max };
+  await expect(compute.boot({ server: {} }, undefined)).rejects.toMatchObject({ status: 400 });
+  expect(world.network.calls.at(-1)!.request.headers['openstack-api-version']).toBe(header);
+});
+
 test('every call has a deadline', async () => {
   const world = await World.running();
   expect(world.network.calls.filter(({ request }) => !(request.timeoutMs <= MINUTE))).toEqual([]);
