@@ -2,6 +2,8 @@ import { HOUR, SECOND, steady } from '../platform/clock.ts';
 import { NoAnswer } from '../platform/transport.ts';
 import { plain } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
+import type { Compute } from './compute.ts';
+import { isForbidden } from './faults.ts';
 import type { Session } from './session.ts';
 import type { Wire } from './wire.ts';
 
@@ -17,9 +19,21 @@ const placementHistory = new WeakMap<Wire, { firstAskedAt: number; hasAnswered: 
  * member can see to be down, if any. It throws only if Nova or Keystone cannot be asked.
  */
 export function seenOutage({ session, compute }: Cloud): Promise<string | undefined> {
-  const look = async (): Promise<string | undefined> =>
-    (await placementOutage(session)) ?? ((await compute.hidesServers()) ? 'A cell of Nova is down.' : undefined);
+  const look = async (): Promise<string | undefined> => (await placementOutage(session)) ?? (await novaOutage(compute));
   return session.share('Nova', 'outage', look, KEEP_SIGHT_MS);
+}
+
+/** A dead compute host cannot be seen: its zone counts as available until an operator disables the host. */
+async function novaOutage(compute: Compute): Promise<string | undefined> {
+  if (await compute.hidesServers()) return 'A cell of Nova is down.';
+  try {
+    // The only sign of a cell in which the project has no servers.
+    if ((await compute.zones()).some(({ zoneState }) => zoneState.available)) return undefined;
+    return 'Nova has no available zone: its cells are down, or all its hosts are disabled.';
+  } catch (error) {
+    if (isForbidden(error)) return undefined;
+    throw error;
+  }
 }
 
 async function placementOutage(session: Session): Promise<string | undefined> {
