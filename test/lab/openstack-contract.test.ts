@@ -28,4 +28,8 @@ openStackContract(() => ({
   unlock: (id) => cloud.unlock(id),
   cellDown: () => lab('openstack', 'cell-down'),
   cellUp: () => lab('openstack', 'cell-up'),
+  placementDown: () => lab('openstack', 'stop', 'placement'),
+  placementUp: () => lab('openstack', 'start', 'placement'),
+  setHosts: (state) => cloud.setHosts(state),
+  withFlavor: (kind, use) => cloud.withFlavor(kind, use),
 }));

@@ -45,6 +45,11 @@ export function bootCases(t: Tenant) {
     expectFault(await ask(image, blank), 400, 'Ephemeral disks requested are larger than the instance type allows.');
   });
 
+  test('a flavor with no disk is forbidden without a root volume', () =>
+    t.cloud.withFlavor('diskless', async (flavorRef) => {
+      expectFault(await t.askForServer({ flavorRef }), 403, 'Only volume-backed servers are allowed for flavors');
+    }));
+
   test('a full quota is a 403 that names it', async () => {
     for (const name of ['instances', 'cores', 'ram']) {
       await t.withQuotas({ [name]: 0 }, async () => {

@@ -3,6 +3,7 @@ import { bootCases } from './boot.ts';
 import { discoveryCases } from './discovery.ts';
 import { listCases } from './lists.ts';
 import { networkCases } from './network.ts';
+import { schedulingCases } from './scheduling.ts';
 import { serverLifeCases } from './server-life.ts';
 import { type CloudUnderTest, type Tenant, tenantOf } from './tenant.ts';
 import { volumeCases } from './volumes.ts';
@@ -18,6 +19,7 @@ export function openStackContract(open: () => CloudUnderTest) {
   describe('login and discovery', () => discoveryCases(tenant));
   describe('ports, trunks and floating IPs', () => networkCases(tenant));
   describe('asking for a server', () => bootCases(tenant));
+  describe('finding a host', () => schedulingCases(tenant));
   describe('listing servers', () => listCases(tenant));
   describe('volumes', () => volumeCases(tenant));
   describe('the life of a server', () => serverLifeCases(tenant));

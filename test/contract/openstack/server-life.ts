@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { type Json, microversion, signIn, succeeded } from './session.ts';
-import { expectFault, expectNeutronError, idsOf, MISSING, type Tenant } from './tenant.ts';
+import { expectFault, expectNeutronError, idsOf, MISSING, NO_HOST_LEFT, type Tenant } from './tenant.ts';
 
 export function serverLifeCases(t: Tenant) {
   async function running(fields: object = {}) {
@@ -110,6 +110,10 @@ export function serverLifeCases(t: Tenant) {
       expect(servers).toContainEqual(expect.objectContaining({ id: server.id, status: 'UNKNOWN' }));
       expect(succeeded(await t.nova.get(`/servers?name=${server.name}`, withStubs)).servers).toEqual([]);
       expect((await t.readPort(port.id)).device_id).toBe(server.id);
+
+      expect(await t.zones()).toEqual({});
+      expectFault(await t.askForServer({ availability_zone: 'nova' }), 400, 'availability zone is not available');
+      expect(await t.unscheduled()).toBe(NO_HOST_LEFT);
     } finally {
       await t.cloud.cellUp();
     }

@@ -75,5 +75,6 @@ export async function signIn(transport: Transport, cloudsYaml: string, cloud = '
     neutron: service('network', '/v2.0'),
     glance: service('image', '/v2'),
     cinder: service('volumev3'),
+    placement: service('placement'),
   };
 }

@@ -19,8 +19,21 @@ export function simulatedCloud() {
     putInError: (id) => cloud.admin.setServerStatus(id, 'ERROR'),
     lock: (id) => cloud.admin.lockServer(id),
     unlock: (id) => cloud.admin.unlockServer(id),
-    cellDown: () => cloud.faults.cellDown(),
+    cellDown: () => cloud.faults.cellDown('nova'),
     cellUp: () => cloud.faults.cellUp(),
+    placementDown: () => cloud.faults.serviceDown('placement'),
+    placementUp: () => cloud.faults.serviceUp('placement'),
+    setHosts(state) {
+      cloud.setup.addZone('nova', { available: state !== 'disabled' });
+      if (state !== 'dead') return cloud.faults.computeUp();
+      cloud.faults.computeDown();
+      return clock.advance(cloud.timings.hostTimeout);
+    },
+    async withFlavor(kind, use) {
+      const id = cloud.setup.addFlavor(kind, kind === 'diskless' ? { disk: 0 } : {});
+      if (kind === 'oversized') cloud.faults.limitRoom({ flavor: id });
+      await use(id).finally(() => cloud.setup.removeFlavor(id));
+    },
   };
   return { cloud, underTest };
 }

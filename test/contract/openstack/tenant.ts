@@ -2,7 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
 import type { Transport } from '../../../shared/platform/transport.ts';
 import type { Quotas } from '../../../shared/simulator/cloud/model.ts';
-import { type Answer, type Json, signIn, succeeded } from './session.ts';
+import { type Answer, type Json, microversion, signIn, succeeded } from './session.ts';
+
+export type HostState = 'dead' | 'disabled' | 'well';
+export type OddFlavor = 'oversized' | 'diskless';
 
 /** A cloud seeded like the lab, and what only its administrator can do. */
 export interface CloudUnderTest {
@@ -17,9 +20,19 @@ export interface CloudUnderTest {
   unlock(serverId: string): unknown;
   cellDown(): unknown;
   cellUp(): unknown;
+  placementDown(): unknown;
+  placementUp(): unknown;
+  /** Every compute host: dead for long enough that Nova knows, disabled by an operator, or well again. */
+  setHosts(state: HostState): unknown;
+  /** Lends out the id of a flavor that no host fits, or of one with no disk. */
+  withFlavor(kind: OddFlavor, use: (id: string) => Promise<void>): Promise<void>;
 }
 
 export const MISSING = '00000000-0000-4000-8000-000000000000';
+/** Placement offered no host, or could not be asked. */
+export const NO_HOST_OFFERED = 'No valid host was found. ';
+/** It offered some, and Nova could use none of them. */
+export const NO_HOST_LEFT = 'No valid host was found. There are not enough hosts available.';
 
 const POLL_MS = 200;
 const MAX_POLLS = 600;
@@ -75,10 +88,14 @@ export async function tenantOf(cloud: CloudUnderTest) {
   const askForPort = (fields: object = {}) => neutron.post('/ports', { port: { network_id: machines.id, ...fields } });
   const newPort = async (fields?: object) => succeeded(await askForPort(fields)).port;
   const askForServer = (fields: object, rest: object = {}) =>
-    nova.post('/servers', {
-      server: { name: unique('server'), flavorRef: flavorId, imageRef: imageId, networks: 'none', ...fields },
-      ...rest,
-    });
+    nova.post(
+      '/servers',
+      {
+        server: { name: unique('server'), flavorRef: flavorId, imageRef: imageId, networks: 'none', ...fields },
+        ...rest,
+      },
+      microversion('2.72'),
+    );
   const boot = async (fields: object = {}, rest?: object): Promise<string> =>
     succeeded(await askForServer(fields, rest)).server.id;
   const built = async (id: string) =>
@@ -133,6 +150,19 @@ export async function tenantOf(cloud: CloudUnderTest) {
     async destroy(id: string) {
       succeeded(await nova.delete(`/servers/${id}`));
       await gone(id);
+    },
+    /** By name: whether the zone is available. */
+    async zones(): Promise<Record<string, boolean>> {
+      const { availabilityZoneInfo } = succeeded(await nova.get('/os-availability-zone'));
+      return Object.fromEntries(availabilityZoneInfo.map((zone: Json) => [zone.zoneName, zone.zoneState.available]));
+    },
+    /** Boots a server that must find no host, deletes it, and returns the words of its fault. */
+    async unscheduled(fields?: object): Promise<string> {
+      const server = await built(await boot(fields));
+      succeeded(await nova.delete(`/servers/${server.id}`));
+      await gone(server.id);
+      expect(server).toMatchObject({ status: 'ERROR', fault: { code: 500 }, 'OS-SRV-USG:launched_at': null });
+      return server.fault.message;
     },
     async withQuotas(quotas: Quotas, act: () => Promise<void>) {
       await cloud.setQuotas(quotas);

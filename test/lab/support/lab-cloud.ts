@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { HttpTransport } from '../../../shared/platform/http-transport.ts';
 import type { QuotaName, Quotas } from '../../../shared/simulator/cloud/model.ts';
 import { type Session, signIn, succeeded } from '../../contract/openstack/session.ts';
+import type { HostState, OddFlavor } from '../../contract/openstack/tenant.ts';
 import { cloudsYaml, cloudsYamlPath, lab } from './lab.ts';
 
 const QUOTAS = {
@@ -15,6 +16,8 @@ export const UNLIMITED: Quotas = Object.fromEntries(
     .flat()
     .map((name) => [name, -1]),
 );
+
+const ODD_FLAVORS = { oversized: { vcpus: 200_000, disk: 20 }, diskless: { vcpus: 1, disk: 0 } };
 
 export const NOTHING = { servers: 0, ports: 0, trunks: 0, floatingIps: 0, volumes: 0, serverGroups: 0 };
 
@@ -64,6 +67,23 @@ export class LabCloud {
           await put(`/os-quota-sets/${id}`, { quota_set: { ...limits, ...(service === 'nova' && { force: true }) } }),
         );
     }
+  }
+
+  /** Affects every project. `dead` tells Nova at once what it concludes itself after a minute without a heartbeat. */
+  async setHosts(state: HostState) {
+    const { nova } = this.admin;
+    const change = { forced_down: state === 'dead', status: state === 'disabled' ? 'disabled' : 'enabled' };
+    for (const { id } of succeeded(await nova.get('/os-services?binary=nova-compute')).services)
+      succeeded(await nova.put(`/os-services/${id}`, change));
+  }
+
+  /** The flavor's name and id are both `kind`. */
+  async withFlavor(kind: OddFlavor, use: (id: string) => Promise<void>) {
+    const { nova } = this.admin;
+    const remove = () => nova.delete(`/flavors/${kind}`);
+    await remove();
+    succeeded(await nova.post('/flavors', { flavor: { id: kind, name: kind, ram: 2048, ...ODD_FLAVORS[kind] } }));
+    await use(kind).finally(remove);
   }
 
   resetState(serverId: string, state: 'active' | 'error') {
