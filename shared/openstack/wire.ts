@@ -100,7 +100,7 @@ export class Wire {
       return status;
     } catch (error) {
       if (!(error instanceof NoAnswer)) throw error;
-      meter.cloudCall(service, 'GET', 'none', clock.now() - started);
+      // Not counted: behind a firewall it would set off the alert for a failing service.
       return error;
     }
   }

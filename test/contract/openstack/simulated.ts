@@ -19,7 +19,7 @@ export function simulatedCloud() {
     putInError: (id) => cloud.admin.setServerStatus(id, 'ERROR'),
     lock: (id) => cloud.admin.lockServer(id),
     unlock: (id) => cloud.admin.unlockServer(id),
-    cellDown: () => cloud.faults.cellDown('nova'),
+    cellDown: () => cloud.faults.cellDown(),
     cellUp: () => cloud.faults.cellUp(),
     placementDown: () => cloud.faults.serviceDown('placement'),
     placementUp: () => cloud.faults.serviceUp('placement'),
