@@ -4,6 +4,7 @@ import { validateOffline } from '../../shared/operations/validate/offline.ts';
 import { reportOf } from '../../shared/operations/validate/report.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Dialogue, operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
+import { withPciAliasOption } from '../options.ts';
 import { readSources } from '../read-sources.ts';
 import { validationView } from '../views/validate.ts';
 
@@ -30,7 +31,7 @@ export function addValidate(program: Command): void {
     .argument('<file...>', 'YAML or JSON, or - for standard input')
     .option('--cloud', 'also look up every name in the cloud, and compare the need with the free quota')
     .option('--strict', 'exit with 1 for warnings too');
-  withOperatorOptions(command).addHelpText('after', HELP).action(validate);
+  withOperatorOptions(withPciAliasOption(command)).addHelpText('after', HELP).action(validate);
 }
 
 async function validate(files: string[], options: Options): Promise<void> {

@@ -38,6 +38,16 @@ test('a healthy installation passes in every area', async () => {
   expect(text).toContain('microversions 2.1 to 2.93');
 });
 
+test("a slip in a set's fallback annotations is a warning", async () => {
+  const world = await idleWorld();
+  const annotations = { 'machineq.io/fallback-zone': 'az2', 'machineq.io/fallback-flavors': [...'abcdefghi'].join() };
+  world.cluster.patch('machinesets', NS, 'workers', { spec: { template: { metadata: { annotations } } } });
+  const { unwell, text } = await doctor(world);
+  expect(unwell).toEqual(['specs warning IgnoredFields', 'specs warning IgnoredFields']);
+  expect(text).toContain('Did you mean "machineq.io/fallback-zones"?');
+  expect(text).toContain('only the first 8 of its 9 names');
+});
+
 test('many faults at once are all reported', async () => {
   const world = await idleWorld();
   world.cluster.deny({ verb: 'create', resource: 'pods', subresource: 'eviction' });

@@ -105,10 +105,12 @@ describe('manifests', () => {
   });
 
   test("the controller's flags are passed on as typed, out of the kubelet's reach", async () => {
-    const objects = await manifests(`${SQS} ${ROLE}$(HOME) -A --stuck-after 1h30m --metrics-port 9000`);
+    const objects = await manifests(
+      `${SQS} ${ROLE}$(HOME) -A --stuck-after 1h30m --build-deadline 0 --pci-alias a=x.io/gpu --pci-alias b=y.io/gpu --metrics-port 9000`,
+    );
     const [{ args, env, ports }] = objects.at(-1).spec.template.spec.containers;
     expect(args.join(' ')).toBe(
-      'run --all-namespaces --stack=s --stuck-after=1h30m --metrics-port=9000 --metrics-address=0.0.0.0',
+      'run --all-namespaces --stack=s --stuck-after=1h30m --build-deadline=0 --pci-alias=a=x.io/gpu --pci-alias=b=y.io/gpu --metrics-port=9000 --metrics-address=0.0.0.0',
     );
     expect(ports).toEqual([{ name: 'metrics', containerPort: 9000 }]);
     expect(env).toContainEqual({ name: 'AWS_ROLE_ARN', value: 'arn:aws:iam::123456789012:role/r$$(HOME)' });

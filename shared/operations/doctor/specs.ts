@@ -2,6 +2,8 @@ import { TransientError } from '../../errors/errors.ts';
 import { type SecretData, secretReader } from '../../kubernetes/secrets.ts';
 import { bootForbidden, currentRecord } from '../../lifecycle/machine.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
+import { unique } from '../../text/json.ts';
+import { annotationFaults } from '../validate/fallbacks.ts';
 import type { Described } from '../validate/kinds.ts';
 import { reasonOf, fail, ok, type Result, warn } from './check.ts';
 
@@ -10,10 +12,13 @@ import { reasonOf, fail, ok, type Result, warn } from './check.ts';
 export function checkSpecs(runtime: Runtime, fleet: readonly Described[]): Promise<Result[]> {
   return checkEach(fleet, 'Every spec is understood', async (one) => {
     const { stored, warnings } = one.view.machine;
+    const slips = annotationFaults(one.view.object, ['metadata']).map(
+      ({ path, message }) => `${path.at(-1)}: ${message}`,
+    );
     const newer = { code: 'NewerVersion', message: 'The record was written by a newer machineq.' };
     return [
       ...(await refusalOf(one, one.view.serverSpec(runtime))),
-      ...warnings.map((message) => warn({ code: 'IgnoredFields', message })),
+      ...unique([...warnings, ...slips]).map((message) => warn({ code: 'IgnoredFields', message })),
       ...(stored.kind === 'newer' ? [warn(newer)] : []),
     ];
   });

@@ -20,6 +20,8 @@ export interface CheckedKind {
   /** It is checked in files, and never listed: that would take a right which the controller does not have. */
   onlyInFiles?: boolean;
   specPath: Path;
+  /** Where the metadata that its Machines get is written, if it has any. */
+  machineMetadata?: Path;
   readSpec(spec: unknown, object: KubeObject): SpecReading<unknown>;
   /** Faults around the spec. It is given the object as it was written, so nothing in it can be relied on. */
   surroundings(object: unknown): Fault[];

@@ -7,10 +7,12 @@ import { currentRecord } from '../../lifecycle/machine.ts';
 import { eachMachine } from '../../machines/list.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
 import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
+import type { ServerSpec } from '../../openstack/server-spec.ts';
 import { openSession } from '../../reconcile/credentials.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { compareWithQuota, type Demand, type QuotaLine } from '../quota.ts';
 import type { Placement } from './checked-kind.ts';
+import { fallbackFaultsInCloud, ownFlavorFaults } from './choices.ts';
 import { asStored, type Subject, type Validation } from './offline.ts';
 import { withApplied } from './overlay.ts';
 import { error, type Path, type Problem } from './problems.ts';
@@ -74,11 +76,12 @@ function placementsOf({ kind, object }: Stored): Placement[] {
 
 async function check(
   runtime: Runtime,
-  { kind, manifest }: Stored,
+  subject: Stored,
   placement: Placement,
   count: number,
   projects: Map<string, Project>,
 ): Promise<Problem[]> {
+  const { kind, manifest } = subject;
   const problems: Problem[] = [];
   const report = (words: string): void => {
     const [, field = '', message = words] = /^([\w.[\]]+): (.*)$/.exec(words) ?? [];
@@ -105,6 +108,7 @@ async function check(
     const [client, projectId] = [cloudOf(session), await session.projectId()];
     const { spec, faults } = await resolveAll(client, ref.name, serverSpec);
     faults.forEach(report);
+    problems.push(...(await checkChoices(runtime, client, subject, serverSpec)));
     if (!spec) return;
     const key = cloudKey({ ...session.credentials, projectId });
     const project = projects.get(key) ?? { cloud: cloudLabel(credentials), projectId, client, demands: [] };
@@ -112,6 +116,23 @@ async function check(
     projects.set(key, project);
   };
   await resolveNames().catch(reported);
+  return problems;
+}
+
+/** Its own flavor, and the fallbacks that it or an owner gives its Machines. */
+async function checkChoices(
+  { policy }: Runtime,
+  cloud: Cloud,
+  { kind, manifest, owners }: Subject,
+  spec: ServerSpec,
+): Promise<Problem[]> {
+  const own = await ownFlavorFaults(cloud, spec, [...kind.specPath, 'flavor']);
+  const problems = own.map((fault) => manifest.place(fault));
+  const givers = [...(kind.machineMetadata ? [{ manifest, metadata: kind.machineMetadata }] : []), ...owners];
+  for (const { manifest: giver, metadata } of givers) {
+    const faults = await fallbackFaultsInCloud(cloud, spec, giver.value, metadata, policy.pciAliases);
+    problems.push(...faults.map((fault) => giver.place(fault)));
+  }
   return problems;
 }
 

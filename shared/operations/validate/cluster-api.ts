@@ -8,10 +8,11 @@ import type { MachineApi, MachineView } from '../../machines/machine-api.ts';
 import { noneIfNotServed } from '../../machines/related.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import type { CheckedKind } from './checked-kind.ts';
-import { valueAt } from './problems.ts';
-import { mapFaults, objectFaults } from './surroundings.ts';
+import { textsAt, valueAt } from './problems.ts';
+import { mapFaults, metadataFaults, objectFaults } from './surroundings.ts';
 
 const TEMPLATE_SPEC = ['spec', 'template', 'spec'];
+const TEMPLATE_METADATA = ['spec', 'template', 'metadata'];
 
 export const CLUSTER_API_KINDS: readonly CheckedKind[] = [
   ...familyOf(openStackMachineApi, OPENSTACK_TEMPLATES, ['spec']),
@@ -31,6 +32,7 @@ function familyOf(api: MachineApi, templates: MachineApi['resource'], templateKe
       ...common,
       resource: api.resource,
       specPath: ['spec'],
+      machineMetadata: ['metadata'],
       surroundings: objectFaults,
       standsFor: (object, machine) => object.metadata.name === machine.metadata.name,
       view: (object, cluster) => readAhead(cluster, api, object),
@@ -39,14 +41,24 @@ function familyOf(api: MachineApi, templates: MachineApi['resource'], templateKe
       ...common,
       resource: templates,
       specPath: TEMPLATE_SPEC,
+      machineMetadata: templateKeys.includes('metadata') ? TEMPLATE_METADATA : undefined,
       surroundings: (object) => [
         ...objectFaults(object),
         ...mapFaults(object, ['spec'], ['template']),
         ...mapFaults(object, ['spec', 'template'], templateKeys),
+        ...(templateKeys.includes('metadata') ? metadataFaults(object, TEMPLATE_METADATA) : []),
       ],
       standsFor: () => false,
-      view: (template, cluster) =>
-        readAhead(cluster, api, { metadata: template.metadata, spec: valueAt(template, TEMPLATE_SPEC) }),
+      view: (template, cluster) => {
+        const annotations = {
+          ...template.metadata.annotations,
+          ...textsAt(template, [...TEMPLATE_METADATA, 'annotations']),
+        };
+        return readAhead(cluster, api, {
+          metadata: { ...template.metadata, annotations },
+          spec: valueAt(template, TEMPLATE_SPEC),
+        });
+      },
     },
   ];
 }

@@ -16,13 +16,14 @@ import {
   inFailureDomains,
 } from './control-plane-set.ts';
 import { GROUP } from '../../machines/openshift/object.ts';
-import { mapAt, type Path, valueAt } from './problems.ts';
+import { type Path, textsAt, valueAt } from './problems.ts';
 
 export const KINDS: readonly CheckedKind[] = [
   {
     api: openShiftApi,
     resource: openShiftApi.resource,
     specPath: ['spec', 'providerSpec', 'value'],
+    machineMetadata: ['metadata'],
     readSpec: (spec, { metadata }) => readProviderSpec(metadata.name, spec),
     surroundings: machineFaults,
     replicas: () => 1,
@@ -33,6 +34,7 @@ export const KINDS: readonly CheckedKind[] = [
     api: openShiftApi,
     resource: machineSets.resource,
     specPath: ['spec', 'template', 'spec', 'providerSpec', 'value'],
+    machineMetadata: ['spec', 'template', 'metadata'],
     readSpec: (spec, { metadata }) => readProviderSpec(generatedName(`${metadata.name}-`), spec),
     surroundings: machineSetFaults,
     replicas: (set) => Number(valueAt(set, ['spec', 'replicas']) ?? 1),
@@ -45,6 +47,7 @@ export const KINDS: readonly CheckedKind[] = [
     resource: { apiVersion: `${GROUP}/v1`, plural: 'controlplanemachinesets', kind: 'ControlPlaneMachineSet' },
     onlyInFiles: true,
     specPath: CONTROL_PLANE_SPEC,
+    machineMetadata: [...CONTROL_PLANE_TEMPLATE, 'metadata'],
     readSpec: (spec, { metadata }) => readProviderSpec(generatedName(`${metadata.name}-`), spec),
     surroundings: controlPlaneSetFaults,
     replicas: (set) => Number(controlPlaneReplicas(set)),
@@ -63,10 +66,10 @@ export function generatedName(prefix: string): string {
 
 function machineFromTemplate(set: KubeObject, template: Path): KubeObject {
   const { name, namespace, uid, resourceVersion } = set.metadata;
-  const { labels, annotations } = mapAt(set, [...template, 'metadata']);
+  const [labels, annotations] = ['labels', 'annotations'].map((key) => textsAt(set, [...template, 'metadata', key]));
   const metadata = { name: generatedName(`${name}-`), namespace, uid, resourceVersion };
   return KubeObject.parse({
-    metadata: { ...metadata, labels: labels ?? {}, annotations: annotations ?? {} },
+    metadata: { ...metadata, labels, annotations },
     spec: valueAt(set, [...template, 'spec']),
   });
 }

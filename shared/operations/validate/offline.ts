@@ -5,13 +5,17 @@ import { isObject, type Json } from '../../text/json.ts';
 import { didYouMean } from '../../text/near-miss.ts';
 import { plain, quoted } from '../../text/plain.ts';
 import type { CheckedKind } from './checked-kind.ts';
+import { fallbackFaults } from './fallbacks.ts';
 import { generatedName, KINDS } from './kinds.ts';
 import { type Manifest, MAX_FAULTS, readManifests, type Source } from './manifests.ts';
-import { error, type Fault, mapAt, type Path, type Problem, textAt, valueAt, warning } from './problems.ts';
+import { idleZoneFaults, type Owner, ownerFaults, ownerOf } from './owners.ts';
+import { error, type Fault, type Path, type Problem, textAt, textsAt, valueAt, warning } from './problems.ts';
 
 export interface Subject {
   kind: CheckedKind;
   manifest: Manifest;
+  /** The objects of the files that refer to it. */
+  owners: Owner[];
 }
 
 export interface Validation {
@@ -35,43 +39,50 @@ export function validateOffline(sources: readonly Source[]): Validation {
   const [checked, skipped] = [new Map<string, number>(), new Map<string, number>()];
   const count = (counts: Map<string, number>, kind: string): unknown => counts.set(kind, (counts.get(kind) ?? 0) + 1);
   const latest = new Map<unknown, Subject & { sound: boolean }>();
+  const allOwners = manifests.flatMap((manifest) => ownerOf(manifest) ?? []);
+  const show = (manifest: Manifest, faults: readonly Fault[]): void => {
+    const errorsFirst = [...faults.filter(isError), ...faults.filter((fault) => !isError(fault))];
+    problems.push(...errorsFirst.slice(0, MAX_FAULTS).map((fault) => manifest.place(fault)));
+  };
 
   for (const manifest of manifests) {
     const { value } = manifest;
     const kind = kindOf(value);
     if (!kind) {
-      count(skipped, plain(textAt(value, ['kind']) ?? 'without a kind', 80));
+      const owner = ownerOf(manifest);
+      const faults = owner && ownerFaults(owner);
+      count(faults ? checked : skipped, plain(textAt(value, ['kind']) ?? 'without a kind', 80));
+      show(manifest, faults ?? []);
       continue;
     }
     count(checked, kind.resource.kind);
-    const faults = faultsOf(kind, manifest);
+    const owners = allOwners.filter((owner) => owner.refersTo(manifest));
+    const faults = faultsOf({ kind, manifest, owners });
     const name = textAt(value, ['metadata', 'name']);
     const key = name ? [KINDS.indexOf(kind), textAt(value, ['metadata', 'namespace']), name].join('/') : manifest;
     const twin = latest.get(key)?.manifest.place(warning([], ''));
     if (twin) faults.push(warning(['metadata', 'name'], `is also at ${twin.file}:${twin.line}, which this replaces.`));
-    const errors = faults.filter(({ severity }) => severity === 'error');
-    const shown = [...errors, ...faults.filter(({ severity }) => severity !== 'error')].slice(0, MAX_FAULTS);
-    problems.push(...shown.map((fault) => manifest.place(fault)));
-    latest.set(key, { kind, manifest, sound: errors.length === 0 });
+    show(manifest, faults);
+    latest.set(key, { kind, manifest, owners, sound: !faults.some(isError) });
   }
   const unreadable = contents.filter(({ readable }) => !readable).length;
   return { problems, checked, skipped, unreadable, manifests, sound: [...latest.values()].filter((one) => one.sound) };
 }
 
+function isError({ severity }: Fault): boolean {
+  return severity === 'error';
+}
+
 /** The object much as the API server would store it. */
 export function asStored(value: Json, defaultNamespace: string): KubeObject {
   const text = (key: string): string | undefined => textAt(value, ['metadata', key]);
-  const strings = (key: string): Record<string, string> =>
-    Object.fromEntries(
-      Object.keys(mapAt(value, ['metadata', key])).map((name) => [name, textAt(value, ['metadata', key, name]) ?? '']),
-    );
   const metadata = {
     name: text('name') ?? generatedName(text('generateName') ?? ''),
     namespace: text('namespace') ?? defaultNamespace,
     uid: text('uid') ?? '00000000-0000-0000-0000-000000000000',
     resourceVersion: '',
-    labels: strings('labels'),
-    annotations: strings('annotations'),
+    labels: textsAt(value, ['metadata', 'labels']),
+    annotations: textsAt(value, ['metadata', 'annotations']),
     ownerReferences: Metadata.shape.ownerReferences.safeParse(valueAt(value, ['metadata', 'ownerReferences'])).data,
   };
   return { ...value, metadata };
@@ -99,9 +110,10 @@ function kindOf(value: Json): CheckedKind | undefined {
   );
 }
 
-function faultsOf(kind: CheckedKind, manifest: Manifest): Fault[] {
+function faultsOf({ kind, manifest, owners }: Subject): Fault[] {
   const { value } = manifest;
-  const { resource, specPath } = kind;
+  const { resource, specPath, machineMetadata } = kind;
+  const failureDomain = owners.find((owner) => owner.failureDomain)?.failureDomain;
   const isOlder = resource.olderVersion !== undefined && value.apiVersion === resource.olderVersion;
   const misnamed = (['apiVersion', 'kind'] as const)
     .filter((key) => value[key] !== resource[key] && !(key === 'apiVersion' && isOlder))
@@ -113,6 +125,8 @@ function faultsOf(kind: CheckedKind, manifest: Manifest): Fault[] {
   return [
     ...misnamed,
     ...kind.surroundings(value),
+    ...fallbackFaults(value, machineMetadata),
+    ...(machineMetadata ? idleZoneFaults(value, machineMetadata, failureDomain) : []),
     ...errors.map(({ path, message }) => error([...specPath, ...path], message)),
     ...warnings.map(({ path, message }) => warning([...specPath, ...path], message)),
     ...changedText(manifest, valueAt(value, specPath), fields, specPath),

@@ -42,3 +42,8 @@ export function textAt(value: unknown, path: Path): string | undefined {
   const found = valueAt(value, path);
   return typeof found === 'string' && found !== '' ? found : undefined;
 }
+
+/** Labels or annotations as the API server stores them: a key without a value has an empty one. */
+export function textsAt(value: unknown, path: Path): Record<string, string> {
+  return Object.fromEntries(Object.keys(mapAt(value, path)).map((key) => [key, textAt(value, [...path, key]) ?? '']));
+}
