@@ -1,4 +1,7 @@
+import { candidateText } from '../../shared/lifecycle/candidates.ts';
 import type { CloudResource, Explanation } from '../../shared/operations/explain/explain.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
+import { durationText } from '../../shared/text/duration.ts';
 import { unique } from '../../shared/text/json.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, printable, type Text } from '../terminal/text.ts';
@@ -15,13 +18,14 @@ const POINTERS = {
 };
 
 export function explanationLines(page: Page, explanation: Explanation): string[] {
-  const { machine, phase, node, credentials, timeline, eventsError } = explanation;
+  const { machine, phase, node, credentials, builtWith, timeline, eventsError } = explanation;
   const moments = timeline.slice(-MOST_MOMENTS).map(({ at, what }) => [ageOf(page, at), at.slice(11), what]);
   const columns = [{ title: 'AGE', align: 'right' }, { title: 'TIME' }, { title: 'WHAT', overflow: 'wrap' }] as const;
   return [
     ...paragraph(page, { text: `Machine ${machine} is ${phase}`, tone: 'strong' }),
     ...field(page, 'Node', node),
     ...field(page, 'Cloud', credentials),
+    ...field(page, 'Uses', builtWith && `${candidateText(builtWith)}${builtWith.fallback ? ', a fallback' : ''}`),
     ...explanation.problems.flatMap(({ id, code, since }) =>
       field(page, 'Problem', `${id}: ${code}, for ${ageOf(page, since)}`),
     ),
@@ -85,7 +89,7 @@ function sideBySide(page: Page, { recorded, cloud, cloudError }: Explanation): s
   ];
 }
 
-function waitingLines(page: Page, { machine, waiting, redrive }: Explanation): string[] {
+function waitingLines(page: Page, { machine, waiting, redrive, failedBuilds }: Explanation): string[] {
   if (!waiting || waiting.code === 'LeftAlone') return [];
   const { code, message, since, tries, until, worrying, overdue } = waiting;
   const look = printable(nextLook(page, waiting)).text;
@@ -98,12 +102,21 @@ function waitingLines(page: Page, { machine, waiting, redrive }: Explanation): s
       'Since',
       since && `${since} (${ageOf(page, since)} ago${tries ? `, ${counted(tries, 'attempt')}` : ''})`,
     ),
+    ...field(page, 'Deadline', failedBuilds && deadlineText(failedBuilds)),
     ...field(page, 'Next look', until && (overdue ? `${look}. Is the controller running?` : look)),
     ...field(page, 'To do', waiting.advice),
     ...field(page, 'Redrive', redrive?.why && `Would be refused. ${redrive.why}`),
     ...(worrying ? runbook(page, code) : []),
     ...(redrive?.possible ? suggest(page, 'Then', 'dlq', 'redrive', shortName(page, machine)) : []),
   ];
+}
+
+function deadlineText(builds: NonNullable<Explanation['failedBuilds']>): string {
+  const [spent, deadline] = [builds.spentSeconds, builds.deadlineSeconds].map((seconds) =>
+    durationText(seconds * SECOND),
+  );
+  const stopped = builds.clockRuns ? '' : ' The clock is stopped.';
+  return `${spent} of ${deadline} used, in ${counted(builds.tries, 'failed boot')}.${stopped}`;
 }
 
 function stuckLines(page: Page, { machine, stuckDeletion }: Explanation): string[] {

@@ -1,3 +1,4 @@
+import { candidateText } from '../../shared/lifecycle/candidates.ts';
 import { withAdvice } from '../../shared/lifecycle/conditions.ts';
 import { type ShownProblem, touchedText } from '../../shared/lifecycle/notice.ts';
 import { problemId } from '../../shared/lifecycle/problem.ts';
@@ -58,7 +59,8 @@ function controllerLines(page: Page, controller: ControllerStatus): string[] {
   return paragraph(page, withAdvice(absence).message, { label: { text: 'No controller:', tone: 'bad' } });
 }
 
-function controlLines(page: Page, { namespace, freezes, brakes, standingBy, blindClouds }: NamespaceStatus): string[] {
+function controlLines(page: Page, status: NamespaceStatus): string[] {
+  const { namespace, freezes, brakes, standingBy, blindClouds, shortages } = status;
   const line = (text: string, body: string): string[] => paragraph(page, body, { label: { text, tone: 'warning' } });
   return [
     ...freezes.flatMap((freeze) => line('Frozen:', freezeText(freeze, namespace))),
@@ -67,6 +69,13 @@ function controlLines(page: Page, { namespace, freezes, brakes, standingBy, blin
       line(
         'Health unknown:',
         `${counted(machines, 'Machine')} on cloud ${cloud}, not scanned for ${ageOf(page, since)}. ${message}`,
+      ),
+    ),
+    ...shortages.flatMap(({ cloud, flavor, zone, serverGroup, since, boots, probe }) =>
+      line(
+        'Shortage:',
+        `no room for ${candidateText({ flavor, zone, group: serverGroup })} on cloud ${cloud}${page.namespace === undefined ? ` in ${namespace}` : ''}, ` +
+          `for ${ageOf(page, since)} (${counted(boots, 'failed boot')}).${probe ? ` ${probe} is trying again.` : ''}`,
       ),
     ),
     ...standingBy.flatMap(({ message }) => line('Standing by:', message)),

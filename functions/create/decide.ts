@@ -1,6 +1,7 @@
 import { reason, type Reason } from '../../shared/errors/reason.ts';
 import type { Inventory } from '../../shared/inventory/inventory.ts';
 import type { Remove } from '../../shared/inventory/teardown.ts';
+import { type Candidate, candidateText } from '../../shared/lifecycle/candidates.ts';
 import { hasMadeTooMuch, widened, withMade } from '../../shared/lifecycle/created-names.ts';
 import { act, again, type Decision, retry, startOver, wait } from '../../shared/lifecycle/decision.ts';
 import { editedFields } from '../../shared/lifecycle/machine.ts';
@@ -15,6 +16,7 @@ import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 const MAX_NAMESAKES = 3;
 
 export interface CreateObservation {
+  candidate: Candidate;
   spec: ResolvedSpec;
   userData: string | undefined;
   inventory: Inventory;
@@ -33,6 +35,7 @@ export interface Prepare {
 
 export interface Boot {
   kind: 'boot';
+  candidate: Candidate;
   spec: ResolvedSpec;
   userData: string | undefined;
 }
@@ -50,10 +53,16 @@ export function decideBeforeCreate({ machine, record }: Situation): Decision | u
 
 export function decideCreate(
   situation: Situation,
-  { spec, userData, inventory, justMade }: CreateObservation,
+  { candidate, spec, userData, inventory, justMade }: CreateObservation,
 ): Decision<CreateAction> {
   const { now, policy } = situation;
-  const record = beginAttempt(situation);
+  // Its volumes are in the zone that it was begun for.
+  const { attempt } = situation.record;
+  const begunIn = attempt?.candidate ? attempt.candidate.zone : candidate.fallback ? undefined : candidate.zone;
+  if (attempt && spec.volumes.length > 0 && begunIn !== candidate.zone)
+    return again(abandon(situation.record), `Start afresh, with ${candidateText(candidate)}.`);
+
+  const record = beginAttempt(situation, candidate);
   const attemptId = record.attempt.id;
   const existing = ofAttempt(inventory, record);
   const ports = spec.ports.flatMap(({ name }) => firstNamed(existing.ports, name) ?? []);
@@ -104,12 +113,12 @@ export function decideCreate(
   }
 
   return {
-    summary: 'Boot the server.',
+    summary: candidate.fallback ? `Boot the server on a fallback: ${candidateText(candidate)}.` : 'Boot the server.',
     record: startBoot(
       { ...situation, record: withMade(record, [...existing.trunks, ...inventory.floatingIps]) },
       { ports: portPointers(ports), volumeIds: volumes.map(({ id }) => id) },
     ),
-    action: { kind: 'boot', spec, userData },
+    action: { kind: 'boot', candidate, spec, userData },
     // A cloud scan notices the end of the build long before this.
     outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: 60 * SECOND },
   };

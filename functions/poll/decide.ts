@@ -10,9 +10,9 @@ import { joinDeadline } from '../../shared/lifecycle/route.ts';
 import { withPresentMacs, withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { isAbandoned, stateOf } from '../../shared/lifecycle/state.ts';
-import { passingBuildFault } from '../../shared/openstack/faults.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
+import { decideFailedBuild, isFailedBuild } from './failed-build.ts';
 import { decideStrays } from './strays.ts';
 import { decideUnconfirmedBoot, type Fence } from './unconfirmed-boot.ts';
 
@@ -20,6 +20,8 @@ export interface PollObservation {
   inventory: Inventory;
   /** The Nodes of these servers. Read only when `needsNodes` says so. */
   nodes: NodeFacts[];
+  /** What is seen to be down behind Nova. Looked for only after a build has failed. */
+  outage?: string;
 }
 
 /** Whether the verdict could fail the Machine or delete a server. Either needs the Nodes as a witness. */
@@ -28,7 +30,8 @@ export function needsNodes(situation: Situation, inventory: Inventory): boolean 
   return outcome.kind === 'fail' || action?.kind === 'remove' || isAbandoned(record);
 }
 
-export function decidePoll(given: Situation, { inventory, nodes }: PollObservation): Decision<Fence | Remove> {
+export function decidePoll(given: Situation, observation: PollObservation): Decision<Fence | Remove> {
+  const { inventory, nodes } = observation;
   const { pointer } = inventory;
   const node = nodes.find(({ serverId }) => serverId !== undefined && serverId === pointer?.id);
   const seen = withPresentMacs(given.record, inventory.ports);
@@ -48,7 +51,7 @@ export function decidePoll(given: Situation, { inventory, nodes }: PollObservati
   const verdict: Decision =
     state.is === 'failed' || !pointer
       ? { summary: 'Nothing: the Machine is Failed.', record: noted(situation, inventory), outcome: { kind: 'done' } }
-      : judge(situation, inventory, pointer, node);
+      : judge(situation, observation, pointer, node);
   const settled = verdict.outcome.kind === 'done' || verdict.outcome.kind === 'wait';
   return settled ? (decideStrays({ ...situation, record: verdict.record }, inventory, nodes) ?? verdict) : verdict;
 }
@@ -60,18 +63,18 @@ function noted(situation: Situation, { pointer }: Inventory): MachineRecord {
 
 function judge(
   situation: Situation,
-  inventory: Inventory,
+  observation: PollObservation,
   pointer: NonNullable<Inventory['pointer']>,
   node: NodeFacts | undefined,
 ): Decision {
-  const record = noted(situation, inventory);
+  const record = noted(situation, observation.inventory);
   if (pointer.kind === 'foreign') {
     const message = `Server ${pointer.id} does not carry this Machine's mark, so it is left alone.`;
     return retry(record, reason('ServerNotOwned', message));
   }
   if (pointer.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));
   if (pointer.kind === 'found' && pointer.server.status !== 'SOFT_DELETED') {
-    return judgeServer({ ...situation, record }, inventory, pointer.server);
+    return judgeServer({ ...situation, record }, observation, pointer.server);
   }
   if (node?.ready) {
     const message = `Nova says that server ${pointer.id} is gone, but Node ${node.name} is still Ready.`;
@@ -80,7 +83,7 @@ function judge(
   return fail(record, reason('ServerLost', `Server ${pointer.id} was deleted outside machineq.`));
 }
 
-function judgeServer(situation: Situation, inventory: Inventory, server: Server): Decision {
+function judgeServer(situation: Situation, { inventory, outage }: PollObservation, server: Server): Decision {
   const { machine, policy, now } = situation;
   const unhealthy = healthOf(situation.record, inventory, server);
   const known = situation.record.server;
@@ -94,8 +97,8 @@ function judgeServer(situation: Situation, inventory: Inventory, server: Server)
     if (cutOff && carriesMark(server, record.owner)) return startOver(record, cutOff);
   }
   if (server.status === 'ERROR' && !joined && unhealthy) {
-    const code = replaceable && !server.everActive ? passingBuildFault(server.fault) : undefined;
-    return code ? startOver(record, { ...unhealthy, code }) : fail(record, unhealthy);
+    if (!replaceable || !isFailedBuild(server)) return fail(record, unhealthy);
+    return decideFailedBuild({ ...situation, record }, server, unhealthy, outage);
   }
   if (replaceable && server.status !== 'ACTIVE') {
     return wait(record, unhealthy ?? reason('ServerBuilding', `Nova is building server ${server.id}.`), 60 * SECOND);

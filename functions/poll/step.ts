@@ -4,12 +4,15 @@ import { type Remove, removeAll } from '../../shared/inventory/teardown.ts';
 import type { Decision } from '../../shared/lifecycle/decision.ts';
 import { stateOf } from '../../shared/lifecycle/state.ts';
 import { findNodes } from '../../shared/machines/nodes.ts';
+import { seenOutage } from '../../shared/openstack/outage.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { Context } from '../../shared/reconcile/context.ts';
+import { shareEndOfBuild } from '../../shared/reconcile/shortages.ts';
 import type { Step } from '../../shared/reconcile/step.ts';
 import { changeApiEndpoint, planApiEndpoint } from './api-endpoint.ts';
 import type { ApiEndpointAction } from './decide-api-endpoint.ts';
 import { decidePoll, needsNodes } from './decide.ts';
+import { isFailedBuild } from './failed-build.ts';
 import type { Fence } from './unconfirmed-boot.ts';
 
 type PollAction = Fence | Remove | ApiEndpointAction;
@@ -18,6 +21,7 @@ type PollAction = Fence | Remove | ApiEndpointAction;
 export const pollStep: Step<PollAction> = {
   name: 'poll',
   plan,
+  takeTurn: (context, decision) => shareEndOfBuild(context, decision).then(() => undefined),
   claimMs: () => 10 * SECOND,
   act: async ({ cloud }, action) => {
     switch (action.kind) {
@@ -46,6 +50,9 @@ async function plan(context: Context): Promise<Decision<PollAction>> {
   const serverIds = [inventory.pointer ?? [], inventory.otherServers].flat().map(({ id }) => id);
   const witness = serverIds.length > 0 && needsNodes(situation, inventory);
   const nodes = witness ? await findNodes(context.runtime.kube, machine, serverIds) : [];
-  const verdict = decidePoll(situation, { inventory, nodes });
+  const failed =
+    state.is === 'building' && inventory.pointer?.kind === 'found' && isFailedBuild(inventory.pointer.server);
+  const outage = failed ? await seenOutage(await context.cloud()) : undefined;
+  const verdict = decidePoll(situation, { inventory, nodes, outage });
   return (await planApiEndpoint(await context.cloud(), inventory, situation, verdict)) ?? verdict;
 }

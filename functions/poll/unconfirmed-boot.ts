@@ -52,7 +52,8 @@ export function decideUnconfirmedBoot(
   if (!intact) return startOver(unseen, why);
 
   const left = (attempt.bootAt ?? 0) + policy.bootGraceMs - now;
-  if (unfenced && left > 0) {
+  // Once Nova has answered, any server that it made is already there to see.
+  if (unfenced && left > 0 && !attempt.rejected) {
     const message = 'It is not known whether Nova took the boot. Watching for the server before trying again.';
     return wait(record, reason('BootUnconfirmed', message), Math.min(left, 15 * SECOND));
   }

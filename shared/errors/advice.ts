@@ -42,12 +42,15 @@ export const ADVICE = {
   ManyProblems: 'Run "machineq status" to see each Machine.',
   MissingClusterLabel: 'Add it with "kubectl label": it marks the cluster\'s resources in the cloud.',
   NewerVersion: 'Finish the upgrade, or go back to the newer release: "machineq runbook upgrading" says how.',
+  NoCapacity:
+    'Ask an administrator for room for that flavor, zone and server group, or name others in the annotations machineq.io/fallback-flavors and machineq.io/fallback-zones. "machineq status" lists shortages.',
   NoProgress: 'An administrator must find out why the cloud accepts a request and does not carry it out.',
   NodeNotJoined:
     'Read its console with "openstack console log show SERVER", and look for a certificate request that waits.',
   NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
   OwnershipUnproven:
     'If it is this Machine\'s, delete it by hand: "machineq explain MACHINE" gives its id. machineq leaves alone what it cannot prove to be its own.',
+  Pacing: "This ends by itself. If it lasts, an administrator must check Nova's scheduler.",
   Paused:
     "When machineq should go on, remove the annotation machineq.io/paused or cluster.x-k8s.io/paused, or the Cluster's spec.paused.",
   PortDetached:

@@ -1,7 +1,7 @@
 import { adviceFor, runbookEntry } from '../errors/advice.ts';
 import type { Reason } from '../errors/reason.ts';
-import { same } from '../text/json.ts';
 import { plain, quoted } from '../text/plain.ts';
+import { candidateText } from './candidates.ts';
 import { currentRecord, editedFields, hasJoined, type Machine } from './machine.ts';
 import { CLOUD_WIDE } from './problem.ts';
 import { type MachineRecord, sameCredentials } from './record.ts';
@@ -18,7 +18,7 @@ export interface Condition {
   message?: string;
   severity?: 'Info' | 'Warning' | 'Error';
 }
-export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'InstanceHealthy'];
+export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'UsedFallback', 'InstanceHealthy'];
 
 export function phaseOf(machine: Machine, record: MachineRecord): Phase {
   if (machine.deleting) return 'Deleting';
@@ -39,7 +39,7 @@ export function obstacleOf(
   { failure, waitingOn, lastAttemptError }: MachineRecord,
 ): Reason | undefined {
   if (failure && !machine.deleting) return failure.cause;
-  if (!waitingOn || !lastAttemptError || same(waitingOn.cause, lastAttemptError.cause))
+  if (!waitingOn || !lastAttemptError || waitingOn.cause.code === lastAttemptError.cause.code)
     return waitingOn?.cause ?? lastAttemptError?.cause;
   return {
     ...waitingOn.cause,
@@ -61,6 +61,8 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
     conditions.push(condition('SpecRecognized', { code: 'IgnoredFields', message }, 'Warning'));
   }
   if (isBooted(record)) conditions.push(condition('SpecApplied', unappliedEdits(machine, record), 'Warning'));
+  const fallback = fallbackText(record);
+  if (fallback) conditions.push({ type: 'UsedFallback', status: 'True', reason: 'UsedFallback', message: fallback });
   if (server && server.status !== 'BUILD') {
     const gone = /DELETED$/.test(server.status) ? { code: 'ServerLost', message: 'The server is gone.' } : undefined;
     const known = condition('InstanceHealthy', gone ?? server.unhealthy, 'Warning');
@@ -70,6 +72,14 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
     );
   }
   return conditions;
+}
+
+/** What the server was built with, if that is not what the spec asks for. */
+export function fallbackText(record: MachineRecord): string | undefined {
+  const { attempt, server } = record;
+  if (!attempt?.candidate?.fallback || !isBooted(record)) return undefined;
+  const used = { flavor: server?.flavor ?? attempt.candidate.flavor, zone: attempt.candidate.zone ?? server?.zone };
+  return `The server uses a fallback: ${candidateText(used)}.`;
 }
 
 export function withAdvice({ code, message }: Reason): Reason {

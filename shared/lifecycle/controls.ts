@@ -8,6 +8,7 @@ import { Time } from './dead-letter.ts';
 import { currentRecord, type Machine } from './machine.ts';
 import { isOpen, Problem } from './problem.ts';
 import type { CloudRecord, CredentialsRef } from './record.ts';
+import { Shortage } from './shortages.ts';
 
 export const CONTROLS_VERSION = 1;
 export const BRAKE_WINDOW_MS = 10 * MINUTE;
@@ -62,6 +63,7 @@ export const Controls = growable({
   /** The clouds that cannot be scanned, by `secret/cloudName`. */
   blindClouds: expendable(growable({ cause: Reason, since: Time })),
   failingSets: expendable(FailingSet),
+  shortages: expendable(Shortage),
   /** The ids of the dead letters that Machines have sent about each problem. */
   letters: expendable(growable({ ids: z.array(z.string()), at: Time })),
   /** The cluster's last refusal of a write to a Machine, which that Machine may be unable to show. */

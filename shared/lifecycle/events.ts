@@ -1,3 +1,4 @@
+import { fallbackText } from './conditions.ts';
 import type { MachineRecord } from './record.ts';
 import { isWorrying } from './waits.ts';
 
@@ -20,6 +21,8 @@ export function eventsBetween(before: MachineRecord | undefined, after: MachineR
   }
   if (after.provisionedAt !== undefined && before?.provisionedAt === undefined) {
     normal('Updated', `Server ${serverId} is ${after.server?.status}`);
+    const fallback = fallbackText(after);
+    if (fallback) warning('UsedFallback', fallback);
   }
   if (after.failure && !before?.failure) {
     const { code, message } = after.failure.cause;

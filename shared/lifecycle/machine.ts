@@ -2,6 +2,7 @@ import type { Reason } from '../errors/reason.ts';
 import type { NodeFacts } from '../kubernetes/nodes.ts';
 import { digest } from '../text/json.ts';
 import type { MachineRef } from './dead-letter.ts';
+import type { Fallbacks } from './fallbacks.ts';
 import type { CredentialsRef, CreatedNames, MachineRecord, StoredRecord } from './record.ts';
 
 export const PAUSED_ANNOTATION = 'machineq.io/paused';
@@ -49,6 +50,7 @@ export interface Machine {
   /** Before numbers became text. A record from an earlier release has the digests of these. */
   fieldsAsTyped?: Record<string, unknown>;
   flavorName?: string;
+  fallbacks: Fallbacks;
   /** Keys of the spec that have no effect. */
   warnings: string[];
   /** What the present spec would make. Used only to search for resources that no record names. */
@@ -121,6 +123,7 @@ export function editedFields(machine: Machine, record: MachineRecord): string[] 
 /** Covers everything whose change should be acted on at once, and nothing that machineq writes itself. */
 export function inputsOf(machine: Machine): string {
   const { credentials, cluster, deleting, hooks, skipDrain, awaiting, apiEndpoint } = machine;
+  const { flavors, zones } = machine.fallbacks;
   const inputs = [
     fieldDigests(machine),
     credentials,
@@ -128,6 +131,8 @@ export function inputsOf(machine: Machine): string {
     deleting && [hooks, skipDrain],
     awaiting?.code,
     apiEndpoint,
+    // Left out where there are none, so that the digests of earlier releases still match.
+    ...(flavors.length + zones.length > 0 ? [flavors, zones] : []),
   ];
   return digest(JSON.stringify(inputs), 12);
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { Reason } from '../errors/reason.ts';
 import { Address } from '../openstack/resources.ts';
 import { growable } from '../text/stored-format.ts';
+import { Candidate } from './candidates.ts';
 import { DeadLetter, Time } from './dead-letter.ts';
 
 export const RECORD_ANNOTATION = 'machineq.io/record';
@@ -40,6 +41,9 @@ const Attempt = growable({
   bootAt: Time.optional(),
   /** A digest of each spec field that it was built from. */
   fields: z.record(z.string(), z.string()),
+  candidate: Candidate.optional(),
+  /** Nova answered the boot with a bad request, in words that do not rule out a server. */
+  rejected: Flag,
   ports: z.array(growable({ id: z.string(), mac: z.string() })),
   /** Its server was found without ports, so it was fenced and must not be taken for a good one. */
   portsLost: Flag,
@@ -65,6 +69,21 @@ export type CreatedNames = z.infer<typeof CreatedNames>;
 
 const TimedReason = growable({ cause: Reason, since: Time, tries: Count });
 export type TimedReason = z.infer<typeof TimedReason>;
+
+/** The boots that count towards the build deadline. */
+const FailedBuilds = growable({
+  /** A digest of the spec that they were for. */
+  spec: z.string(),
+  tries: Count,
+  /** Of the last. */
+  cause: Reason,
+  /** The keys of the candidates, with the latest last. */
+  tried: z.array(z.string()),
+  spentMs: z.number(),
+  /** The moment that `spentMs` reaches. Absent while the clock is stopped. */
+  countedTo: Time.optional(),
+});
+export type FailedBuilds = z.infer<typeof FailedBuilds>;
 
 /** What machineq remembers of a Machine. `stateOf` says what it means, and `recordText` how it is stored. */
 export const MachineRecord = growable({
@@ -131,6 +150,7 @@ export const MachineRecord = growable({
   waitingOn: TimedReason.optional(),
   /** What ended the last attempt. It outlasts the successful steps of the next, so back-off keeps growing. */
   lastAttemptError: TimedReason.optional(),
+  failedBuilds: FailedBuilds.optional(),
   failure: TimedReason.optional(),
   /** The ids of the dead letters already written about the present wait. */
   notified: z.array(z.string()).optional(),

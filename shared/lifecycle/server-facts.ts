@@ -12,7 +12,7 @@ export function withServer({ machine }: Situation, record: MachineRecord, server
       unhealthy: undefined,
       status: server.status,
       zone: server.zone,
-      flavor: record.server?.flavor ?? machine.flavorName,
+      flavor: server.flavor ?? record.server?.flavor ?? machine.flavorName,
       addresses: orderedAddresses(server, macs),
     },
   };

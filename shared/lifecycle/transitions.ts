@@ -1,4 +1,5 @@
 import type { Port, Server, Trunk } from '../openstack/resources.ts';
+import type { Candidate } from './candidates.ts';
 import { fieldDigests } from './machine.ts';
 import type { Attempt, MachineRecord } from './record.ts';
 import type { Situation } from './situation.ts';
@@ -17,7 +18,10 @@ import type { Situation } from './situation.ts';
 export type AttemptParts = Pick<Attempt, 'ports' | 'volumeIds' | 'portsLost'>;
 
 /** The record with its attempt, which is new unless there is one. */
-export function beginAttempt({ machine, record, nonce }: Situation): MachineRecord & { attempt: Attempt } {
+export function beginAttempt(
+  { machine, record, nonce }: Situation,
+  candidate?: Candidate,
+): MachineRecord & { attempt: Attempt } {
   const attempt = record.attempt ?? {
     id: nonce.slice(0, 8),
     stage: 'preparing',
@@ -25,7 +29,7 @@ export function beginAttempt({ machine, record, nonce }: Situation): MachineReco
     ports: [],
     volumeIds: [],
   };
-  return { ...record, attempt };
+  return { ...record, attempt: candidate ? { ...attempt, candidate } : attempt };
 }
 
 /** These ports have all that was asked for, as far as the cloud keeps it. */
@@ -45,6 +49,11 @@ export function startBoot(
 /** Nova provably made nothing, so the ports may be used again. */
 export function bootRefused(record: MachineRecord): MachineRecord {
   return moved(record, { stage: 'preparing', bootAt: undefined });
+}
+
+/** Nova said no, but may have made a server first. */
+export function bootRejected(record: MachineRecord): MachineRecord {
+  return moved(record, { rejected: true });
 }
 
 export function confirmBoot(record: MachineRecord, serverId: string): MachineRecord {

@@ -2,7 +2,15 @@ import { inputsOf, type Machine } from './machine.ts';
 import type { MachineRecord, TimedReason } from './record.ts';
 import { stateOf } from './state.ts';
 
-const WORRYING_WAITS = ['NodeStillReady', 'DrainBlocked', 'Frozen', 'FailureBrake', 'SetFailing', 'ResourceInUse'];
+const WORRYING_WAITS = [
+  'NodeStillReady',
+  'DrainBlocked',
+  'Frozen',
+  'FailureBrake',
+  'SetFailing',
+  'ResourceInUse',
+  'NoCapacity',
+];
 
 /** As opposed to a wait that ends by itself. */
 export function isWorrying(waitingOn: TimedReason | undefined): waitingOn is TimedReason {

@@ -6,7 +6,7 @@ import type { Lookup, Server } from './resources.ts';
 import type { Call, Missing, Query, Session } from './session.ts';
 import { readStamp } from './stamp.ts';
 
-const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance \S+ could not be found/ };
+const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance (\S+ )?could not be found/ };
 const NOT_FOUND: Missing = { type: 'itemNotFound' };
 const CELL_STUBS_MICROVERSION = 69;
 
@@ -24,6 +24,7 @@ const NovaServer = z.object({
   created: z.string().nullish(),
   metadata: z.object({ openshiftClusterID: z.string().optional() }).nullish(),
   updated: z.string().default(''),
+  flavor: z.object({ original_name: z.string().optional() }).nullish(),
   fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
   addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
   'OS-EXT-STS:task_state': z.string().nullish(),
@@ -174,6 +175,8 @@ export class Compute {
       status: plain(server.status, 40),
       going: server['OS-EXT-STS:task_state'] === 'deleting',
       installerId: server.metadata?.openshiftClusterID,
+      scheduling: server['OS-EXT-STS:task_state'] === 'scheduling',
+      flavor: plain(server.flavor?.original_name ?? '', 255) || undefined,
       everActive: Boolean(server['OS-SRV-USG:launched_at']),
       volumeIds: server['os-extended-volumes:volumes_attached']?.map((volume) => volume.id) ?? [],
       fault: fault

@@ -85,11 +85,14 @@ function readFault(body: string): { type?: string; message: string } {
   return { message: Fault.safeParse(json).data?.message.replace(/<[^<>]*>/g, ' ') ?? '' };
 }
 
+/** The last two are Cinder's limit on one volume, and Keystone's unified limits. */
+const OVER_A_LIMIT = /quota|LimitExceeded|ExceedsLimit|is over a limit/i;
+
 function codeOf(service: Service, status: number, type: string | undefined, words: string): ReasonCode {
   if (status >= 500 || status < 400 || status === 408) return 'CloudUnavailable';
   if (status === 429) return 'CloudThrottled';
   if (status === 401 || (service === 'Keystone' && type !== undefined)) return 'LoginFailed';
-  if (type === 'OverQuota' || /quota|LimitExceeded/i.test(words)) return 'QuotaExceeded';
+  if (type === 'OverQuota' || OVER_A_LIMIT.test(words)) return 'QuotaExceeded';
   if (type === 'overLimit') return 'CloudThrottled';
   if (type === 'IpAddressGenerationFailure') return 'SubnetFull';
   if (status === 409 && /is locked/.test(words)) return 'ServerLocked';
@@ -136,7 +139,7 @@ export function isInvalidInput(error: unknown): error is OpenStackError {
 
 /** Refused for the request's own form, whatever state the cloud is in. */
 const MALFORMED_BOOT =
-  /^Invalid input for field\/attribute|^Maximum number of metadata items|is too small for requested image|Ephemeral disks requested are larger/;
+  /^Invalid input for field\/attribute|^Maximum number of metadata items|is too small for requested image|Ephemeral disks requested are larger|allowed for flavors with zero disk/;
 /** Refused before anything was made, for something that a fresh look-up will confirm or clear. */
 const STALE_BOOT =
   /^(Flavor|Instance group|Port id) \S+ could not be found|^Can not find requested image|^Image \S+ is not active|^Invalid key_name|availability zone is not available|^Block Device /;
@@ -152,12 +155,17 @@ export function bootFailureOf(error: unknown): 'malformed' | 'refused' | 'unclea
   return hadNoEffect(error) ? 'refused' : 'unclear';
 }
 
-const QUOTA_FAULT = /quota|LimitExceeded|maximum number of (?!retries)/i;
-const OUTAGE_FAULT =
-  /Connect(ion)? ?(Fail|Error|refused|reset|aborted)|establish (a new )?connection|timed out|Timeout|Service ?Unavailable|HTTP 50[234]|Failed to allocate the network|Failure prepping block device/i;
+/** Nova refused the boot as a bad request. Whether that can change, only further tries show. */
+export function isBadRequest(error: unknown): boolean {
+  return error instanceof OpenStackError && error.status === 400 && error.code === 'CloudRejected';
+}
 
-/** Why a build ended in ERROR, if Nova's fault says that another could succeed. */
-export function passingBuildFault(fault = ''): ReasonCode | undefined {
-  if (QUOTA_FAULT.test(fault)) return 'QuotaExceeded';
-  return OUTAGE_FAULT.test(fault) ? 'CloudUnavailable' : undefined;
+const NO_ROOM = /No valid host|Insufficient compute resources|affinity instance group policy was violated/i;
+
+/** What a build's fault names. It never says whether another build could succeed. */
+export function kindOfBuildFault(fault = ''): 'quota' | 'no-room' | 'no-scheduler' | 'other' {
+  // All that a member can see of a stopped scheduler.
+  if (fault.startsWith('MessagingTimeout')) return 'no-scheduler';
+  if (OVER_A_LIMIT.test(fault) || /maximum number of (?!retries)/i.test(fault)) return 'quota';
+  return NO_ROOM.test(fault) ? 'no-room' : 'other';
 }

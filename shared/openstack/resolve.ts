@@ -1,6 +1,6 @@
 import { TerminalError, TransientError } from '../errors/errors.ts';
 import { allFinished } from '../platform/concurrency.ts';
-import { quoted } from '../text/plain.ts';
+import { plain, quoted } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
 import type { Flavor } from './compute.ts';
 import { findImages } from './images.ts';
@@ -9,7 +9,6 @@ import { resolvePorts } from './resolve-ports.ts';
 import {
   type ServerSpec,
   type DiskSpec,
-  type Named,
   type ResolvedSpec,
   volumeDescription,
   volumeName,
@@ -46,14 +45,23 @@ export async function resolve(
   const [failure] = [...failures.filter((error) => error instanceof TerminalError), ...failures];
   if (failure) throw failure;
   const [flavor, image, ports, volumes, serverGroup] = await Promise.all(work);
-  return { serverSpec, flavorId: flavor.id, imageId: image, ports, volumes, serverGroup };
+  return {
+    serverSpec,
+    flavorId: flavor.id,
+    flavorName: plain(flavor.name, 255),
+    imageId: image,
+    ports,
+    volumes,
+    serverGroup,
+  };
 }
 
-export function resolveFlavor({ session, compute }: Cloud, wanted: Named): Promise<Flavor> {
+export function resolveFlavor({ session, compute }: Cloud, wanted: ServerSpec['flavor']): Promise<Flavor> {
   return session.share('Nova', ['flavor', wanted], async () => {
     const flavors =
       wanted.id === undefined ? await compute.flavors() : [(await compute.flavor(wanted.id)) ?? []].flat();
-    const matches = flavors.filter(({ name }) => wanted.id !== undefined || name === wanted.name);
+    const named = flavors.filter(({ name }) => wanted.id !== undefined || name === wanted.name);
+    const matches = named.length === 0 && wanted.orId ? flavors.filter(({ id }) => id === wanted.name) : named;
     return exactlyOne(
       wanted.field,
       'flavor',
@@ -84,13 +92,19 @@ async function checkKeyPair({ session, compute }: Cloud, wanted: ServerSpec['key
   });
 }
 
-async function checkZone({ session, compute }: Cloud, wanted: ServerSpec['zone']): Promise<void> {
+export async function checkZone({ session, compute }: Cloud, wanted: ServerSpec['zone']): Promise<void> {
   // An administrator may add ":host" to a zone, or leave the zone out before it.
   const name = wanted?.name.split(':')[0];
   if (!wanted || !name) return;
-  await session.share('Nova', ['zone', wanted], async () =>
-    usableZone(wanted.field, 'compute zone', name, await compute.zones()),
-  );
+  await session.share('Nova', ['zone', wanted], async () => {
+    const zones = await compute.zones();
+    const isListed = zones.some(({ zoneName }) => zoneName === name);
+    if (!isListed && (await compute.hidesServers())) {
+      const message = `${wanted.field}: compute zone ${quoted(name)} is not listed while a cell of Nova is down.`;
+      throw new TransientError('CellDown', message);
+    }
+    return usableZone(wanted.field, 'compute zone', name, zones);
+  });
 }
 
 function usableZone(

@@ -21,7 +21,11 @@ export interface Server extends Marked {
   status: string;
   /** Nova has accepted a request to delete it. */
   going: boolean;
+  /** Nova has yet to hand it to a host. */
+  scheduling: boolean;
   everActive: boolean;
+  /** Its name. */
+  flavor?: string;
   volumeIds: string[];
   /** The cluster that OpenShift's installer made it for. */
   installerId?: string;

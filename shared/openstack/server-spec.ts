@@ -48,7 +48,8 @@ export interface DiskSpec {
 
 /** A server as any Machine API asks for it, before names are resolved. */
 export interface ServerSpec {
-  flavor: Named;
+  /** `orId`: if no flavor has that name, it is an id. */
+  flavor: Named & { orId?: boolean };
   image: Named & { tags?: string[] };
   keyPair?: Named & { name: string };
   zone?: Named & { name: string };
@@ -89,6 +90,7 @@ export interface ResolvedVolume {
 export interface ResolvedSpec {
   serverSpec: ServerSpec;
   flavorId: string;
+  flavorName: string;
   imageId: string;
   ports: ResolvedPort[];
   volumes: ResolvedVolume[];

@@ -7,6 +7,7 @@ import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import { type ShownProblem, shownProblem } from '../lifecycle/notice.ts';
 import type { Policy } from '../lifecycle/policy.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
+import { currentShortages, forgottenAt } from '../lifecycle/shortages.ts';
 import { currentProblems } from '../lifecycle/symptoms.ts';
 import { isWorrying } from '../lifecycle/waits.ts';
 import { MINUTE, timestamp } from '../platform/clock.ts';
@@ -43,6 +44,21 @@ export interface ShownFreeze extends Omit<Freeze, 'since'> {
   since: string;
 }
 
+/** A flavor, zone and server group for which Nova lately found no host. */
+export interface ShownShortage {
+  cloud: string;
+  flavor: string;
+  zone?: string;
+  serverGroup?: string;
+  since: string;
+  /** When it is forgotten, unless another boot finds no room. */
+  until: string;
+  boots: number;
+  /** The Machine that is trying it now. */
+  probe?: string;
+  message: string;
+}
+
 export interface NamespaceStatus {
   namespace: string;
   freezes: ShownFreeze[];
@@ -50,6 +66,7 @@ export interface NamespaceStatus {
   standingBy: Reason[];
   /** Clouds that cannot be scanned. The health of their Machines is unknown, whatever those show. */
   blindClouds: { cloud: string; since: string; machines: number; code: string; message: string }[];
+  shortages: ShownShortage[];
 }
 
 export interface FleetStatus {
@@ -168,6 +185,16 @@ export function engagedBrakes({ brakes }: Controls, now: number): NamespaceStatu
   );
 }
 
+function shownShortages({ shortages }: Controls, now: number): ShownShortage[] {
+  return Object.values(currentShortages(shortages, now)).map((shortage) => {
+    const { cloud, flavor, zone, group, since, boots, probe, cause } = shortage;
+    return {
+      ...{ cloud, flavor, zone, serverGroup: group, since: timestamp(since), until: timestamp(forgottenAt(shortage)) },
+      ...{ boots, probe: probe?.machine, message: cause.message },
+    };
+  });
+}
+
 async function namespaceStatus(
   runtime: Runtime,
   namespace: string,
@@ -185,6 +212,7 @@ async function namespaceStatus(
       machines: fleet.filter(({ machine }) => machine.ref.namespace === namespace && cloudLabelOf(machine) === cloud)
         .length,
     })),
+    shortages: shownShortages(controls, runtime.clock.now()),
   };
 }
 

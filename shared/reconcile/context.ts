@@ -12,7 +12,7 @@ export class Context {
   readonly runtime: Runtime;
   readonly view: MachineView;
   readonly situation: Situation;
-  private readonly api: MachineApi;
+  readonly api: MachineApi;
   private connection: Connection | undefined;
 
   constructor(runtime: Runtime, api: MachineApi, view: MachineView, situation: Situation) {

@@ -2,6 +2,7 @@ import { reason } from '../errors/reason.ts';
 import { deadLetterAbout } from '../lifecycle/dead-letter-about.ts';
 import type { DeadLetterKind } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
+import { failedBuildsAfter, latestRetryAt } from '../lifecycle/failed-builds.ts';
 import { currentRecord, hasJoined, inputsOf } from '../lifecycle/machine.ts';
 import { UNREMARKABLE } from '../lifecycle/problem.ts';
 import type { MachineRecord, TimedReason } from '../lifecycle/record.ts';
@@ -33,6 +34,7 @@ export function requeue(situation: Situation, step: StepName, wanted: Outcome, j
     ...scheduled(situation, outcome, jitter),
     chain: before.chain + 1,
     hops,
+    failedBuilds: failedBuildsAfter(situation, outcome),
     seen: inputsOf(machine),
     joined: hasJoined(machine, before) || undefined,
   };
@@ -85,14 +87,15 @@ function scheduled(situation: Situation, outcome: Outcome, jitter: number): Part
       // An outage that alternates between timeouts and 503s is still one outage.
       const earlier = outcome.endsAttempt ? lastAttemptError : waitingOn?.tries ? waitingOn : undefined;
       const next = { since: spellBegan(situation), ...earlier, cause: outcome.cause, tries: (earlier?.tries ?? 0) + 1 };
-      const notBefore = now + backoffMs(next.tries, jitter, outcome.retryAfterMs);
+      const backedOff = now + backoffMs(next.tries, jitter, outcome.retryAfterMs);
+      const notBefore = Math.min(backedOff, latestRetryAt(situation, outcome.cause));
       return { notBefore, waitingOn: next, lastAttemptError: outcome.endsAttempt ? next : lastAttemptError };
     }
     case 'fail': {
       const failure = {
         cause: outcome.cause,
         since: now,
-        tries: (lastAttemptError?.tries ?? waitingOn?.tries ?? 0) + 1,
+        tries: record.failedBuilds?.tries ?? (lastAttemptError?.tries ?? waitingOn?.tries ?? 0) + 1,
       };
       return { notBefore: undefined, waitingOn: undefined, lastAttemptError: undefined, failure };
     }

@@ -16,6 +16,7 @@ import type { QueueAddress } from './queue-address.ts';
 import { type Queues, withSend } from '../queue/queues.ts';
 import { Graces } from './graces.ts';
 import { Limiter } from './limiter.ts';
+import { Ramp } from './ramp.ts';
 
 export interface RuntimeOptions {
   clock: Clock;
@@ -44,6 +45,7 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   leases: Leases;
   sessions: Sessions;
   limiter: Limiter;
+  ramp: Ramp;
   graces: Graces;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
@@ -65,6 +67,7 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     leases: new Leases(kube, clock),
     sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
     limiter: new Limiter(clock, Math.ceil(chosen.maxCloudCalls / 2)),
+    ramp: new Ramp(clock),
     graces: new Graces(clock),
     lookups: new SharedLookups(clock),
   };

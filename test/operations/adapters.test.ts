@@ -12,7 +12,7 @@ test.each(ADAPTERS)(
   'a Machine is listed, redriven, explained, released and taken back under $name',
   async ({ open }) => {
     const world = open();
-    world.cloud.faults.failNextBuilds();
+    world.cloud.faults.failNextBuilds('Image is corrupt', { count: Infinity });
     world.apply('worker-1');
     await world.until('it has a letter', () => world.letters().length);
     expect(await operate(world, fleetStatus)).toMatchObject({
@@ -22,6 +22,7 @@ test.each(ADAPTERS)(
     const mailbox = await operate(world, openMailbox);
     expect(mailbox.entries).toMatchObject([{ letter: { applies: 'yes', copies: 1 } }]);
 
+    world.cloud.faults.clear();
     await operate(world, async (runtime) =>
       carryOutRedrive(runtime, await planRedrive(runtime, mailbox, ['worker-1'])),
     );

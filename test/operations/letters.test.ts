@@ -180,12 +180,16 @@ describe('looking', () => {
 });
 
 describe('redrive', () => {
-  test('a server that failed to build is cleared away, and the present spec is tried', async () => {
+  test('a server that broke before it was ever used is cleared away, and the present spec is tried', async () => {
     const world = new World();
-    world.cloud.faults.failNextBuilds();
     world.apply('worker-0');
-    await world.reach('worker-0', 'Failed');
+    await world.heldBy('worker-0', 'ServerBuilding');
+    world.kill();
+    await world.runFor({ seconds: 10 });
     const broken = world.server('worker-0').id;
+    world.cloud.admin.setStatus(broken, 'ERROR');
+    world.start();
+    await world.reach('worker-0', 'Failed');
     world.cloud.setup.addFlavor('roomy');
     world.edit('worker-0', { flavor: 'roomy' });
     await world.runFor({ seconds: 5 });

@@ -123,7 +123,7 @@ test('a broken clouds.yaml is located, not quoted', async () => {
 
 test("a cloud's words cannot drive a terminal", async () => {
   const world = new World();
-  world.cloud.faults.failNextBuilds('bad\u001b[2J\u009b\nnews\u202e');
+  world.cloud.faults.failNextBuilds('bad\u001b[2J\u009b\nnews\u202e', { count: Infinity });
   world.apply('worker-1');
   await world.reach('worker-1', 'Failed');
   expect(world.machine('worker-1').status.errorMessage).toContain('bad [2J news');

@@ -1,11 +1,12 @@
 import { TerminalError, TransientError } from '../../errors/errors.ts';
 import { type Reason, reason } from '../../errors/reason.ts';
 import { type NodeFacts, serverIdIn } from '../../kubernetes/nodes.ts';
-import type { KubeObject } from '../../kubernetes/objects.ts';
+import { isLabelValue, type KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
+import { readFallbacks } from '../../lifecycle/fallbacks.ts';
 import { type Machine, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
-import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
+import { type CreatedNames, type MachineRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { isObject } from '../../text/json.ts';
 import type { MachineApi, MachineView } from '../machine-api.ts';
@@ -86,6 +87,8 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
   const unowned =
     !hasFinalizer && !(around.owner && around.cluster) ? 'It has no owner Machine or no Cluster yet.' : undefined;
   const failure = shownFailure(status);
+  const failureDomain = around.owner?.spec?.failureDomain || undefined;
+  const { flavors, zones, problems } = readFallbacks({ ...around.owner?.metadata.annotations, ...annotations });
   const machine: Machine = {
     ref: { api: api.name, namespace, name },
     uid: metadata.uid,
@@ -110,7 +113,9 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     credentialsField: 'identityRef',
     fields,
     flavorName: spec?.flavor.filter?.name,
-    warnings: warnings.map(findingText),
+    // The contract says that the server must be in its failure domain.
+    fallbacks: { flavors, zones: failureDomain ? [] : zones },
+    warnings: [...warnings.map(findingText), ...problems.map(({ message }) => message)],
     createdNames: () => ({
       ...createdNamesOf(name, spec),
       balancers: apiEndpoint?.kind === 'balancer' ? [apiEndpoint.balancer] : undefined,
@@ -141,8 +146,8 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
         `bootstrap Secret ${secret}`,
       );
     },
-    identity: ({ provisionedAt, attempt }) => ({
-      labels: {},
+    identity: ({ provisionedAt, attempt, server }) => ({
+      labels: provisionedAt !== undefined && attempt?.candidate?.fallback ? labelsOf(server) : {},
       annotations: {},
       providerID:
         provisionedAt === undefined ? undefined : `openstack://${ownIdentity?.region ?? ''}/${attempt?.serverId}`,
@@ -153,10 +158,21 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
         machine,
         record,
         now,
-        api.resource === MACHINEQ_MACHINES ? { zone: around.owner?.spec?.failureDomain } : undefined,
+        api.resource === MACHINEQ_MACHINES ? { zone: failureDomain ?? fallbackZone(record) } : undefined,
       ),
     pausedStatusChanges: (now) => pause && pausedStatusChanges(parsed, pause, now),
   };
+}
+
+function labelsOf(server: MachineRecord['server']): Record<string, string> {
+  const labels = { 'node.kubernetes.io/instance-type': server?.flavor, 'topology.kubernetes.io/zone': server?.zone };
+  return Object.fromEntries(
+    Object.entries(labels).flatMap(([key, value]) => (value && isLabelValue(value) ? [[key, value]] : [])),
+  );
+}
+
+function fallbackZone({ attempt, provisionedAt }: MachineRecord): string | undefined {
+  return provisionedAt === undefined ? undefined : attempt?.candidate?.zone;
 }
 
 function pauseOf({ metadata }: InfraMachine, { cluster }: Surroundings, capoHasIt: boolean): Reason | undefined {

@@ -10,12 +10,13 @@ export const CLUSTER_NAME_LABEL = `${CORE_GROUP}/cluster-name`;
 // These objects are other controllers'. Each part is read on its own, so that one surprise does not hide the rest.
 const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => schema.optional().catch(undefined);
 const Text = maybe(z.string());
+const Texts = maybe(z.record(z.string(), z.string()));
 const Flag = maybe(z.boolean());
 const Conditions = maybe(z.array(z.object({ type: z.string(), status: z.string() })));
 const Identified = maybe(z.object({ id: z.string() }));
 
 const Owner = z.object({
-  metadata: z.object({ name: z.string(), labels: maybe(z.record(z.string(), z.string())) }),
+  metadata: z.object({ name: z.string(), labels: Texts, annotations: Texts }),
   spec: maybe(
     z.object({ clusterName: Text, failureDomain: Text, bootstrap: maybe(z.object({ dataSecretName: Text })) }),
   ),

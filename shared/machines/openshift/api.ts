@@ -3,6 +3,7 @@ import { type Reason, reason } from '../../errors/reason.ts';
 import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
+import { readFallbacks } from '../../lifecycle/fallbacks.ts';
 import { type Machine, RELEASED_ANNOTATION, specDigest } from '../../lifecycle/machine.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
@@ -100,6 +101,7 @@ function toMachine(object: OpenShiftMachine): Machine {
   const { name, namespace = '', uid, resourceVersion, labels = {}, annotations = {} } = metadata;
   const { cloud, serverFields, ...provider } = readValue(spec.providerSpec.value);
   const owner = metadata.ownerReferences?.find(({ controller }) => controller);
+  const { problems, ...fallbacks } = readFallbacks(annotations);
   const hookNames = (hooks: { name: string; owner: string }[]): string[] =>
     hooks.map((hook) => `${hook.name} (${hook.owner})`);
   return {
@@ -126,7 +128,8 @@ function toMachine(object: OpenShiftMachine): Machine {
     fields: serverFields,
     fieldsAsTyped: provider.fieldsAsTyped,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
-    warnings: provider.warnings.map(findingText),
+    fallbacks,
+    warnings: [...provider.warnings.map(findingText), ...problems.map(({ message }) => message)],
     createdNames: () => createdNamesOf(name, provider.spec),
     hooks: {
       preDrain: hookNames(spec.lifecycleHooks.preDrain),

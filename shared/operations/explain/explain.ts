@@ -16,6 +16,7 @@ import {
 } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import type { Outcome } from '../../lifecycle/decision.ts';
+import { failedBuildsOf } from '../../lifecycle/failed-builds.ts';
 import {
   bootForbidden,
   currentRecord,
@@ -27,12 +28,13 @@ import {
 import { type ShownProblem, shownProblem } from '../../lifecycle/notice.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
 import { type StepName, untouchable } from '../../lifecycle/route.ts';
+import type { Situation } from '../../lifecycle/situation.ts';
 import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
 import { touches } from '../../lifecycle/symptoms.ts';
 import { isWorrying } from '../../lifecycle/waits.ts';
 import { cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
-import { MINUTE, timestamp } from '../../platform/clock.ts';
+import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
 import { connect } from '../../reconcile/credentials.ts';
 import { dryRun } from '../../reconcile/dry-run.ts';
 import { MachineStore } from '../../reconcile/machine-store.ts';
@@ -66,6 +68,10 @@ export interface Explanation {
   node?: string;
   providerId?: string;
   credentials?: string;
+  /** What its server was built with, or is about to be. */
+  builtWith?: { flavor: string; zone?: string; fallback: boolean };
+  /** The boots that have failed, and how much of the build deadline they have used. */
+  failedBuilds?: { tries: number; spentSeconds: number; deadlineSeconds: number; clockRuns: boolean };
   /** What the Machine and its record say. */
   recorded: { serverId?: string; serverStatus?: string; addresses: string[]; portIds: string[]; volumeIds: string[] };
   /** What the cloud says. Absent if it could not be read. */
@@ -114,6 +120,7 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
     node: machine.nodeName,
     providerId: machine.providerId,
     credentials: credentials && cloudLabel(credentials),
+    ...buildsOf({ machine, record, policy: runtime.policy, now, nonce: '' }),
     recorded: {
       serverId: serverIdOf(machine, record),
       serverStatus: record.server?.status,
@@ -139,6 +146,22 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
       ...(edited.length > 0 ? [`Edited after boot, with no effect: ${edited.join(', ')}.`] : []),
     ],
     ...history,
+  };
+}
+
+function buildsOf(situation: Situation): Pick<Explanation, 'builtWith' | 'failedBuilds'> {
+  const { attempt, server } = situation.record;
+  const { flavor = server?.flavor, zone, fallback = false } = attempt?.candidate ?? {};
+  const builds = failedBuildsOf(situation);
+  return {
+    builtWith:
+      flavor === undefined ? undefined : { flavor: server?.flavor ?? flavor, zone: server?.zone ?? zone, fallback },
+    failedBuilds: builds && {
+      tries: builds.tries,
+      spentSeconds: Math.round(builds.spentMs / SECOND),
+      deadlineSeconds: situation.policy.buildDeadlineMs / SECOND,
+      clockRuns: builds.countedTo !== undefined,
+    },
   };
 }
 

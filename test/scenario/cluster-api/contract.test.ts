@@ -87,8 +87,8 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
     ['a failed build', 'CreateError', 'InstanceStateError'],
     ['a lost server', 'UpdateError', 'InstanceDeleted'],
   ])('%s is terminal, in the form of its contract', async (story, failureReason, reason) => {
-    const world = new ClusterApiWorld(variant);
-    if (story === 'a failed build') world.cloud.faults.failNextBuilds();
+    const world = new ClusterApiWorld({ ...variant, policy: { buildDeadlineMs: 0 } });
+    if (story === 'a failed build') world.cloud.faults.failNextBuilds('Image is corrupt');
     world.apply('worker-1', story === 'a bad spec' ? { flavor: 'nope' } : {});
     if (story === 'a lost server') {
       await world.reach('worker-1', 'Provisioned');

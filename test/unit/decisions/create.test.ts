@@ -5,6 +5,7 @@ import { attempt, holding, ofEarlierAttempt, port, server, situationOf, verdictO
 
 const plain: Loose = { serverSpec: {}, ports: [{ name: 'worker-1-0', tags: [] }], volumes: [] };
 const fromVolume = { ...plain, volumes: [{ name: 'worker-1-root' }] };
+const candidate = { key: 'k', flavor: 'm1.small' };
 const ports = [port()];
 
 test.each([
@@ -24,9 +25,9 @@ test.each([
   ],
 ])('the cloud holds %s', (_what, spec, held, expected) => {
   const situation = situationOf(attempt('preparing'));
-  expect(verdictOf(situation, decideCreate(situation, { spec, userData: undefined, inventory: holding(held) }))).toBe(
-    expected,
-  );
+  expect(
+    verdictOf(situation, decideCreate(situation, { candidate, spec, userData: undefined, inventory: holding(held) })),
+  ).toBe(expected);
 });
 
 test('an edit before the boot starts afresh', () => {

@@ -69,6 +69,7 @@ export function situationOf(record: Loose, machine: Loose = {}, policy: Loose = 
       uid: OWNER.uid,
       stored: record ? { kind: 'read', record: whole } : { kind: 'absent' },
       fields: {},
+      fallbacks: { flavors: [], zones: [] },
       hooks: { preDrain: [], preTerminate: [] },
       ...machine,
     },
