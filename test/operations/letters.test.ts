@@ -187,7 +187,7 @@ describe('redrive', () => {
     world.kill();
     await world.runFor({ seconds: 10 });
     const broken = world.server('worker-0').id;
-    world.cloud.admin.setStatus(broken, 'ERROR');
+    world.cloud.admin.setServerStatus(broken, 'ERROR');
     world.start();
     await world.reach('worker-0', 'Failed');
     world.cloud.setup.addFlavor('roomy');
