@@ -154,7 +154,7 @@ async function repeatable(call: Promise<void>): Promise<void> {
   try {
     await call;
   } catch (error) {
-    if (!(error instanceof TransientError)) throw error;
+    if (!(error instanceof TransientError) || isInvalidInput(error)) throw error;
     throw new TransientError(error.code, error.message, {
       requestId: error.cause.requestId,
       retryAfterMs: error.retryAfterMs,

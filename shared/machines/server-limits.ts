@@ -2,11 +2,10 @@ import * as z from 'zod';
 import { TerminalError } from '../errors/errors.ts';
 import { looksLikeMark, MAX_TAG_LENGTH } from '../lifecycle/marks.ts';
 
-// Nova's and Neutron's own limits, checked before anything is created.
+// Nova's own limits, checked before anything is created.
 
 /** Of Nova's 50, four go to the ownership marks. */
 const MAX_TAGS = 46;
-const MAX_PORT_TAGS = 50;
 const MAX_USER_DATA = 65_535;
 export const MAX_PORTS = 32;
 export const MAX_DISKS = 32;
@@ -36,13 +35,6 @@ export const ServerMetadata = z.record(z.string(), Name).superRefine((metadata, 
 
 export function limited<T extends z.ZodType>(item: T, most = MAX_LIST): z.ZodDefault<z.ZodArray<T>> {
   return z.array(item).max(most, `may hold at most ${most} entries.`).default([]);
-}
-
-/** Why Neutron would not tag that port, if so. A port carries the server's tags too, and `marks` of machineq's. */
-export function portTagsFault(tags: readonly string[], marks: number): string | undefined {
-  const { size } = new Set(tags);
-  if (size + marks <= MAX_PORT_TAGS) return undefined;
-  return `would give a port ${size + marks} tags, and Neutron allows ${MAX_PORT_TAGS}: ${size} are the port's and the server's, and machineq adds ${marks}.`;
 }
 
 export function checkedUserData(base64: string, source: string): string {

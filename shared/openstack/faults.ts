@@ -128,7 +128,7 @@ export function isBalancerBusy(error: unknown): boolean {
 }
 
 const KNOWN_VALIDATION =
-  /^Invalid input (for|received)|is not a valid IP for|^Unrecognized attribute|cannot be created in a volume|is too small|smaller than the (image|minimum)|larger than volume size/i;
+  /^Invalid input (for|received)|is not a valid IP for|^Unrecognized attribute|cannot be created in a volume|is too small|smaller than the (image|minimum)|larger than volume size|number of tags exceed/i;
 
 /** A bare 400 proves nothing about the spec. A validation message that we know does. */
 export function isInvalidInput(error: unknown): error is OpenStackError {

@@ -40,12 +40,14 @@ describe.each([
     expect(JSON.parse(request.body as string).tags).toHaveLength(50);
   });
 
-  test('one more is refused before anything is made', async () => {
+  test('one more fails the Machine, on a Neutron that has that limit', async () => {
     const world = applied(room + 1);
     await world.reach('worker-1', 'Failed', 1);
     const status = JSON.stringify((world.machine('worker-1') as Loose).status);
     expect(status).toContain(`${field}: `);
-    expect(status).toContain('would give a port 51 tags, and Neutron allows 50');
+    expect(status).toContain('limit of 50');
+    world.delete('worker-1');
+    await world.gone('worker-1');
     expect(world.counts()).toEqual(NOTHING);
   });
 });

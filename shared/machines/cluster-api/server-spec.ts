@@ -3,13 +3,10 @@ import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/s
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { firstIssue } from '../../text/schema-errors.ts';
-import { portTagsFault, ServerTags } from '../server-limits.ts';
+import { ServerTags } from '../server-limits.ts';
 import { type Finding, readSpec, type SpecReading } from '../spec-reader.ts';
 import { DEFAULT_PORT, MachineSpec, type Port, type SubnetReference, upgraded, type Volume } from './spec.ts';
 import { CLUSTER_NAME_LABEL, isProvisioned, type Surroundings } from './surroundings.ts';
-
-/** The tag that machineq searches by. */
-const PORT_MARKS = 1;
 
 /** They identify a port or bind it, which is machineq's business. */
 const RESERVED_PORT_KEYS = [
@@ -54,8 +51,6 @@ function contradictions(spec: MachineSpec): Finding[] {
       add('needs port security.', 'ports', p, 'securityGroups');
     if (suffixes.indexOf(suffixes[p] ?? '') < p)
       add(`would make a second port with the suffix ${quoted(suffixes[p])}.`, 'ports', p);
-    const crowded = portTagsFault([...spec.tags, ...port.tags], PORT_MARKS);
-    if (crowded) add(crowded, 'ports', p);
     port.valueSpecs.forEach(
       ({ key }, i) =>
         RESERVED_PORT_KEYS.includes(key) && add(`${key} may not be set.`, 'ports', p, 'valueSpecs', i, 'key'),
@@ -72,10 +67,6 @@ export function toServerSpec(name: string, spec: MachineSpec, around: Surroundin
   const zone = around.owner?.spec?.failureDomain || undefined;
   const tags = ServerTags.safeParse(unique([...spec.tags, ...(around.infrastructure?.spec?.tags ?? [])]));
   if (!tags.success) throw new TerminalError(`tags, with the OpenStackCluster's: ${firstIssue(tags.error)}`);
-  for (const [index, port] of spec.ports.entries()) {
-    const crowded = portTagsFault([...tags.data, ...port.tags], PORT_MARKS);
-    if (crowded) throw new TerminalError(`ports[${index}]: with the OpenStackCluster's tags, it ${crowded}`);
-  }
   const hints = spec.schedulerHintAdditionalProperties.map(({ name: key, value }): [string, unknown] => [
     key,
     { Bool: value.bool ?? false, String: value.string ?? '', Number: value.number ?? 0 }[value.type],

@@ -1,12 +1,9 @@
 import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/server-spec.ts';
 import type { Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
-import { MAX_PORTS, portTagsFault } from '../server-limits.ts';
+import { MAX_PORTS } from '../server-limits.ts';
 import type { Finding } from '../spec-reader.ts';
 import type { AnyFilter, PortOptions, ProviderSpec } from './provider-spec.ts';
-
-/** The stock controller's two tags, and the one that machineq searches by. */
-const PORT_MARKS = 3;
 
 /** What the cluster's Infrastructure object says about address pairs. */
 export interface Vips {
@@ -61,14 +58,7 @@ export function contradictions(name: string, spec: ProviderSpec): Finding[] {
       add('needs a networkID, or a subnetID in fixedIPs.', 'ports', i);
   });
 
-  const ports = portsOf(name, spec, NO_VIPS);
-  for (const { field, tags } of ports) {
-    const fault = portTagsFault([...spec.tags, ...tags], PORT_MARKS);
-    const [list = '', index] = field.split(/[[\]]/);
-    if (fault) add(fault, list, Number(index));
-  }
-
-  const names = ports.map((port) => port.name);
+  const names = portsOf(name, spec, NO_VIPS).map((port) => port.name);
   const repeated = names.find((portName, index) => names.indexOf(portName) !== index);
   if (names.length === 0)
     add('names no network or subnet, and there are no ports. A server needs at least one.', 'networks');

@@ -42,9 +42,7 @@ async function flavorFaults(
   aliases?: PciAliases,
 ): Promise<Fault[]> {
   const field = 'fallback';
-  const named = await lookUp(cloud, { field, name });
-  const flavor =
-    named instanceof TerminalError ? ((await cloud.compute.flavors()).find(({ id }) => id === name) ?? named) : named;
+  const flavor = await lookUp(cloud, { field, name, orId: true });
   if (flavor instanceof TerminalError) return [error(path, `${flavor.message.replace(`${field}: `, '')} ${SKIPPED}`)];
 
   const faults = disklessFaults(flavor, spec, path);
