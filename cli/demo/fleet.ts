@@ -8,7 +8,7 @@ const JOIN_INTERVAL_MS = 400;
 
 /** The fields of a Machine that the demo looks at. */
 export interface ShownMachine {
-  metadata: { name: string; namespace: string; annotations?: Record<string, string> };
+  metadata: { name: string; namespace: string; labels?: Record<string, string>; annotations?: Record<string, string> };
   spec?: { providerID?: string };
   status?: { phase?: string; conditions?: Condition[] };
 }
@@ -42,8 +42,9 @@ export class Fleet {
     return this.cluster.list('nodes').length;
   }
 
-  add(name: string, spec: Json = {}): void {
-    this.cluster.create(sampleMachine(name, spec));
+  add(name: string, spec: Json = {}, annotations?: Record<string, string>): void {
+    const machine = sampleMachine(name, spec);
+    this.cluster.create({ ...machine, metadata: { ...(machine.metadata as Json), annotations } });
   }
 
   patch(name: string, patch: Json): void {

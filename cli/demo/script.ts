@@ -15,6 +15,8 @@ export interface Act {
 const WORKERS = ['worker-1', 'worker-2', 'worker-3'];
 /** While it builds, the cloud is scanned every 2 s. So the incidents that only a cloud scan notices come before its end. */
 const SLOW = 'worker-4';
+const FLEXIBLE = 'batch-1';
+const FALLBACK_FLAVORS = 'machineq.io/fallback-flavors';
 
 export const SCALE_UP: Act = {
   title: 'Scale up',
@@ -29,6 +31,29 @@ export const SCALE_UP: Act = {
     await check.soon(`${SLOW} is building`, () => fleet.complaint(SLOW, 'Reconciled')?.reason === 'ServerBuilding');
     for (const name of WORKERS) check.now(`${name} is ACTIVE`, onlyServer(stage, check, name).status === 'ACTIVE');
     return 'Three Machines are Running, each on one ACTIVE server.';
+  },
+};
+
+export const FALL_BACK: Act = {
+  title: 'Fall back',
+  story: `No host has room for m1.fast. ${FLEXIBLE} asks for it, and names m1.small in ${FALLBACK_FLAVORS}.`,
+  async play(stage, check) {
+    const { fleet, cloud } = stage;
+    cloud.setup.addFlavor('m1.fast');
+    cloud.faults.limitRoom({ flavor: 'm1.fast' });
+    fleet.add(FLEXIBLE, { flavor: 'm1.fast' }, { [FALLBACK_FLAVORS]: 'm1.small' });
+    await check.soon(`${FLEXIBLE} is Running`, () => fleet.phase(FLEXIBLE) === 'Running');
+    const [first, second, ...more] = cloud.history().filter(({ name }) => name === FLEXIBLE);
+    const fault = check.now(
+      'm1.fast was tried first, and failed',
+      first?.flavor.name === 'm1.fast' ? first.failure : undefined,
+    );
+    check.now('the next boot was an m1.small, and the last', second?.flavor.name === 'm1.small' && more.length === 0);
+    check.now('that is its server', onlyServer(stage, check, FLEXIBLE).id === second?.id);
+    const label = fleet.get(FLEXIBLE)?.metadata.labels?.['machine.openshift.io/instance-type'];
+    check.now('its label names m1.small', label === 'm1.small');
+    check.now('the fallback does not count as an edit', !fleet.complaint(FLEXIBLE, 'SpecApplied'));
+    return `Nova said "${fault.message.trim()}" That server was cleared away. ${FLEXIBLE} is Running on one m1.small, as its label says.`;
   },
 };
 

@@ -3,7 +3,7 @@ import { durationText } from '../../shared/text/duration.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
 import { CheckFailed, type Checks } from './checks.ts';
-import { type Act, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
+import { type Act, FALL_BACK, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
 import { BOOT_GRACE_MS, type Stage, STUCK_AFTER_MS } from './stage.ts';
 import { fleetTable, INDENT, leftoversTable, lettersTable } from './views.ts';
 
@@ -34,6 +34,7 @@ export class Show {
     );
 
     await this.perform(SCALE_UP, SCALE_UP.title, 'done:');
+    await this.perform(FALL_BACK, FALL_BACK.title, 'done:');
     if (!terminal.live) this.showFleet();
     for (const [index, act] of INCIDENTS.entries()) {
       await this.perform(act, `Promise ${index + 1} of ${INCIDENTS.length}: ${act.title}`, 'kept:');

@@ -16,6 +16,7 @@ test('the demo keeps seven promises, whatever proxy is set, and leaves nothing',
   expect(lines[0]).toContain('simulated');
   expect(lines.at(-1)).toContain('simulated');
   expect(stdout.match(/^ {2}kept: /gm)).toHaveLength(7);
+  expect(stdout).toMatch(/^Fall back\n[^]*?^ {2}done: Nova said "No valid host was found\."/m);
   expect(stdout).toMatch(/^ {2}failed +worker-2 +ServerLost /m);
   expect(stdout).toMatch(/^ {2}stuck +worker-7 +QuotaExceeded /m);
   expect(stdout).toMatch(/^ {2}servers +0 +1\n {2}ports +0 +2$/m);
