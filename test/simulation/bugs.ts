@@ -1,3 +1,4 @@
+import { type Fallbacks, readFallbacks } from '../../shared/lifecycle/fallbacks.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import type { HttpRequest, HttpResponse, Transport } from '../../shared/platform/transport.ts';
 import type { Loose } from './dialects.ts';
@@ -82,8 +83,17 @@ const blindToLostRecords: Bug = (options) => {
   return { ...pretend(options), ...readTruly(options) };
 };
 
-/** `mishaps` are the ones that bring each out soonest. */
-export const BUGS: Record<string, SeedOptions & { breaks: string }> = {
+function withFallbacks(read: (annotations?: Record<string, string>) => Fallbacks): Bug {
+  return inTheAdapter((api) => (object, related) => {
+    const reading = api.read(object, related);
+    return { ...reading, machine: { ...reading.machine, fallbacks: read(object.metadata.annotations) } };
+  });
+}
+
+const IN_A_SHORTAGE: SeedOptions = { theme: 'shortages', mishaps: ['tokens expire'] };
+
+/** `mishaps` are the ones that bring each out soonest. `from` skips seeds whose histories are long and show nothing. */
+export const BUGS: Record<string, SeedOptions & { breaks: string; from?: number }> = {
   'an edited flavor rebuilds the server': {
     breaks: 'never destroy',
     mishaps: ['an edit'],
@@ -238,5 +248,41 @@ export const BUGS: Record<string, SeedOptions & { breaks: string }> = {
         const isOld = options.clock!.now() - stored.record?.server?.unhealthySince > 13 * 60_000;
         return isOld ? { ...reading, machine: { ...reading.machine, released: true } } : reading;
       })(options),
+  },
+  'the first "No valid host" fails the Machine': {
+    ...IN_A_SHORTAGE,
+    breaks: 'the build deadline holds',
+    bug: ({ policy }) => ({ policy: { ...policy, buildDeadlineMs: 0 } }),
+  },
+  'a Placement that is down is taken for a full cloud': {
+    ...IN_A_SHORTAGE,
+    mishaps: ['Placement is down'],
+    from: 17,
+    breaks: 'the build deadline holds',
+    bug: onTheWire((send) => async (request) => (request.url.includes('/placement') ? answer(200, {}) : send(request))),
+  },
+  'fallbacks are not read': {
+    ...IN_A_SHORTAGE,
+    breaks: 'room is used',
+    from: 17,
+    bug: withFallbacks(() => ({ flavors: [], zones: [] })),
+  },
+  'a fallback zone overrides a failure domain': {
+    ...IN_A_SHORTAGE,
+    breaks: 'only allowed fallbacks',
+    from: 9,
+    bug: withFallbacks(readFallbacks),
+  },
+  'the label names the flavor that was asked for': {
+    ...IN_A_SHORTAGE,
+    breaks: 'what is used is shown',
+    bug: inTheAdapter((api) => (object, related) => {
+      const reading = api.read(object, related);
+      const asked = (record: Loose) => ({
+        ...record,
+        server: { ...record.server, flavor: reading.machine.flavorName },
+      });
+      return { ...reading, identity: (record) => reading.identity(asked(record)) };
+    }),
   },
 };

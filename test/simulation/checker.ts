@@ -1,10 +1,11 @@
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
 import { BoundChecks } from './checks/bounds.ts';
+import { BuildChecks } from './checks/builds.ts';
 import { ControlChecks } from './checks/controls.ts';
 import { DrainChecks } from './checks/drains.ts';
 import { NoticeChecks } from './checks/notices.ts';
-import type { Loose, Parts, Shape } from './dialects.ts';
+import type { Loose, Parts, Shape, Wishes } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
 /** What is known of one Machine from outside: what people did to it, and what they could see. Never its record. */
@@ -12,6 +13,9 @@ export interface Life {
   name: string;
   shape: Shape;
   floatingIp: string;
+  wishes: Wishes;
+  bornAt: number;
+  editedFlavors: string[];
   /** A copy of another Machine, provider id and all. */
   copy?: boolean;
   deleting?: boolean;
@@ -49,6 +53,7 @@ export class Checker {
   readonly controls: ControlChecks;
   readonly drains: DrainChecks;
   readonly bounds: BoundChecks;
+  readonly builds: BuildChecks;
   readonly notices: NoticeChecks;
   /** The name that each resource was asked for under, whatever it is called now. */
   readonly firstNames = new Map<string, string>();
@@ -59,6 +64,7 @@ export class Checker {
     this.controls = new ControlChecks(stage);
     this.drains = new DrainChecks(stage);
     this.bounds = new BoundChecks(stage);
+    this.builds = new BuildChecks(stage);
     this.notices = new NoticeChecks(stage);
     stage.cluster.onChange(({ type, plural, object }: Loose) => {
       const life = plural === stage.dialect.plural ? this.lives.get(object.metadata.name) : undefined;
@@ -129,12 +135,14 @@ export class Checker {
     if (!url.endsWith('/servers')) return;
     const { name } = JSON.parse(body!).server;
     const life = this.lives.get(name);
+    if (life) this.builds.onBoot(life, request);
     if (life?.serverId || life?.lost)
       this.violate('no resurrection', `a server is booted for ${name}, which has had one`);
   }
 
   /** Call before the cloud handles a write. The result is for afterwards. */
-  onArrival({ method, url, body }: HttpRequest) {
+  onArrival(request: HttpRequest) {
+    const { method, url, body } = request;
     this.changes++;
     const stranger = [...this.strangers].find((id) => url.includes(id) || body?.includes(id));
     if (stranger) this.violate('hands off', `${method} ${url} touches ${stranger}, which is a stranger's`);
@@ -142,7 +150,9 @@ export class Checker {
     const victim = destroys
       ? [...this.lives.values()].find((life) => this.partsInUse(life).some((id) => url.includes(id)))
       : undefined;
-    return ({ status, body: answer }: HttpResponse) => {
+    return (response: HttpResponse) => {
+      const { status, body: answer } = response;
+      if (url.endsWith('/servers')) this.builds.onBootAnswered(request, response);
       if (status < 300 && method === 'POST' && !destroys) this.onCreated(url, body!, answer);
       if (status < 300 && victim === undefined && destroys) this.drains.onDestroyed(url);
       if (victim && status < 300)
@@ -188,12 +198,8 @@ export class Checker {
     if (!failure) this.violate('never silent', `${name} failed without a word`);
     const lostForGood = life.serverDeleted && (life.joinedAt === undefined || life.nodeStopped);
     const brokeFirst = life.errorAt !== undefined && life.errorAt <= (life.joinedAt ?? Infinity);
-    // Nova says the same of a full cloud and of one whose hosts are down, and the verdict on it is Failed.
-    const noHost =
-      !life.serverId && this.holdings(life).servers.some(({ fault }) => fault?.startsWith('No valid host'));
-    if (!noHost) this.controls.onFailure(life);
-    if (!lostForGood && !brokeFirst && !noHost && !(life.badSpec && !life.serverId))
-      this.violate('failed means hopeless', `${name} failed: ${failure}`);
+    this.controls.onFailure(life);
+    if (!lostForGood && !brokeFirst && !(life.badSpec && !life.serverId)) this.builds.onFailure(life, failure);
   }
 
   private onGone(life: Life) {

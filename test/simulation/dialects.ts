@@ -12,12 +12,22 @@ export type Loose = any;
 export type Shape = 'plain' | 'full';
 export type Parts = { ports: number; trunks: number; volumes: number; floatingIps: number };
 
+/** Where a Machine asks to be, and what else it would take. */
+export interface Wishes {
+  zone?: string;
+  fallbackFlavors?: string[];
+  fallbackZones?: string[];
+}
+
 /** How people and other controllers deal with the Machines of one API. It reads nothing that machineq keeps for itself. */
 export interface Dialect {
   apis: readonly MachineApi[];
   plural: string;
   setUp(cluster: SimulatedCluster, cloud: SimulatedCloud): void;
-  create(cluster: SimulatedCluster, name: string, shape: Shape, floatingIp: string): void;
+  create(cluster: SimulatedCluster, name: string, shape: Shape, floatingIp: string, wishes: Wishes): void;
+  zoneIsFailureDomain: boolean;
+  /** What the Machine shows of its server. */
+  shownChoice(machine: Loose): { flavor?: string; zone?: string };
   parts(shape: Shape): Parts;
   flavorPatch(flavor: string): object;
   join(cluster: SimulatedCluster, name: string, providerId: string): void;
@@ -30,21 +40,41 @@ export interface Dialect {
 
 const PLAIN: Parts = { ports: 1, trunks: 0, volumes: 0, floatingIps: 0 };
 
+function annotationsFor({ fallbackFlavors, fallbackZones }: Wishes) {
+  return {
+    ...(fallbackFlavors && { 'machineq.io/fallback-flavors': fallbackFlavors.join(', ') }),
+    ...(fallbackZones && { 'machineq.io/fallback-zones': fallbackZones.join(', ') }),
+  };
+}
+
 const openShift: Dialect = {
   apis: API_CHOICES.openshift,
   plural: 'machines',
   setUp: (_cluster, cloud) => void (cloud.settings.membersMayChooseFloatingIp = true),
-  create: (cluster, name, shape, floatingIP) => {
+  create: (cluster, name, shape, floatingIP, wishes) => {
+    const zoned = wishes.zone ? { availabilityZone: wishes.zone } : undefined;
     const full = {
       networks: [{ filter: { name: 'machines' } }, { filter: { name: 'storage' } }],
       trunk: true,
-      rootVolume: { sourceUUID: 'rhcos', diskSize: 10 },
-      additionalBlockDevices: [{ name: 'etcd', sizeGiB: 1, storage: { type: 'Volume' } }],
+      rootVolume: { sourceUUID: 'rhcos', diskSize: 10, ...zoned },
+      additionalBlockDevices: [
+        { name: 'etcd', sizeGiB: 1, storage: { type: 'Volume', ...(zoned && { volume: zoned }) } },
+      ],
       serverGroupName: 'workers',
       floatingIP,
     };
-    cluster.create(sampleMachine(name, shape === 'full' ? full : {}));
+    const machine: Loose = sampleMachine(name, {
+      ...(shape === 'full' && full),
+      ...zoned,
+    });
+    machine.metadata.annotations = annotationsFor(wishes);
+    cluster.create(machine);
   },
+  zoneIsFailureDomain: false,
+  shownChoice: ({ metadata: { labels } }) => ({
+    flavor: labels['machine.openshift.io/instance-type'],
+    zone: labels['machine.openshift.io/zone'],
+  }),
   parts: (shape) => (shape === 'full' ? { ports: 2, trunks: 2, volumes: 2, floatingIps: 1 } : PLAIN),
   flavorPatch: (flavor) => ({ spec: { providerSpec: { value: { flavor } } } }),
   join: (cluster, name, providerId) => {
@@ -89,7 +119,7 @@ const capi = (place: clusterApi.SamplePlace): Dialect => ({
     for (const object of [clusterApi.sampleBootstrapSecret(place), clusterApi.sampleCluster(place), infrastructure])
       cluster.create(object);
   },
-  create: (cluster, name, shape) => {
+  create: (cluster, name, shape, _floatingIp, wishes) => {
     const full = {
       ports: [{}, { network: { filter: { name: 'storage' } } }],
       trunk: true,
@@ -98,10 +128,20 @@ const capi = (place: clusterApi.SamplePlace): Dialect => ({
       serverGroup: { filter: { name: 'workers' } },
     };
     const labels = shape === 'full' ? { [clusterApi.CONTROL_PLANE_LABEL]: '' } : {};
-    const { uid } = cluster.create(clusterApi.sampleOwner(place, name, {}, labels)).metadata;
+    // Cluster API copies a template's annotations to both objects.
+    const annotations = annotationsFor(wishes);
+    const owner: Loose = clusterApi.sampleOwner(place, name, wishes.zone ? { failureDomain: wishes.zone } : {}, labels);
+    const { uid } = cluster.create({ ...owner, metadata: { ...owner.metadata, annotations } }).metadata;
     const ownerReferences = [clusterApi.ownerReference(place, name, uid)];
-    cluster.create(clusterApi.sampleInfraMachine(place, name, shape === 'full' ? full : {}, { ownerReferences }));
+    cluster.create(
+      clusterApi.sampleInfraMachine(place, name, shape === 'full' ? full : {}, { ownerReferences, annotations }),
+    );
   },
+  zoneIsFailureDomain: true,
+  shownChoice: ({ metadata: { labels }, status }) => ({
+    flavor: labels['node.kubernetes.io/instance-type'],
+    zone: place.kind === 'MachineqMachine' ? status.failureDomain : labels['topology.kubernetes.io/zone'],
+  }),
   parts: (shape) => (shape === 'full' ? { ports: 2, trunks: 2, volumes: 2, floatingIps: 0 } : PLAIN),
   flavorPatch: (name) => ({ spec: { flavor: place.version === 'v1beta1' ? name : { filter: { name } } } }),
   join: (cluster, name) => setOwnerStatus(cluster, name, { nodeRef: { name }, conditions: readiness(place, 'True') }),

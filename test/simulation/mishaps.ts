@@ -5,16 +5,22 @@ import { freezeFor } from './operator.ts';
 import type { People } from './people.ts';
 import type { Process } from './process.ts';
 import type { Stage } from './stage.ts';
+import { BUILD_TROUBLES, type Trouble } from './troubles.ts';
 
 export type Mishap = (stage: Stage, people: People) => unknown;
 
 /** Begins now, and ends by itself within a minute. */
-export function spell(begin: (stage: Stage) => () => unknown): Mishap {
+export function spell(begin: Trouble): Mishap {
   return (stage) => {
     const ms = stage.between(SECOND, stage.pick([10, 20, 60]) * SECOND);
     stage.note(() => `  for ${ms} ms`);
     stage.later(ms, begin(stage));
   };
+}
+
+function spells<Name extends string>(troubles: Record<Name, Trouble>) {
+  const entries = Object.entries<Trouble>(troubles).map(([name, begin]) => [name, spell(begin)]);
+  return Object.fromEntries(entries) as Record<Name, Mishap>;
 }
 
 export function toAMachine(deed: (people: People, life: Life, stage: Stage) => void): Mishap {
@@ -29,7 +35,7 @@ function toAProcess(strike: (process: Process, stage: Stage) => void): Mishap {
 const down = (service: 'keystone' | 'nova' | 'neutron' | 'glance' | 'cinder') =>
   spell(({ cloud }) => (cloud.faults.serviceDown(service), () => cloud.faults.serviceUp(service)));
 
-const full = (quota: 'instances' | 'port' | 'volumes') =>
+const full = (quota: 'port' | 'volumes') =>
   spell(({ cloud }) => (cloud.setup.setQuotas({ [quota]: 0 }), () => cloud.setup.setQuotas({ [quota]: -1 })));
 
 /** Everything that can befall a history, besides the faults at single calls. */
@@ -39,11 +45,9 @@ export const MISHAPS = {
   'Neutron is down': down('neutron'),
   'Glance is down': down('glance'),
   'Cinder is down': down('cinder'),
-  'the instance quota is full': full('instances'),
+  ...spells(BUILD_TROUBLES),
   'the port quota is full': full('port'),
   'the volume quota is full': full('volumes'),
-  'a cell is down': spell(({ cloud }) => (cloud.faults.cellDown(), () => cloud.faults.cellUp())),
-  'compute is down': spell(({ cloud }) => (cloud.faults.computeDown(), () => cloud.faults.computeUp())),
   'the cloud throttles': spell(
     ({ cloud }) => (cloud.faults.throttle({ retryAfterSeconds: 5 }), () => cloud.faults.stopThrottling()),
   ),

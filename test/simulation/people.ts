@@ -1,6 +1,6 @@
 import { SAMPLE_NAMESPACE as NS } from '../../shared/simulator/samples.ts';
 import type { Life } from './checker.ts';
-import type { Loose, Shape } from './dialects.ts';
+import type { Loose, Shape, Wishes } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
 export const RECORD = 'machineq.io/record';
@@ -42,15 +42,22 @@ export class People {
     });
   }
 
-  create(name: string, shape: Shape) {
-    const { checker, dialect, cluster } = this.stage;
+  create(name: string, shape: Shape, wishes: Wishes = {}) {
+    const { checker, dialect, cluster, clock } = this.stage;
     if (checker.lives.has(name) || this.namespaceDeleted) return;
-    const life: Life = { name, shape, floatingIp: `198.18.9.${++this.addresses}` };
+    const life: Life = {
+      name,
+      shape,
+      wishes,
+      bornAt: clock.now(),
+      editedFlavors: [],
+      floatingIp: `198.18.9.${++this.addresses}`,
+    };
     life.badSpec = shape === this.impossibleShape;
     if (life.badSpec) this.harm(life);
-    this.did(life, `is created (${shape})`);
+    this.did(life, `is created (${shape}) ${JSON.stringify(wishes)}`);
     checker.lives.set(name, life);
-    dialect.create(cluster, name, shape, life.floatingIp);
+    dialect.create(cluster, name, shape, life.floatingIp, wishes);
   }
 
   /** Gives someone else a server, ports and a volume with exactly this Machine's names. */
@@ -90,6 +97,7 @@ export class People {
 
   edit(life: Life, flavor: string) {
     this.did(life, `gets the flavor ${flavor}`);
+    life.editedFlavors.push(flavor);
     life.badSpec ||= flavor === 'typo';
     if (life.badSpec) this.harm(life);
     this.patch(life, this.stage.dialect.flavorPatch(flavor));
@@ -108,6 +116,9 @@ export class People {
     this.stage.checker.lives.set(name, {
       name,
       shape: life.shape,
+      wishes: life.wishes,
+      bornAt: this.stage.clock.now(),
+      editedFlavors: [],
       floatingIp: 'none',
       copy: true,
       serverId: life.serverId,

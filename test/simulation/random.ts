@@ -72,7 +72,7 @@ export async function runSeed(
   const themeName = drawTheme(stage, given);
   const onLambda = stage.chance(0.1) || lambda;
   stage.note(() => `${dialect}, ${themeName}, ${onLambda ? 'on Lambda' : 'in one process'}`);
-  const theme: Theme = THEMES[themeName].begin(stage, people);
+  const theme: Theme = THEMES[themeName].begin(stage, people, mishaps);
   (theme.populate ?? populate)(stage, people);
   const start = () => {
     if (onLambda) return startLambda(stage);

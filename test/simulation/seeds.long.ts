@@ -26,8 +26,8 @@ test.each(LASTING_TROUBLES)('the person on call is told, on Lambda too, when %s'
 
 test.each(Object.entries(BUGS))(
   'the checker catches it when %s',
-  async (_story, { bug, breaks, theme = 'none', ...rest }) => {
-    for (let seed = 1; seed <= SEEDS_TO_CATCH_A_BUG; seed++) {
+  async (_story, { bug, breaks, theme = 'none', from = 1, ...rest }) => {
+    for (let seed = from; seed <= SEEDS_TO_CATCH_A_BUG; seed++) {
       if ((await runSeed(seed, { bug, theme, ...rest })).violation?.promise !== breaks) continue;
       expect((await runSeed(seed, { theme, ...rest })).violation).toBeUndefined();
       return;

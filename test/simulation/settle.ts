@@ -44,16 +44,25 @@ export async function settle(stage: Stage) {
     }
     return undefined;
   };
+  const misreport = () => {
+    for (const life of checker.lives.values()) {
+      const how = life.serverId && !life.copy && !life.failed && checker.builds.misreport(life, checker.machine(life));
+      if (how) return `${life.name} ${how}`;
+    }
+    return undefined;
+  };
   let [judgedAt, judgedChanges, settled] = [0, -1, false];
   const isSettled = () => {
     // The cloud also changes by itself, so look now and then even if nothing was written.
     const stale = judgedChanges !== checker.changes || stage.clock.now() - judgedAt > 5 * SECOND;
     if (stage.pending === 0 && stale)
-      [judgedAt, judgedChanges, settled] = [stage.clock.now(), checker.changes, !complaint()];
+      [judgedAt, judgedChanges, settled] = [stage.clock.now(), checker.changes, !complaint() && !misreport()];
     return stage.pending === 0 && settled;
   };
-  if (!(await stage.runUntil(isSettled, SETTLE_MS)))
-    checker.violate('everything settles', complaint() ?? 'faults never ended');
+  if (await stage.runUntil(isSettled, SETTLE_MS)) return;
+  const wrong = !complaint() && misreport();
+  if (wrong) checker.violate('what is used is shown', wrong);
+  else checker.violate('everything settles', complaint() ?? 'faults never ended');
 }
 
 /** At rest there are a few surveys, and no writes but to the controller's own Lease. */

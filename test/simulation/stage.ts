@@ -1,4 +1,4 @@
-import type { Policy } from '../../shared/lifecycle/policy.ts';
+import { DEFAULT_POLICY, type Policy } from '../../shared/lifecycle/policy.ts';
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
@@ -39,6 +39,8 @@ export class Stage {
   /** Whether calls and messages are meeting faults. */
   stormy = false;
   watchLagMs = 0;
+  /** How far the controllers' clocks are apart. */
+  maxSkewMs = 0;
   /** Effects and people's deeds that have yet to happen. */
   pending = 0;
   private readonly startedAt = this.clock.now();
@@ -58,7 +60,12 @@ export class Stage {
     this.checker = new Checker(this);
   }
 
+  get buildDeadlineMs() {
+    return this.policy.buildDeadlineMs ?? DEFAULT_POLICY.buildDeadlineMs;
+  }
+
   start(skewMs = 0) {
+    this.maxSkewMs = Math.max(this.maxSkewMs, Math.abs(skewMs));
     Process.runAll(this, skewMs);
   }
 

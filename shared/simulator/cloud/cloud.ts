@@ -143,6 +143,10 @@ export class SimulatedCloud {
     ).id;
   }
 
+  flavorName(id: string): string {
+    return required(this.state.flavors.get(id), `flavor ${id}`).name;
+  }
+
   inventory(): Inventory {
     return inventoryOf(this.state.catchUp());
   }

@@ -105,8 +105,9 @@ export interface Boot {
   flavor: Flavor;
   imageId: string;
   keyName: string | null;
-  /** Without one, the scheduler chooses. */
   askedZone?: string;
+  /** The one asked for, or that of its volumes if it may not differ. Without one, the scheduler chooses. */
+  requiredZone?: string;
   zone: string;
   portIds: string[];
   blockDevices: BlockDevice[];

@@ -163,10 +163,10 @@ export class CloudState {
   }
 }
 
-/** Uses up one turn of the first in line. */
+/** Uses up one turn of the first in line that has any left. */
 export function takeNext<Fault extends { remaining: number }>(line: Fault[]): Fault | undefined {
-  const [next] = line;
-  if (next && --next.remaining <= 0) line.shift();
+  const next = line.find(({ remaining }) => remaining > 0);
+  if (next) next.remaining--;
   return next;
 }
 

@@ -1,9 +1,11 @@
+import type { MishapName } from '../mishaps.ts';
 import type { People } from '../people.ts';
 import type { Stage } from '../stage.ts';
 import { closingNamespace } from './closing-namespace.ts';
 import { drains } from './drains.ts';
 import { forbiddenCall } from './forbidden-call.ts';
 import { droppedMark, editedResource, missingExtension } from './marks.ts';
+import { shortages } from './shortages.ts';
 import { takeOver } from './take-over.ts';
 import type { Theme } from './theme.ts';
 import { webhooks } from './webhooks.ts';
@@ -12,7 +14,7 @@ interface Entry {
   /** Of the histories that can have it. The dear ones are rare. */
   share: number;
   openShiftOnly?: boolean;
-  begin: (stage: Stage, people: People) => Theme;
+  begin: (stage: Stage, people: People, mishaps: MishapName[]) => Theme;
 }
 
 export const THEMES = {
@@ -24,6 +26,7 @@ export const THEMES = {
   'dropped-mark': { share: 0.04, begin: droppedMark },
   'missing-extension': { share: 0.03, begin: missingExtension },
   'forbidden-call': { share: 0.015, begin: forbiddenCall },
+  shortages: { share: 0.1, begin: shortages },
   none: { share: 1, begin: () => ({}) },
 } satisfies Record<string, Entry>;
 

@@ -22,6 +22,11 @@ export interface RoomOptions {
   servers?: number;
 }
 
+function enqueue<Fault extends { remaining: number }>(line: Fault[], fault: Fault): () => void {
+  line.push(fault);
+  return () => void (fault.remaining = 0);
+}
+
 /** Bad luck. Work that an outage held up resumes when it ends. */
 export class Faults {
   private readonly state: CloudState;
@@ -83,15 +88,15 @@ export class Faults {
     this.cloud.tokens.clear();
   }
 
-  /** The next boots are accepted, and end in ERROR with this fault. */
-  failNextBuilds(message = NO_VALID_HOST, options: { count?: number; stage?: BuildFailure['stage'] } = {}): void {
+  /** The next boots are accepted, and end in ERROR with this fault. The result calls off those that are left. */
+  failNextBuilds(message = NO_VALID_HOST, options: { count?: number; stage?: BuildFailure['stage'] } = {}): () => void {
     const { count = 1, stage = 'scheduling' } = options;
-    if (count > 0) this.cloud.buildFailures.push({ message, stage, remaining: count });
+    return enqueue(this.cloud.buildFailures, { message, stage, remaining: count });
   }
 
-  /** The next boots are refused in these words, and make no server. */
-  refuseNextBoots(message: string, { count = 1, status = 400 } = {}): void {
-    if (count > 0) this.cloud.bootRefusals.push({ status, message, remaining: count });
+  /** The next boots are refused in these words, and make no server. The result calls off those that are left. */
+  refuseNextBoots(message: string, { count = 1, status = 400 } = {}): () => void {
+    return enqueue(this.cloud.bootRefusals, { status, message, remaining: count });
   }
 
   /** Builds that do not fit end in ERROR with no host, until the result is called. */

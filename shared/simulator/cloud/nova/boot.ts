@@ -62,8 +62,8 @@ export function bootServer(call: NovaCall): HttpResponse {
   const request = body.server;
   checkMicroversion(call.microversion, request);
   const blockDevices = request.block_device_mapping_v2 ?? [];
-  const askedZone = request.availability_zone ?? zoneOfVolumes(cloud, blockDevices);
-  const zone = chooseZone(cloud, askedZone);
+  const requiredZone = request.availability_zone ?? zoneOfVolumes(cloud, blockDevices);
+  const zone = chooseZone(cloud, requiredZone);
   const flavor = cloud.flavors.get(request.flavorRef);
   if (!flavor) throw fault(400, `Flavor ${request.flavorRef} could not be found.`);
   checkBootSource(call, request.imageRef, blockDevices);
@@ -89,7 +89,8 @@ export function bootServer(call: NovaCall): HttpResponse {
     flavor,
     imageId: request.imageRef ?? '',
     keyName: request.key_name ?? null,
-    askedZone,
+    askedZone: request.availability_zone,
+    requiredZone,
     zone,
     portIds,
     blockDevices,

@@ -22,7 +22,7 @@ export function listedZones(cloud: CloudState): Map<string, boolean> {
 /** Puts the server in a zone that has room, or returns the fault. */
 export function place(cloud: CloudState, { boot }: Server): string | undefined {
   if (cloud.down.has('placement')) return NO_HOST_OFFERED;
-  const allowed = boot.askedZone ? [boot.askedZone] : [...cloud.zones.keys()];
+  const allowed = boot.requiredZone ? [boot.requiredZone] : [...cloud.zones.keys()];
   const working = allowed.filter((zone) => cloud.zones.get(zone) && !isCellDown(cloud, zone));
   if (working.length === 0 || isHostKnownDown(cloud)) return NO_VALID_HOST;
   const shortages = working.map((zone) => [...cloud.rooms].find((room) => isShort(cloud, room, { ...boot, zone })));
