@@ -12,7 +12,7 @@ async function setUp() {
   // The demo calls a Machine stuck after seconds, which on a slow host would add a letter.
   const { openRuntime } = opener;
   vi.spyOn(opener, 'openRuntime').mockImplementationOnce((options, log) =>
-    openRuntime({ ...options, stuckAfter: HOUR }, log),
+    openRuntime({ ...options, stuckAfter: HOUR, buildDeadline: 0 }, log),
   );
   const stage = await openStage(scratch(), silentLog);
   onTestFinished(() => stage.close());
@@ -45,15 +45,15 @@ test("list, show and redrive mend a Machine, and the cloud's words stay text", a
   expect(list).toMatchObject({
     code: 1,
     stderr: '',
-    stdout: expect.stringMatching(/failed +worker-1 +poll +ServerError +\d+[sm] +yes/),
+    stdout: expect.stringMatching(/failed +worker-1 +create +NoCapacity +\d+[sm] +yes/),
   });
   const problem = /machineq dlq show (\w+) --kubeconfig/.exec(list.stdout)![1];
   const show = await machineq(`dlq show ${problem}`);
-  expect(show.stdout).toMatch(/No valid host[^]*Request +req-[^]*machineq runbook ServerError[^]*dlq redrive/);
+  expect(show.stdout).toMatch(/No valid host[^]*Request +req-[^]*machineq runbook NoCapacity[^]*dlq redrive/);
   const explained = await machineq('explain worker-1');
   expect(explained).toMatchObject({
     code: 1,
-    stdout: expect.stringMatching(/server +[\w-]{36} +ERROR +ERROR: No valid host/),
+    stdout: expect.stringMatching(/Why it failed\s+Cause +NoCapacity: Nova has no room[^]*valid\s+host/),
   });
   for (const { stdout } of [
     list,

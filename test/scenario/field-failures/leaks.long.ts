@@ -26,7 +26,7 @@ test('a flavor that is withdrawn between the ports and the boot leaves nothing b
 
 test('replacing a Machine that finds no host, again and again, does not pile up ports', async () => {
   const world = await World.running(['worker-0']);
-  world.cloud.faults.failNextBuilds(undefined, { count: 5 });
+  world.cloud.faults.limitRoom({});
   for (let n = 1; n <= 5; n++) {
     world.apply(`worker-${n}`, { trunk: true, ...DISKS });
     await world.reach(`worker-${n}`, 'Failed');

@@ -50,13 +50,14 @@ test.each([
 });
 
 test.each([
-  ['No valid host was found.', 'Failed', 'ServerError'],
+  ['No valid host was found.', 'Failed', 'NoCapacity'],
   ['Build aborted: Image is unacceptable', 'Failed', 'ServerError'],
   ['Quota exceeded for cores', 'Provisioning', 'QuotaExceeded'],
 ])('the fault "%s" reaches the status with its code', async (fault, phase, reason) => {
-  const world = new World();
-  world.cloud.faults.failNextBuilds(fault);
+  const world = new World({ policy: { buildDeadlineMs: 0 } });
+  world.cloud.faults.failNextBuilds(fault, { count: Infinity });
   world.apply('worker-1');
+  await world.runFor({ seconds: 30 });
   expect((await world.heldBy('worker-1', reason)).message).toContain(`${fault} (code 500)`);
   expect(world.machine('worker-1').status.phase).toBe(phase);
 });

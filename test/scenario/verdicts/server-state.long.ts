@@ -5,7 +5,7 @@ import { NOTHING, NS, World } from '../../support/world.ts';
 
 describe('a server in ERROR', () => {
   test("fails a Machine that has not joined, with Nova's fault", async () => {
-    const world = new World();
+    const world = new World({ policy: { buildDeadlineMs: 0 } });
     world.cloud.faults.failNextBuilds();
     world.apply('worker-1');
     await world.reach('worker-1', 'Failed');
@@ -13,14 +13,14 @@ describe('a server in ERROR', () => {
     expect(world.machine('worker-1').status.errorMessage).toMatch(/No valid host was found.*code 500/);
     expect(world.machine('worker-1').spec.providerID).toBeUndefined();
     expect(world.letters()).toMatchObject([
-      { kind: 'failed', cause: { code: 'ServerError', requestId: expect.stringMatching(/^req-/) } },
+      { kind: 'failed', cause: { code: 'NoCapacity', requestId: expect.stringMatching(/^req-/) } },
     ]);
     expect(world.cloud.history()).toHaveLength(1);
   });
 
   test.each([
     ['Quota exceeded for cores: Requested 1, but already used 8 of 8 cores', 'QuotaExceeded'],
-    ['Unable to establish connection to http://neutron:9696: ConnectFailure', 'CloudUnavailable'],
+    ['MessagingTimeout', 'CloudUnavailable'],
   ])('is cleared away and retried, ever more slowly, for "%s"', async (fault, code) => {
     const world = new World();
     world.cloud.faults.failNextBuilds(fault, { count: 1000 });
