@@ -4,6 +4,7 @@ import type { Outcome } from './decision.ts';
 import { specDigest } from './machine.ts';
 import { CLOUD_WIDE } from './problem.ts';
 import type { FailedBuilds, MachineRecord } from './record.ts';
+import { MAX_SKEW_MS } from './route.ts';
 import type { Shortage } from './shortages.ts';
 import type { Situation } from './situation.ts';
 
@@ -58,13 +59,14 @@ export function latestRetryAt(situation: Situation, { code }: Reason): number {
 
 /** What is left of the count once a step has ended like this. */
 export function failedBuildsAfter(situation: Situation, outcome: Outcome): FailedBuilds | undefined {
-  const { machine, record } = situation;
+  const { machine, record, now } = situation;
   const builds = failedBuildsOf(situation);
   if (!builds || machine.deleting || record.provisionedAt !== undefined || outcome.kind === 'fail') return undefined;
   const code = 'cause' in outcome ? outcome.cause.code : '';
   // It may not fail yet, so it goes on trying.
   if (code === 'SetFailing') return undefined;
-  return STOPS_THE_CLOCK.includes(code) ? { ...builds, countedTo: undefined } : builds;
+  const clockWasSetBack = (builds.countedTo ?? 0) > now + MAX_SKEW_MS;
+  return STOPS_THE_CLOCK.includes(code) || clockWasSetBack ? { ...builds, countedTo: undefined } : builds;
 }
 
 function advanced(situation: Situation, cause: Reason, at: number, mostMs: number): FailedBuilds {
@@ -72,6 +74,7 @@ function advanced(situation: Situation, cause: Reason, at: number, mostMs: numbe
   const earlier = failedBuildsOf(situation) ?? { spec: specDigest(machine), tries: 0, spentMs: 0, tried: [] };
   const from = 'countedTo' in earlier ? earlier.countedTo : undefined;
   const passedMs = from === undefined ? 0 : Math.min(Math.max(at - from, 0), mostMs);
-  const countedTo = from === undefined ? now : Math.min(Math.max(from, at), now);
+  // It never moves back, or two hosts whose clocks differ would count the difference at every try.
+  const countedTo = Math.max(from ?? now, at);
   return { ...earlier, cause, tries: earlier.tries + 1, spentMs: earlier.spentMs + passedMs, countedTo };
 }

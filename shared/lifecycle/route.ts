@@ -15,7 +15,7 @@ export interface Route {
 }
 
 /** The clocks of two hosts that work together may differ by this much. */
-const MAX_SKEW_MS = 2 * MINUTE;
+export const MAX_SKEW_MS = 2 * MINUTE;
 
 const STEP_OF_STATE: Record<State['is'], StepName> = {
   new: 'create',
