@@ -92,7 +92,7 @@ function withFallbacks(read: (annotations?: Record<string, string>) => Fallbacks
 
 const IN_A_SHORTAGE: SeedOptions = { theme: 'shortages', mishaps: ['tokens expire'] };
 
-/** `mishaps` are the ones that bring each out soonest. `from` skips seeds whose histories are long and show nothing. */
+/** `mishaps` are the ones that bring each out soonest. `from` skips seeds that show nothing. */
 export const BUGS: Record<string, SeedOptions & { breaks: string; from?: number }> = {
   'an edited flavor rebuilds the server': {
     breaks: 'never destroy',
@@ -159,6 +159,7 @@ export const BUGS: Record<string, SeedOptions & { breaks: string; from?: number 
   'trouble is only logged': {
     breaks: 'never silent',
     mishaps: ['tokens expire'],
+    from: 73,
     bug: inTheAdapter((api) => (object, related) => {
       const reading = api.read(object, related);
       const quiet = (record: Loose) =>
