@@ -32,6 +32,7 @@ import { createPort, deletePort } from './ports.ts';
 import { addSubPorts, createTrunk, deleteTrunk, removeSubPorts } from './trunks.ts';
 
 const MAX_URL_LENGTH = 8192;
+/** As in releases after Zed, which has no limit. */
 const MAX_TAGS = 50;
 const Tags = z.object({ tags: z.array(z.string().max(255)).refine((tags) => new Set(tags).size === tags.length) });
 
