@@ -6,7 +6,7 @@ import { kubectl } from './support/kubectl.ts';
 import { NOTHING } from './support/lab-cloud.ts';
 import { leaksOf } from './support/leaks.ts';
 import { listeningPorts } from './support/listening-ports.ts';
-import { expectOneServerEach, FLAGS, siteTest, useProject } from './support/site-test.ts';
+import { expectOneServerEach, FAIL_AT_ONCE, FLAGS, siteTest, useProject } from './support/site-test.ts';
 
 const cloud = useProject('lifecycle');
 const test = siteTest(cloud);
@@ -130,13 +130,12 @@ describe.concurrent('the lifecycle', () => {
   });
 
   test("a build that ends in ERROR fails the Machine with Nova's fault", async ({ site }) => {
-    await site.start({ flags: FLAGS });
+    await site.start({ flags: FAIL_AT_ONCE });
     const worker = await site.apply('worker-1', { serverMetadata: { lab_fail: 'yes' } });
 
     expect((await worker.reach('Failed')).status.errorMessage).toContain('lab_fail is set');
-    const { id, status } = await worker.server();
-    expect(status).toBe('ERROR');
-    expect(await site.awaitLetters()).toMatchObject([{ kind: 'failed', cause: { code: 'ServerError' }, serverId: id }]);
+    expect(await site.servers()).toEqual([]);
+    expect(await site.awaitLetters()).toMatchObject([{ kind: 'failed', cause: { code: 'ServerError' } }]);
 
     await worker.delete();
     await worker.gone();

@@ -31,5 +31,8 @@ openStackContract(() => ({
   placementDown: () => lab('openstack', 'stop', 'placement'),
   placementUp: () => lab('openstack', 'start', 'placement'),
   setHosts: (state) => cloud.setHosts(state),
-  withFlavor: (kind, use) => cloud.withFlavor(kind, use),
+  async withFlavor(kind, use) {
+    await cloud.addFlavor(kind);
+    await use(kind).finally(() => cloud.removeFlavor(kind));
+  },
 }));

@@ -7,7 +7,7 @@ import { labApiServer } from './crds.ts';
 import { kubectl } from './support/kubectl.ts';
 import type { LabMachine } from './support/lab-machine.ts';
 import { cloudsYaml, lab } from './support/lab.ts';
-import { FLAGS, siteTest, useProject } from './support/site-test.ts';
+import { FAIL_AT_ONCE, FLAGS, siteTest, useProject } from './support/site-test.ts';
 import type { Site } from './support/site.ts';
 
 const PROJECT = 'resources';
@@ -60,12 +60,12 @@ beforeAll(async () => {
 });
 
 /** Neutron lets only an administrator choose a floating IP's address or set a port's profile. `n` keeps addresses apart. */
-async function applyEverything(site: Site, n: number, changes = {}) {
+async function applyEverything(site: Site, n: number, changes = {}, flags = FLAGS) {
   const { admin } = parse(cloudsYaml(PROJECT)).clouds;
   const openstack = { ...admin, auth: { ...admin.auth, project_name: PROJECT } };
   const secret = sampleSecret('admin', { 'clouds.yaml': stringify({ clouds: { openstack } }) }, site.namespace);
   await kubectl(['create', '-f', '-'], [secret]);
-  await site.start({ flags: FLAGS });
+  await site.start({ flags });
   const fixedIPs = [{ subnetID: ids.storageSubnet, ipAddress: `10.1.250.${n}` }];
   return site.apply('worker', {
     cloudsSecret: { name: 'admin' },
@@ -186,21 +186,26 @@ describe.concurrent('a Machine with every kind of resource', () => {
   });
 
   test('goes after its build ended in ERROR', async ({ site }) => {
-    const worker = await applyEverything(site, 3, { serverMetadata: { lab_fail: 'yes' } });
+    const worker = await applyEverything(site, 3, { serverMetadata: { lab_fail: 'yes' } }, FAIL_AT_ONCE);
     expect((await worker.reach('Failed')).status.errorMessage).toContain('lab_fail is set');
     await worker.delete();
     await expectOnlyTheGroupLeft(site, worker);
   });
 
   test('reaches Nova with an SR-IOV port, and goes although no host has such a device', async ({ site }) => {
-    await site.start({ flags: FLAGS });
+    await site.start({ flags: FAIL_AT_ONCE });
     const worker = await site.apply('worker', {
       networks: [{ filter: { name: 'machines' }, subnets: [{ filter: { ipVersion: 4 } }] }],
       ports: [{ networkID: ids.storage, nameSuffix: 'radio', vnicType: 'direct', portSecurity: false }],
     });
-    expect((await worker.reach('Failed')).status.errorMessage).toMatch(/is in ERROR/);
-    const { ports } = await site.resources();
+    // They are cleared away with the failed build.
+    const ports = await site.until('it has its ports', async () => {
+      const { ports } = succeeded(await site.cloud.member.neutron.get('/ports'));
+      const own: Json[] = ports.filter(({ name }: Json) => name.startsWith(worker.name));
+      return own.length === 2 && own;
+    });
     expect(ports.map((port) => port['binding:vnic_type']).sort()).toEqual(['direct', 'normal']);
+    expect((await worker.reach('Failed')).status.errorMessage).toMatch(/is in ERROR/);
   });
 });
 

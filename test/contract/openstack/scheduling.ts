@@ -19,6 +19,8 @@ export function schedulingCases(t: Tenant) {
 
   test('with Placement down, Nova says the very same, and only Placement tells', async () => {
     onTestFinished(async () => void (await t.cloud.placementUp()));
+    // Nova's API must have reached Placement once, or it cannot delete the failed server.
+    await t.cloud.withFlavor('oversized', async (flavorRef) => void (await t.unscheduled({ flavorRef })));
     await t.cloud.placementDown();
     expect(await t.unscheduled()).toBe(NO_HOST_OFFERED);
     expect(await t.zones()).toEqual({ nova: true });

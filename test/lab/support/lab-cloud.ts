@@ -78,12 +78,14 @@ export class LabCloud {
   }
 
   /** The flavor's name and id are both `kind`. */
-  async withFlavor(kind: OddFlavor, use: (id: string) => Promise<void>) {
-    const { nova } = this.admin;
-    const remove = () => nova.delete(`/flavors/${kind}`);
-    await remove();
-    succeeded(await nova.post('/flavors', { flavor: { id: kind, name: kind, ram: 2048, ...ODD_FLAVORS[kind] } }));
-    await use(kind).finally(remove);
+  async addFlavor(kind: OddFlavor) {
+    await this.removeFlavor(kind);
+    const flavor = { id: kind, name: kind, ram: 2048, ...ODD_FLAVORS[kind] };
+    succeeded(await this.admin.nova.post('/flavors', { flavor }));
+  }
+
+  async removeFlavor(kind: OddFlavor) {
+    await this.admin.nova.delete(`/flavors/${kind}`);
   }
 
   resetState(serverId: string, state: 'active' | 'error') {

@@ -10,6 +10,9 @@ import { Site } from './site.ts';
 /** Says all that it can, for the search for leaks, and waits as little as it may for an unanswered boot. */
 export const FLAGS = ['--log-level', 'debug', '--boot-grace', '10s'];
 
+/** For a build that is meant to fail. */
+export const FAIL_AT_ONCE = [...FLAGS, '--build-deadline', '0'];
+
 /** Empties a project before a file's tests, and demands that they leave it empty. */
 export function useProject(project: string) {
   let cloud: LabCloud;
