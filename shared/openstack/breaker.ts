@@ -51,6 +51,12 @@ export class Breaker {
     this.withdraw();
   }
 
+  /** As `report`, for a failure that is proof enough by itself. */
+  open(error: TransientError): void {
+    this.failures = FAILURES_TO_OPEN;
+    this.report(error);
+  }
+
   /** The call was admitted, but not sent after all. */
   withdraw(): void {
     this.probeAt = undefined;

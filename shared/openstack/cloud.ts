@@ -1,12 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { obtain } from '../platform/obtain.ts';
-import { Semaphore } from '../platform/semaphore.ts';
 import { digest } from '../text/json.ts';
 import { Balancers } from './balancers.ts';
 import { readCloudsYaml } from './clouds-yaml.ts';
 import { Compute } from './compute.ts';
 import { Networking } from './network.ts';
 import { Session, type Trust } from './session.ts';
+import { Sites } from './sites.ts';
 import { Storage } from './storage.ts';
 import type { Platform } from './wire.ts';
 
@@ -40,15 +40,14 @@ export interface CloudFiles {
 
 /** Keyed by content, so that equal credentials share a token and rotated ones take effect at once. */
 export class Sessions {
-  private readonly platform: Platform;
+  readonly platform: Platform;
   private readonly byFiles = new LRUCache<string, Session>({ max: MAX_SESSIONS });
 
   /** The last one that each Secret led to. */
   readonly lastBySecret = new LRUCache<string, Session>({ max: MAX_SESSIONS });
 
-  constructor(platform: Omit<Platform, 'slotsAt'>, maxCalls = DEFAULT_MAX_CALLS) {
-    const slots = new LRUCache<string, Semaphore>({ max: 5 * MAX_SESSIONS });
-    this.platform = { ...platform, slotsAt: (host) => obtain(slots, host, () => new Semaphore(maxCalls)) };
+  constructor(platform: Omit<Platform, 'sites'>, maxCalls = DEFAULT_MAX_CALLS) {
+    this.platform = { ...platform, sites: new Sites(platform.clock, maxCalls) };
   }
 
   for(files: CloudFiles): Session {

@@ -69,7 +69,7 @@ export class Session {
 
   static open(platform: Platform, credentials: Credentials, trust: Trust = {}): Session {
     const { clock } = platform;
-    const wire = new Wire(platform, { ...trust, insecure: credentials.insecure });
+    const wire = new Wire(platform, platform.sites.of(credentials), { ...trust, insecure: credentials.insecure });
     const identity = new Identity(wire, clock, credentials);
     const [lookups, discovery] = [new SharedLookups(clock, KEEP_LOOKUPS_MS), new SharedLookups(clock, 24 * HOUR)];
     return new Session({ credentials, wire, clock, identity, lookups, discovery }, {});

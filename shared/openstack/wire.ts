@@ -2,7 +2,6 @@ import type * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND, steady } from '../platform/clock.ts';
 import type { Meter } from '../platform/meter.ts';
-import type { Semaphore } from '../platform/semaphore.ts';
 import {
   type HttpRequest,
   type HttpResponse,
@@ -14,6 +13,7 @@ import { parseJson } from '../text/json.ts';
 import { firstIssue } from '../text/schema-errors.ts';
 import { Breaker } from './breaker.ts';
 import { refusalOf, requestIdOf, type Service } from './faults.ts';
+import type { Site, Sites } from './sites.ts';
 
 const READ_TIMEOUT_MS = 30 * SECOND;
 const WRITE_TIMEOUT_MS = 45 * SECOND;
@@ -26,8 +26,7 @@ export interface Platform {
   transport: Transport;
   clock: Clock;
   meter: Meter;
-  /** The cap on calls in flight to one host, whichever credentials they use. */
-  slotsAt(host: string): Semaphore;
+  sites: Sites;
 }
 
 export interface CallLimits {
@@ -50,12 +49,14 @@ export interface Exchange extends CallLimits {
 /** One cloud's HTTP exchanges: deadlines, TLS, the cap on calls, backing off, and the cloud's own time. */
 export class Wire {
   private readonly platform: Platform;
+  private readonly site: Site;
   private readonly tls: TlsOptions;
   private readonly breakers = new Map<Service, Breaker>();
   private skewMs = 0;
 
-  constructor(platform: Platform, tls: TlsOptions) {
+  constructor(platform: Platform, site: Site, tls: TlsOptions) {
     this.platform = { ...platform, clock: steady(platform.clock) };
+    this.site = site;
     this.tls = tls;
   }
 
@@ -74,13 +75,19 @@ export class Wire {
     const { service, url, sendBefore = Infinity, signal } = exchange;
     const { clock } = this.platform;
     const breaker = this.breakerOf(service);
-    const slots = this.platform.slotsAt(new URL(url).hostname);
+    const common = this.site.silence.breakerOf(service);
+    const slots = this.site.slotsAt(new URL(url).hostname);
 
     if (!(await slots.acquire(signal))) throw outOfTime(exchange);
     try {
       await breaker.admit();
+      await common.admit().catch((error: unknown) => {
+        breaker.withdraw();
+        throw error;
+      });
       if (clock.now() > sendBefore || signal?.aborted) {
         breaker.withdraw();
+        common.withdraw();
         throw outOfTime(exchange);
       }
       return await this.send(exchange, breaker);
@@ -114,7 +121,7 @@ export class Wire {
     const started = clock.now();
     let response: HttpResponse;
     try {
-      response = await transport.send({
+      const request = {
         method,
         url,
         headers: {
@@ -126,7 +133,8 @@ export class Wire {
         timeoutMs: writes ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
         tls: this.tls,
         signal,
-      });
+      };
+      response = await this.site.silence.send(transport, request, { who: this, service, writes });
     } catch (error) {
       if (!(error instanceof NoAnswer)) {
         breaker.withdraw();

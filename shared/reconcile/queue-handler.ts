@@ -20,6 +20,7 @@ import {
 } from './messages.ts';
 import { type Runtime, runtimeUntil } from './runtime.ts';
 import { leaveForAnother, newerMessage } from './unserved.ts';
+import { waitingTurns } from './waiting-turns.ts';
 
 const QueueEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
 export type QueueEvent = z.infer<typeof QueueEvent>;
@@ -58,6 +59,8 @@ export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: Messag
     .handler((event, context: HandlerContext, { signal }) => {
       // Without a time limit, middy's signal never aborts.
       const runtime = context.getRemainingTimeInMillis ? runtimeUntil(shared, signal) : shared;
+      // The last record to end holds the whole invocation.
+      if (runtime.signal) runtime.sessions.platform.sites.turns = waitingTurns(runtime, queue);
       const work = QueueEvent.parse(event).Records.map(({ body }) => dispatch(runtime, queue, handlers, body));
       return Promise.allSettled(context.getRemainingTimeInMillis ? work.map((one) => failedAt(signal, one)) : work);
     });
