@@ -59,7 +59,7 @@ export class Forwarder {
     this.timers = new Timers(runtime.clock);
     this.fleet = new FleetWatch(runtime);
     this.leaseKeeper = new LeaseKeeper(runtime, {
-      resumed: () => this.catchUp(),
+      resumed: (namespaces) => this.catchUp(namespaces),
       checked: (namespaces) => this.review(namespaces),
     });
   }
@@ -122,9 +122,9 @@ export class Forwarder {
   }
 
   /** What was sent during the gap probably came to nothing, and what changed in the clouds was not followed up. */
-  private catchUp(): void {
+  private catchUp(namespaces?: ReadonlySet<string>): void {
     this.timers.repeatSoon();
-    this.scans.askForFullLists();
+    this.scans.askForFullLists(namespaces);
     this.wakeFor(0);
   }
 
@@ -154,8 +154,7 @@ export class Forwarder {
     const timer = view && this.timerFor(api, view, now);
     this.setTimer(key, timer);
     this.fleet.note(key, view?.machine, timer && { state: timer.state, at: now + (timer.at - this.steady.now()) });
-    this.scans.note(key, machine);
-    this.wakeFor(this.scans.nextAt());
+    this.wakeFor(this.scans.note(key, machine));
     if (this.runtime.policy.linkNodes) this.links.noteMachine(key, view?.nodeSettings && machine);
   }
 
@@ -220,12 +219,12 @@ export class Forwarder {
   private async sendWhatIsDue(): Promise<boolean> {
     const { queues, log } = this.runtime;
     const due = this.timers.due();
-    const scans = this.scans.take();
+    const scans = this.scans.take(this.leaseKeeper);
     const wanted = ({ api, namespace }: { api: string; namespace: string }): boolean =>
       !this.leaseKeeper.standsBy(api, namespace);
     const messages = [
       ...this.heartbeats.splice(0).map((heartbeat) => outgoing('poll', heartbeat)),
-      ...scans.filter(wanted).map((scan) => outgoing('poll', scan)),
+      ...scans.map((scan) => outgoing('poll', scan)),
       ...due.filter(wanted).map(({ message }) => message),
     ];
     try {

@@ -1,23 +1,24 @@
 import { TransientError } from '../../shared/errors/errors.ts';
 import type { Reason } from '../../shared/errors/reason.ts';
-import { holderOf } from '../../shared/kubernetes/lease.ts';
+import { Lease } from '../../shared/kubernetes/lease.ts';
+import { LEASES } from '../../shared/kubernetes/objects.ts';
 import type { Controls } from '../../shared/lifecycle/controls.ts';
-import { DEAD_LETTER_VERSION, deadLetterId } from '../../shared/lifecycle/dead-letter.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
-import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
-import { sendDeadLetters } from '../../shared/reconcile/dead-letters.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
+import { mapPooled } from '../../shared/platform/concurrency.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import { namespacesWithProblems, readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
-import {
-  ACT_AFTER_ANNOTATION,
-  leaseLost,
-  MARGIN_MS,
-  OUR_HOLDER,
-  takeOverStateIn,
-} from '../../shared/reconcile/safety/take-over.ts';
+import { CONTROLS_LEASE, controlsIn } from '../../shared/reconcile/safety/controls.ts';
+import { judgeTakeOver, type TakeOverState } from '../../shared/reconcile/safety/take-over.ts';
+import { unique } from '../../shared/text/json.ts';
 import { messageOf } from '../../shared/text/plain.ts';
+import { holdStockLease, reportNamespaceStuck } from './stock-lease.ts';
 
 const CHECK_MS = 10 * SECOND;
+/** Lists of many pages are made less often, so that the calls in a minute stay the same. */
+const PAUSE_A_PAGE_MS = 5 * SECOND;
+/** A new namespace cuts the pause short, to this share. */
+const HURRIED = 0.1;
+const PLACES_AT_ONCE = 10;
 
 export interface Standing {
   controls: Controls;
@@ -26,7 +27,7 @@ export interface Standing {
 }
 
 interface Listener {
-  resumed(): void;
+  resumed(namespaces: ReadonlySet<string>): void;
   /** The controls have been read again. Namespaces that are rightly another controller's are left out. */
   checked(namespaces: Map<string, Standing>): void;
 }
@@ -34,12 +35,14 @@ interface Listener {
 interface Place {
   api: MachineApi;
   namespace: string;
-  /** Why machineq stands by there. */
-  standingBy?: string;
-  acted?: boolean;
-  leaseLost?: Reason;
   /** As last read. */
-  controls?: Controls;
+  state?: TakeOverState & { controls: Controls };
+}
+
+/** The Leases that matter here, by name and then by namespace. */
+interface Listed {
+  leases: Map<string, Map<string, Lease>>;
+  pages: number;
 }
 
 /** The forwarder's side of sharing a cluster: it holds the stock controller's Lease if asked to, and knows where not to send work. */
@@ -48,6 +51,7 @@ export class LeaseKeeper {
   private readonly listener: Listener;
   private readonly places = new Map<string, Place>();
   private nap = new AbortController();
+  private saidForbidden = false;
 
   constructor(runtime: Runtime, listener: Listener) {
     this.runtime = runtime;
@@ -65,119 +69,112 @@ export class LeaseKeeper {
 
   /** Only saves messages: each function checks for itself. */
   standsBy(api: string, namespace: string): boolean {
-    return this.places.get(`${api}/${namespace}`)?.standingBy !== undefined;
+    return this.places.get(`${api}/${namespace}`)?.state?.acts === false;
+  }
+
+  controlsOf(api: string, namespace: string): Controls | undefined {
+    return this.places.get(`${api}/${namespace}`)?.state?.controls;
   }
 
   async run(signal: AbortSignal): Promise<void> {
+    const { clock } = this.runtime;
     signal.addEventListener('abort', () => this.nap.abort(), { once: true });
-    let searched = this.runtime.namespace !== undefined;
     while (!signal.aborted) {
-      searched ||= await this.findTroubled();
       this.nap = new AbortController();
-      for (const place of this.places.values()) await this.check(place);
-      const places = [...this.places.values()];
-      const active = places.flatMap(({ namespace, controls, standingBy, leaseLost }) =>
-        controls && (!standingBy || leaseLost) ? [[namespace, { controls, leaseLost }] as const] : [],
-      );
-      this.listener.checked(new Map(active));
-      if (!signal.aborted) await this.runtime.clock.sleep(CHECK_MS, this.nap.signal);
+      const pages = await this.checkAll().catch(this.complaint('tell who is in charge'));
+      this.listener.checked(new Map([...this.places.values()].flatMap(standingOf)));
+      const pauseMs = Math.max(CHECK_MS, (pages ?? 0) * PAUSE_A_PAGE_MS);
+      await clock.sleep(pauseMs * HURRIED, signal);
+      await clock.sleep(pauseMs * (1 - HURRIED), this.nap.signal);
     }
   }
 
-  /** A namespace whose last Machine has gone is found in no other way, and its problems have yet to end. False: try again. */
-  private async findTroubled(): Promise<boolean> {
-    const { apis, log } = this.runtime;
-    try {
-      for (const namespace of await namespacesWithProblems(this.runtime))
-        for (const api of apis) this.include(api, namespace);
-    } catch (error) {
-      if (error instanceof TransientError && error.code === 'ClusterUnavailable') return false;
-      log.warn({}, `Cannot look for problems in namespaces without Machines: ${messageOf(error)}`);
-    }
-    return true;
-  }
-
-  private async check(place: Place): Promise<void> {
+  /** Returns the number of pages that it listed. */
+  private async checkAll(): Promise<number | undefined> {
     const { runtime } = this;
-    const { api, namespace, standingBy } = place;
-    // The watch reports an unreachable cluster already.
-    const complain = (doing: string) => (error: unknown) => {
-      const level = error instanceof TransientError && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
-      runtime.log[level]({ namespace }, `Cannot ${doing}: ${messageOf(error)}`);
-    };
-    if (runtime.policy.takeOver)
-      await holdStockLease(runtime, api, namespace).catch(complain("hold the stock controller's Lease"));
+    if (runtime.policy.takeOver) {
+      await mapPooled([...this.places.values()], PLACES_AT_ONCE, ({ api, namespace }) =>
+        holdStockLease(runtime, api, namespace).catch(this.complaint("hold the stock controller's Lease", namespace)),
+      );
+    }
+    const listed = await this.list();
+    // A namespace whose last Machine has gone is found in no other way, and its problems have yet to end.
+    for (const [namespace, lease] of listed?.leases.get(CONTROLS_LEASE) ?? [])
+      for (const api of runtime.apis)
+        if (!this.places.has(`${api.name}/${namespace}`) && hasProblems(lease)) this.include(api, namespace);
+
+    const resumed = new Set<string>();
+    await mapPooled([...this.places.values()], PLACES_AT_ONCE, async (place) => {
+      const stoodBy = place.state?.acts === false;
+      await this.check(place, listed).catch(this.complaint('tell who is in charge', place.namespace));
+      if (stoodBy && place.state?.acts) resumed.add(place.namespace);
+    });
+    if (resumed.size > 0) this.listener.resumed(resumed);
+    return listed?.pages;
+  }
+
+  /** Undefined where each has to be read by itself. */
+  private async list(): Promise<Listed | undefined> {
+    const { kube, apis, namespace, log } = this.runtime;
+    if (namespace !== undefined) return undefined;
+    const listed: Listed = { leases: new Map(), pages: 0 };
     try {
-      const takeOver = await takeOverStateIn(runtime, api, namespace);
-      // Only the forwarder that sees it happen, or each scheduled one would say it again.
-      if (!takeOver.acts && takeOver.lapsed && place.acted)
-        await reportNamespaceStuck(runtime, namespace, takeOver.why);
-      place.acted = takeOver.acts;
-      place.controls = takeOver.controls;
-      place.leaseLost = !takeOver.acts && takeOver.why.code === 'LeaseLost' ? takeOver.why : undefined;
-      place.standingBy = takeOver.acts ? undefined : takeOver.why.message;
-      if (place.standingBy === standingBy) return;
-      if (!takeOver.acts)
-        return runtime.log.warn({ namespace, code: takeOver.why.code }, `Standing by: ${takeOver.why.message}`);
-      runtime.log.info({ namespace }, 'no longer standing by');
-      this.listener.resumed();
+      for (const name of unique([CONTROLS_LEASE, ...apis.flatMap(({ stockLease }) => stockLease ?? [])])) {
+        const found = new Map<string, Lease>();
+        listed.leases.set(name, found);
+        await kube.eachPage(LEASES, Lease, { fieldSelector: `metadata.name=${name}` }, (page) => {
+          listed.pages++;
+          for (const lease of page) found.set(lease.metadata.namespace ?? '', lease);
+        });
+      }
+      return listed;
     } catch (error) {
-      complain('tell who is in charge')(error);
+      if (!(error instanceof TransientError) || error.code !== 'ClusterForbidden') throw error;
+      if (!this.saidForbidden)
+        log.warn({}, `Reading each namespace's Leases by itself, and none where no Machine is left: ${error.message}`);
+      this.saidForbidden = true;
+      return undefined;
     }
   }
-}
 
-/** Long, so that the stock controller stays idle while machineq restarts or is upgraded. */
-const HOLD_SECONDS = 3600;
-const RENEW_MS = MINUTE;
-/** A displaced leader goes on working until its renewal gives up, which takes up to 130 s. */
-const LEAST_DISPLACEMENT_MS = 120 * SECOND;
+  private async check(place: Place, listed: Listed | undefined): Promise<void> {
+    const { runtime } = this;
+    const { api, namespace, state: before } = place;
+    const read = async (name: string | undefined): Promise<Lease | undefined> => {
+      if (name === undefined) return undefined;
+      return listed ? listed.leases.get(name)?.get(namespace) : runtime.leases.read({ namespace, name });
+    };
+    const [own, stock] = await Promise.all([read(CONTROLS_LEASE), read(api.stockLease)]);
+    const controls = controlsIn(own);
+    const state = judgeTakeOver(runtime, api, namespace, controls, stock);
+    // Only the forwarder that sees it happen, or each scheduled one would say it again.
+    if (!state.acts && state.lapsed && before?.acts) await reportNamespaceStuck(runtime, namespace, state.why);
+    place.state = { ...state, controls };
+    const earlier = before?.acts === false ? before.why.message : undefined;
+    if (!state.acts && state.why.message !== earlier)
+      runtime.log.warn({ namespace, code: state.why.code }, `Standing by: ${state.why.message}`);
+    if (state.acts && earlier) runtime.log.info({ namespace }, 'no longer standing by');
+  }
 
-/** Takes the stock controller's Lease, or renews our hold on it. Once lost or released, it is never taken again unasked. */
-export async function holdStockLease(runtime: Runtime, api: MachineApi, namespace: string): Promise<void> {
-  const { leases, clock, log } = runtime;
-  if (!api.stockLease) return;
-  const ref = { namespace, name: api.stockLease };
-  // In this order: `release` and a take-over each write the Lease on the far side of the controls.
-  const lease = await leases.read(ref);
-  const controls = await readControls(runtime, namespace);
-  const now = clock.now();
-  const noteLease = (state: 'held' | 'lost'): Promise<unknown> =>
-    updateControls(runtime, namespace, (latest) => (latest.released ? latest : { ...latest, lease: state }));
-  if (controls.released || controls.lease === 'lost') return;
-
-  if (lease?.spec.holderIdentity === OUR_HOLDER) {
-    if (!(Math.abs(now - Date.parse(lease.spec.renewTime ?? '')) < RENEW_MS))
-      await leases.write(ref, lease, OUR_HOLDER, HOLD_SECONDS);
-    if (!controls.lease) await noteLease('held');
-  } else if (controls.lease === 'held') {
-    // Another copy may have taken it between our two reads.
-    const latest = await leases.read(ref);
-    if (latest?.spec.holderIdentity === OUR_HOLDER) return;
-    await reportNamespaceStuck(runtime, namespace, leaseLost(namespace, ref.name, latest));
-    await noteLease('lost');
-  } else {
-    const leadMs = Math.max((lease?.spec.leaseDurationSeconds ?? 0) * SECOND, LEAST_DISPLACEMENT_MS) + MARGIN_MS;
-    const actAfter = timestamp(holderOf(lease, now - leadMs) ? now + leadMs : now);
-    if (!(await leases.write(ref, lease, OUR_HOLDER, HOLD_SECONDS, { [ACT_AFTER_ANNOTATION]: actAfter }))) return;
-    log.info({ namespace, actAfter }, "took the stock controller's Lease");
-    await noteLease('held');
+  private complaint(doing: string, namespace?: string): (error: unknown) => undefined {
+    return (error) => {
+      // The watch reports an unreachable cluster already.
+      const level = error instanceof TransientError && error.code === 'ClusterUnavailable' ? 'debug' : 'error';
+      this.runtime.log[level]({ namespace }, `Cannot ${doing}: ${messageOf(error)}`);
+    };
   }
 }
 
-export function reportNamespaceStuck(runtime: Runtime, namespace: string, why: Reason): Promise<void> {
-  const [id, now] = [deadLetterId(namespace, 'stuck', why.code), runtime.clock.now()];
-  return sendDeadLetters(runtime, [
-    {
-      v: DEAD_LETTER_VERSION,
-      id,
-      kind: 'stuck',
-      step: 'forward',
-      namespace,
-      cause: why,
-      since: now,
-      at: now,
-      tries: 0,
-    },
-  ]);
+function standingOf({ namespace, state }: Place): [string, Standing][] {
+  if (!state || (!state.acts && state.why.code !== 'LeaseLost')) return [];
+  return [[namespace, { controls: state.controls, leaseLost: state.acts ? undefined : state.why }]];
+}
+
+function hasProblems(lease: Lease): boolean {
+  try {
+    return controlsIn(lease).problems !== undefined;
+  } catch {
+    // A newer release wrote them, and will end them.
+    return false;
+  }
 }

@@ -1,172 +1,253 @@
-import { LRUCache } from 'lru-cache';
 import { TransientError } from '../../shared/errors/errors.ts';
-import { currentRecord, type Machine } from '../../shared/lifecycle/machine.ts';
-import { markOf } from '../../shared/lifecycle/marks.ts';
-import { expectsServer, sameCredentials } from '../../shared/lifecycle/record.ts';
-import { isOursToTouch, stepOf } from '../../shared/lifecycle/route.ts';
-import { eachMachine } from '../../shared/machines/list.ts';
+import type { Machine } from '../../shared/lifecycle/machine.ts';
+import { stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
-import { cloudOf } from '../../shared/openstack/cloud.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
+import type { Session } from '../../shared/openstack/session.ts';
 import { backoffMs } from '../../shared/platform/backoff.ts';
-import { MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
-import { mapPooled } from '../../shared/platform/concurrency.ts';
-import { obtain } from '../../shared/platform/obtain.ts';
+import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
+import { allFinished, mapPooled } from '../../shared/platform/concurrency.ts';
+import { IdleMap } from '../../shared/platform/idle-map.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
-import { MachineStore } from '../../shared/reconcile/machine-store.ts';
-import { type CloudScan, outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
+import { type CloudScan, outgoing, type Tenant, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { otherTenants } from '../../shared/reconcile/scan-requests.ts';
 import { apiNotServed, leaveForAnother } from '../../shared/reconcile/unserved.ts';
+import { type RotaMember, SecretRota } from './secret-rota.ts';
+import { answers, ServerLists } from './server-lists.ts';
 import { noteSight } from './sight.ts';
-import { disagrees } from './suspicion.ts';
+import { type Agreement, OVERLAP_MS, READS_AT_ONCE, Suspects } from './suspects.ts';
 
-/** Nova sets `updated` before it commits, and its hosts' clocks differ. */
-const OVERLAP_MS = 20 * SECOND;
 /** A process that remembers no scan looks back beyond the last full list. */
 const FIRST_WINDOW_MS = 11 * MINUTE;
-/** A request's age rests on the sender's clock, so only a scan this recent may answer for it. */
-const RECENT_MS = 20 * SECOND;
-const MAX_PAUSE_MS = 30 * SECOND;
-const NOVA_PAGE_SIZE = 1000;
-const MIN_PAGE_SIZE = 25;
-const MAX_SINGLE_READS = 500;
-const READS_AT_ONCE = 20;
-const MAX_CLOUDS = 1000;
+/** Less than the time between two scans at rest, so that none of them is skipped. */
+const MAX_PAUSE_MS = 25 * SECOND;
+const SECRETS_A_MINUTE = 15;
+const FAILING_SECRETS_A_MINUTE = 60;
 
-interface Memory {
+/** Of one tenant. Forgetting it costs a read of its Secret and a longer list, and nothing else. */
+interface Memory extends RotaMember {
+  /** Where its own Secret last led. Nothing else admits it to a list. */
+  access?: Session | TransientError;
   running: boolean;
-  /** When the last scan that succeeded began, in steady time. */
+  /** When the last list that served it began, in steady time. */
   lastAt?: number;
   owesFull: boolean;
   failures: number;
   /** The last scan was a full list, and failed. A list of changes may still work, so it goes in between. */
   fullFailed?: boolean;
-  /** Absent until a full list has failed where a list of changes had just worked. */
-  pageSize?: number;
   notBefore: number;
   /** The changes in the last window, which were dealt with. */
-  handled: Set<string>;
+  handled?: ReadonlySet<string>;
+  agreement?: Agreement;
 }
 
-/** One list for a whole cloud, which wakes only the Machines whose servers differ from their records. */
+/** One tenant's part in a request. */
+interface Part {
+  tenant: Tenant;
+  memory: Memory;
+  full: boolean;
+  /** Its Secret was read for this request. */
+  justRead?: boolean;
+  released?: boolean;
+}
+
+interface Round {
+  runtime: Runtime;
+  api: MachineApi;
+  requestAt: number;
+  /** In steady time. */
+  began: number;
+}
+
+/** One list for all the tenants with the same credentials. It wakes only the Machines whose servers differ from their records. */
 export class CloudScanner {
-  // Only ever narrows the window. Forgetting it costs a longer list, and nothing else.
-  private readonly memories = new LRUCache<string, Memory>({ max: MAX_CLOUDS });
+  private readonly memories: IdleMap<Memory>;
+  private readonly lists = new WeakMap<Session['credentials'], ServerLists>();
+  private readonly working: SecretRota;
+  private readonly failing: SecretRota;
+
+  constructor(clock: Clock) {
+    this.memories = new IdleMap(clock, HOUR);
+    this.working = new SecretRota(clock, SECRETS_A_MINUTE);
+    this.failing = new SecretRota(clock, FAILING_SECRETS_A_MINUTE);
+  }
 
   async handle(runtime: Runtime, request: CloudScan): Promise<void> {
-    const { log, meter, random, apis } = runtime;
-    const clock = steady(runtime.clock);
-    const api = apis.find(({ name }) => name === request.api);
+    const api = runtime.apis.find(({ name }) => name === request.api);
     // The next list of changes covers this one's too, but a full list is not asked for again so soon.
     if (!api) return request.full ? leaveForAnother(runtime, 'poll', request, apiNotServed(request.api)) : undefined;
-    const key = JSON.stringify([request.api, request.namespace, request.credentials]);
-    const memory = obtain(this.memories, key, () => ({
+    const others = otherTenants(request);
+    if (!others) runtime.log.warn({ namespace: request.namespace }, 'Cannot read who else a cloud scan is for.');
+    const round = { runtime, api, requestAt: request.at, began: steady(runtime.clock).now() };
+    const parts = [request, ...(others ?? [])].flatMap((tenant) => this.partOf(round, tenant, request.full) ?? []);
+    this.working.advance();
+    this.failing.advance();
+
+    // Nobody waits for another's Secret to be read.
+    const unread = parts.filter(({ memory }) => memory.rereads);
+    const known = parts.filter(({ memory }) => !memory.rereads);
+    const release = (): void => parts.forEach((part) => this.release(part));
+    await allFinished([
+      this.scan(round, known),
+      this.readSecrets(round, unread).then(() => this.scan(round, unread)),
+    ]).finally(release);
+  }
+
+  private partOf({ runtime, api, requestAt, began }: Round, tenant: Tenant, asksFull: boolean): Part | undefined {
+    const memory = this.memories.obtain(JSON.stringify([api.name, tenant.namespace, tenant.credentials]), () => ({
+      rereads: true,
       running: false,
       owesFull: false,
       failures: 0,
       notBefore: 0,
-      handled: new Set<string>(),
     }));
-    const now = clock.now();
-    memory.owesFull ||= request.full;
-    const sinceLastMs = now - (memory.lastAt ?? -Infinity);
-    const redundant = !memory.owesFull && sinceLastMs < Math.min(runtime.clock.now() - request.at, RECENT_MS);
-    if (memory.running || now < memory.notBefore || redundant) return;
-
+    memory.owesFull ||= asksFull;
+    const redundant = !memory.owesFull && answers(runtime, memory.lastAt ?? -Infinity, requestAt);
+    if (memory.running || began < memory.notBefore || redundant) return undefined;
     const full = memory.owesFull && !memory.fullFailed;
     Object.assign(memory, { running: true, owesFull: memory.owesFull && !full, fullFailed: false });
-    try {
-      await this.scan(runtime, api, request, memory, full);
-      Object.assign(memory, { lastAt: now, failures: 0 });
-      meter.step('survey', 'done', clock.now() - now);
-      if (!memory.owesFull) await noteSight(runtime, api, request);
-    } catch (error) {
-      memory.owesFull = true;
-      if (!(error instanceof TransientError)) throw error;
-      // The forwarder asks again soon, so a retry would only pile up behind the outage.
-      const pause = Math.min(backoffMs(++memory.failures, random.fraction()), MAX_PAUSE_MS);
-      memory.notBefore = clock.now() + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
-      log.warn(
-        { namespace: request.namespace, secret: request.credentials.secret, code: error.code },
-        `Cloud scan failed: ${error.message}`,
-      );
-      meter.step('survey', 'retry', clock.now() - now);
-      if (full && memory.failures === 1)
-        memory.pageSize = Math.max(MIN_PAGE_SIZE, Math.floor((memory.pageSize ?? NOVA_PAGE_SIZE) / 4));
-      memory.fullFailed = full;
-      await noteSight(runtime, api, request, { cause: error.cause, since: runtime.clock.now() - (clock.now() - now) });
-    } finally {
-      memory.running = false;
-    }
+    return { tenant, memory, full };
   }
 
-  private async scan(
-    runtime: Runtime,
-    api: MachineApi,
-    request: CloudScan,
-    memory: Memory,
-    full: boolean,
-  ): Promise<void> {
-    const { clock, queues } = runtime;
-    const session = await openSession(runtime, api, request.namespace, request.credentials, {
-      evenIfDeleted: true,
+  /** As soon as its own scan ends, however long the others in the request take. */
+  private release(part: Part, { done = false } = {}): void {
+    if (part.released) return;
+    part.released = true;
+    const { memory } = part;
+    memory.running = false;
+    memory.owesFull ||= !done;
+    const [joins, leaves] = done ? [this.working, this.failing] : [this.failing, this.working];
+    joins.join(memory);
+    leaves.leave(memory);
+  }
+
+  private async readSecrets({ runtime, api }: Round, parts: readonly Part[]): Promise<void> {
+    await mapPooled(parts, READS_AT_ONCE, async (part) => {
+      const { tenant, memory } = part;
+      const opening = openSession(runtime, api, tenant.namespace, tenant.credentials, { evenIfDeleted: true });
+      memory.access = await opening.catch(transient);
+      // A cluster that did not answer has said nothing about the Secret.
+      memory.rereads = memory.access instanceof TransientError && memory.access.code === 'ClusterUnavailable';
+      part.justRead = true;
     });
-    // Logging in also learns the cloud's clock, which `changes-since` is measured on.
-    const projectId = await session.projectId();
-    const since = memory.lastAt === undefined ? steady(clock).now() - FIRST_WINDOW_MS : memory.lastAt - OVERLAP_MS;
-    const startedAt = clock.now();
-    const listed = await cloudOf(session).compute.servers(
-      full ? { pageSize: memory.pageSize } : { changedSince: session.wire.cloudTime(since) },
+  }
+
+  private async scan(round: Round, parts: readonly Part[]): Promise<void> {
+    const groups = new Map<unknown, Part[]>();
+    for (const part of parts) {
+      const { access } = part.memory;
+      const key = access instanceof TransientError ? access : access?.credentials;
+      const group = groups.get(key) ?? [];
+      groups.set(key, group);
+      group.push(part);
+    }
+    const byKind = (group: Part[]): Part[][] => [true, false].map((kind) => group.filter(({ full }) => full === kind));
+    await allFinished([...groups.values()].flatMap(byKind).map((group) => this.scanTogether(round, group)));
+  }
+
+  /** They have the same credentials, and want the same kind of list. */
+  private async scanTogether(round: Round, parts: readonly Part[]): Promise<void> {
+    const { runtime, api, requestAt, began } = round;
+    const { memory: { access } = {}, full } = parts[0] ?? {};
+    if (!access) return;
+    if (access instanceof TransientError) return this.fail(round, parts, access);
+    const lists = this.lists.get(access.credentials) ?? new ServerLists();
+    this.lists.set(access.credentials, lists);
+    const sinceOf = ({ memory: { lastAt } }: Part): number =>
+      lastAt === undefined ? began - FIRST_WINDOW_MS : lastAt - OVERLAP_MS;
+    const since = parts.reduce((earliest, part) => Math.min(earliest, sinceOf(part)), Infinity);
+    const listing = await lists.list(runtime, access, requestAt, full ? undefined : since).catch(transient);
+    if (listing instanceof TransientError) return this.recover(round, parts, access, listing);
+
+    const finder = new Suspects(
+      runtime,
+      api,
+      listing,
+      parts.map(({ tenant }) => tenant),
     );
-
-    const fingerprint = ({ id, status, going, updated }: Server): string => [id, status, going, updated].join();
-    // What is still on its way in or out has nothing to tell yet.
-    const news = (server: Server): boolean =>
-      server.status !== 'BUILD' &&
-      !(server.going && server.status === 'ACTIVE') &&
-      !memory.handled.has(fingerprint(server));
-    const fresh = full ? listed : listed.filter(news);
-    const byId = new Map(fresh.map((server) => [server.id, server]));
-    const byMark = new Map<string | undefined, Server[]>();
-    for (const server of fresh.filter(({ stamp }) => stamp)) {
-      byMark.set(server.stamp?.mark, [...(byMark.get(server.stamp?.mark) ?? []), server]);
-    }
-
-    const suspects: Machine[] = [];
-    await this.eachNamed(runtime, api, request.namespace, full ? undefined : fresh, (machine) => {
-      const record = currentRecord(machine);
-      if (!record?.cloud || !sameCredentials(record.cloud.credentials, request.credentials) || !isOursToTouch(machine))
-        return;
-      // One that is backing off reads its server anyway, when its time comes.
-      if (full && record.waitingOn?.tries) return;
-      const own = byId.get(record.attempt?.serverId ?? '');
-      const related = [...(own ? [own] : []), ...(byMark.get(markOf(record.owner)) ?? [])];
-      const justBooted = (record.attempt?.bootAt ?? 0) > startedAt - OVERLAP_MS;
-      const missing = full && !own && expectsServer(record) && (!justBooted || record.cloud.projectId !== projectId);
-      if (missing || related.some((server) => disagrees(record, server))) suspects.push(machine);
+    const handled = new Set(full ? [] : listing.servers.map(fingerprint));
+    const find = async (part: Part): Promise<Machine[]> => {
+      const { tenant, memory } = part;
+      if (full) {
+        const { suspects, agreement } = await finder.amongAll(tenant, memory.agreement);
+        memory.agreement = agreement;
+        return suspects;
+      }
+      // The list may reach further back, for another tenant's sake.
+      const from = sinceOf(part) > since ? access.wire.cloudTime(sinceOf(part)) - SECOND : -Infinity;
+      return finder.amongChanges(
+        tenant,
+        (server) =>
+          hasSettled(server) && !(Date.parse(server.updated) < from) && !memory.handled?.has(fingerprint(server)),
+      );
+    };
+    const wake = (suspects: Machine[]): Promise<void> | undefined =>
+      suspects.length > 0
+        ? runtime.queues.send(suspects.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))))
+        : undefined;
+    await mapPooled(parts, READS_AT_ONCE, async (part) => {
+      const error = await find(part).then(wake).catch(transient);
+      if (error) return this.fail(round, [part], error);
+      Object.assign(part.memory, { lastAt: listing.at, failures: 0, handled });
+      if (!part.memory.owesFull) await noteSight(runtime, part.tenant);
+      this.release(part, { done: true });
     });
-    await queues.send(suspects.map((machine) => outgoing(stepOf(machine), wakeUp(machine.ref, 'survey'))));
-    memory.handled = new Set(full ? [] : listed.map(fingerprint));
+    runtime.meter.step('survey', 'done', steady(runtime.clock).now() - began);
   }
 
-  /** The Machines named like these servers, or with no servers given, all of them. */
-  private async eachNamed(
-    runtime: Runtime,
-    api: MachineApi,
-    namespace: string,
-    servers: Server[] | undefined,
-    take: (machine: Machine) => void,
-  ): Promise<void> {
-    const names = new Set(servers?.map(({ name }) => name));
-    if (servers && names.size <= MAX_SINGLE_READS) {
-      await mapPooled(names, READS_AT_ONCE, async (name) => {
-        const store = await MachineStore.open(runtime, api, { namespace, name });
-        if (store) take(store.machine);
-      });
-      return;
-    }
-    await eachMachine(runtime, api, { namespace, selector: runtime.policy.selector }, ({ machine }) => {
-      if (!servers || names.has(machine.ref.name)) take(machine);
+  /** What worked until now may have been rotated, so the Secrets are read before anything is called a failure. */
+  private async recover(round: Round, parts: readonly Part[], tried: Session, error: TransientError): Promise<void> {
+    await this.readSecrets(
+      round,
+      parts.filter(({ memory, justRead }) => memory.failures === 0 && !justRead),
+    );
+    const moved = ({ memory: { access } }: Part): boolean =>
+      access instanceof TransientError || access?.credentials !== tried.credentials;
+    await allFinished([
+      this.fail(
+        round,
+        parts.filter((part) => !moved(part)),
+        error,
+      ),
+      this.scan(round, parts.filter(moved)),
+    ]);
+  }
+
+  private async fail({ runtime, began }: Round, parts: readonly Part[], error: TransientError): Promise<void> {
+    const { log, meter, random } = runtime;
+    const first = parts[0]?.tenant;
+    if (!first) return;
+    const now = steady(runtime.clock).now();
+    const others = parts.length - 1 || undefined;
+    log.warn(
+      { namespace: first.namespace, secret: first.credentials.secret, others, code: error.code },
+      `Cloud scan failed: ${error.message}`,
+    );
+    meter.step('survey', 'retry', now - began);
+    const [jitter, since] = [random.fraction(), runtime.clock.now() - (now - began)];
+    await mapPooled(parts, READS_AT_ONCE, async (part) => {
+      const { tenant, memory, full } = part;
+      // The forwarder asks again soon, so a retry would only pile up behind the outage.
+      const pause = Math.min(backoffMs(++memory.failures, jitter), MAX_PAUSE_MS);
+      memory.notBefore = now + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
+      memory.fullFailed = full;
+      await noteSight(runtime, tenant, { cause: error.cause, since });
+      this.release(part);
     });
   }
+}
+
+function fingerprint({ id, status, going, updated }: Server): string {
+  return [id, status, going, updated].join();
+}
+
+/** What is still on its way in or out has nothing to tell yet. */
+function hasSettled({ status, going }: Server): boolean {
+  return status !== 'BUILD' && !(going && status === 'ACTIVE');
+}
+
+function transient(error: unknown): TransientError {
+  if (error instanceof TransientError) return error;
+  throw error;
 }

@@ -7,7 +7,7 @@ import { takeHeartbeat } from './heartbeat.ts';
 import { pollStep } from './step.ts';
 
 /** Reads one Machine's server and reaches a verdict, or scans a whole cloud for the ones worth reading. */
-export function pollHandler(runtime: Runtime, scanner = new CloudScanner()): QueueHandler {
+export function pollHandler(runtime: Runtime, scanner = new CloudScanner(runtime.clock)): QueueHandler {
   return queueHandler(runtime, 'poll', {
     wake: (invocation, wake) => reconcile(invocation, wake, pollStep),
     scan: (invocation, request) => scanner.handle(invocation, request),

@@ -82,7 +82,7 @@ const NEEDS: readonly Need[] = [
     verbs: ['list'],
     where: 'machines',
     forwarder: true,
-    why: 'end the problems of Machines that are gone',
+    why: 'see the freezes and problems of every namespace',
   },
   {
     kind: LEASES,

@@ -1,8 +1,8 @@
-import { LRUCache } from 'lru-cache';
-import { obtain } from '../platform/obtain.ts';
+import { HOUR } from '../platform/clock.ts';
+import { IdleMap } from '../platform/idle-map.ts';
 import { digest } from '../text/json.ts';
 import { Balancers } from './balancers.ts';
-import { readCloudsYaml } from './clouds-yaml.ts';
+import { type Credentials, readCloudsYaml } from './clouds-yaml.ts';
 import { Compute } from './compute.ts';
 import { Networking } from './network.ts';
 import { Session, type Trust } from './session.ts';
@@ -10,7 +10,7 @@ import { Sites } from './sites.ts';
 import { Storage } from './storage.ts';
 import type { Platform } from './wire.ts';
 
-const MAX_SESSIONS = 200;
+const KEEP_UNUSED_MS = 24 * HOUR;
 export const DEFAULT_MAX_CALLS = 16;
 
 export interface Cloud {
@@ -41,19 +41,26 @@ export interface CloudFiles {
 /** Keyed by content, so that equal credentials share a token and rotated ones take effect at once. */
 export class Sessions {
   readonly platform: Platform;
-  private readonly byFiles = new LRUCache<string, Session>({ max: MAX_SESSIONS });
+  private readonly byCredentials: IdleMap<Session>;
+  /** Saves parsing them at every step. */
+  private readonly byFiles: IdleMap<{ key: string; credentials: Credentials }>;
 
   /** The last one that each Secret led to. */
-  readonly lastBySecret = new LRUCache<string, Session>({ max: MAX_SESSIONS });
+  readonly lastBySecret: IdleMap<Session>;
 
   constructor(platform: Omit<Platform, 'sites'>, maxCalls = DEFAULT_MAX_CALLS) {
+    this.byCredentials = new IdleMap(platform.clock, KEEP_UNUSED_MS);
+    this.byFiles = new IdleMap(platform.clock, KEEP_UNUSED_MS);
+    this.lastBySecret = new IdleMap(platform.clock, KEEP_UNUSED_MS);
     this.platform = { ...platform, sites: new Sites(platform.clock, maxCalls) };
   }
 
   for(files: CloudFiles): Session {
     const { cloudsYaml, cloudName, region, trust } = files;
-    return obtain(this.byFiles, digest(files, 64), () =>
-      Session.open(this.platform, readCloudsYaml(cloudsYaml, cloudName, region), trust),
-    );
+    const { key, credentials } = this.byFiles.obtain(digest(files, 64), () => {
+      const read = readCloudsYaml(cloudsYaml, cloudName, region);
+      return { key: digest([read, trust], 64), credentials: read };
+    });
+    return this.byCredentials.obtain(key, () => Session.open(this.platform, credentials, trust));
   }
 }

@@ -8,7 +8,7 @@ import { isObject, parseJson } from '../text/json.ts';
 import { growable, readVersioned } from '../text/stored-format.ts';
 
 export const MESSAGE_VERSION = 1;
-const MAX_MESSAGE_BYTES = 16 * 1024;
+export const MAX_MESSAGE_BYTES = 16 * 1024;
 
 /** Only a wake-up: it holds no spec and no secret, and may be lost, repeated, late or out of order. */
 const WakeUp = growable({
@@ -25,13 +25,29 @@ const WakeUp = growable({
 });
 export type WakeUp = z.infer<typeof WakeUp>;
 
-/** Asks what has changed in one cloud, for the Machines of one namespace. */
+/** The Machines of one namespace that name the same credentials. The optional keys only save reads. */
+export const Tenant = growable({
+  namespace: z.string(),
+  credentials: CredentialsRef,
+  /** How the stamps of its servers begin. */
+  clusters: z.array(z.string()).optional(),
+  /** Some may be older than their records, and have other stamps. */
+  inherited: z.boolean().optional(),
+  /** Of what its records say that a full list will show. */
+  checksum: z.number().optional(),
+  /** What its controls say of this cloud. Null: that it can be scanned. */
+  blind: growable({ code: z.string(), since: Time }).nullish(),
+});
+export type Tenant = z.infer<typeof Tenant>;
+
+/** Asks what has changed in the clouds of some tenants. */
 const CloudScan = growable({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('survey'),
   api: z.string(),
-  namespace: z.string(),
-  credentials: CredentialsRef,
+  ...Tenant.shape,
+  /** More tenants, as `scanRequests` packs them. */
+  others: z.string().optional(),
   full: z.boolean(),
   at: Time,
 });

@@ -20,7 +20,7 @@ import type { Stage } from './stage.ts';
 /** A handler is built for each invocation, to bind it to that one's signal. What it remembers belongs to the container. */
 const scanners = new WeakMap<Runtime['sessions'], CloudScanner>();
 function pollInContainer(runtime: Runtime) {
-  if (!scanners.has(runtime.sessions)) scanners.set(runtime.sessions, new CloudScanner());
+  if (!scanners.has(runtime.sessions)) scanners.set(runtime.sessions, new CloudScanner(runtime.clock));
   return pollHandler(runtime, scanners.get(runtime.sessions));
 }
 

@@ -1,7 +1,6 @@
 import { TransientError } from '../../errors/errors.ts';
 import { Conflict } from '../../kubernetes/client.ts';
-import { Lease } from '../../kubernetes/lease.ts';
-import { LEASES } from '../../kubernetes/objects.ts';
+import type { Lease } from '../../kubernetes/lease.ts';
 import { Controls, CONTROLS_VERSION, NO_CONTROLS } from '../../lifecycle/controls.ts';
 import { parseJson, same } from '../../text/json.ts';
 import { readVersioned } from '../../text/stored-format.ts';
@@ -15,11 +14,6 @@ const FREEZE_FINALIZER = 'machineq.io/freeze';
 
 export async function readControls({ leases }: Pick<Runtime, 'leases'>, namespace: string): Promise<Controls> {
   return controlsIn(await leases.read({ namespace, name: CONTROLS_LEASE }));
-}
-
-export async function namespacesWithProblems({ kube }: Pick<Runtime, 'kube'>): Promise<string[]> {
-  const leases = await kube.list(LEASES, Lease, { fieldSelector: `metadata.name=${CONTROLS_LEASE}` });
-  return leases.flatMap((lease) => (controlsIn(lease).problems && lease.metadata.namespace) ?? []);
 }
 
 /** `change` may be called again if another writer comes first. Returns what is stored afterwards. */
@@ -44,7 +38,7 @@ function finalizersFor({ freezes, released }: Controls, lease: Lease | undefined
   return freezes.length > 0 && !released ? [...others, FREEZE_FINALIZER] : others;
 }
 
-function controlsIn(lease: Lease | undefined): Controls {
+export function controlsIn(lease: Lease | undefined): Controls {
   const text = lease?.metadata.annotations?.[CONTROLS_ANNOTATION];
   if (text === undefined) return NO_CONTROLS;
   const read = readVersioned(parseJson(text), CONTROLS_VERSION, Controls);

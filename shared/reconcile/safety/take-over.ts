@@ -31,12 +31,12 @@ export function takeOverStateIn(
       readControls(runtime, namespace),
       api.stockLease ? runtime.leases.read({ namespace, name: api.stockLease }) : undefined,
     ]);
-    return { ...judge(runtime, api, namespace, controls, lease), controls };
+    return { ...judgeTakeOver(runtime, api, namespace, controls, lease), controls };
   };
   return runtime.lookups.share(['take-over', api.name, namespace], read, REMEMBER_MS);
 }
 
-function judge(
+export function judgeTakeOver(
   runtime: Runtime,
   api: MachineApi,
   namespace: string,
