@@ -26,6 +26,7 @@ type Planned = CreateAction & { probes?: string };
 /** Makes an attempt's ports and volumes, and then boots its server on them. */
 export const createStep: Step<Planned> = {
   name: 'create',
+  paced: true,
   plan: (context) => plan(context),
   takeTurn: async (context, { action }) =>
     action?.probes === undefined || (await claimProbe(context, action.probes))

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Cloud } from '../openstack/cloud.ts';
+import { kindOfBuildFault } from '../openstack/faults.ts';
 import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 
 const FIRST_WINDOW = 8;
@@ -9,6 +10,8 @@ const LOOK_EVERY_MS = SECOND / 2;
 const MAX_WAIT_MS = 2.5 * SECOND;
 /** By then a cloud scan has seen a failed boot, and the shortage is on record if it is one. */
 const GIVE_UP_MS = 15 * SECOND;
+/** More than one is looked at, in turn, since any one may hang. */
+const SCOUTS = 3;
 const IDLE_MS = MINUTE;
 const MAX_RAMPS = 3000;
 
@@ -16,7 +19,10 @@ interface Progress {
   booted: number;
   /** How many of those are known to have found a host. */
   placed: number;
-  latest: { serverId: string; at: number; failed?: boolean };
+  /** The last few servers, with the latest first. */
+  scouts: string[];
+  lastBootAt: number;
+  foundNoRoom?: boolean;
 }
 
 /**
@@ -32,32 +38,36 @@ export class Ramp {
   }
 
   noteBoot(key: string, serverId: string): void {
-    const latest = { serverId, at: this.clock.now() };
-    const progress = this.progressOf(key);
-    if (progress) Object.assign(progress, { booted: progress.booted + 1, latest });
-    else this.byCandidate.set(key, { booted: 1, placed: 0, latest });
+    const progress = this.progressOf(key) ?? { booted: 0, placed: 0, scouts: [], lastBootAt: 0 };
+    progress.booted++;
+    progress.scouts = [serverId, ...progress.scouts].slice(0, SCOUTS);
+    progress.lastBootAt = this.clock.now();
+    this.byCandidate.set(key, progress);
   }
 
   /** Waits a moment at most. False if the boot should come back later. */
   async admits(key: string, { session, compute }: Cloud): Promise<boolean> {
     const until = this.clock.now() + MAX_WAIT_MS;
-    for (let progress = this.progressOf(key); progress && isFull(progress); progress = this.progressOf(key)) {
-      const { latest, booted } = progress;
-      if (latest.failed || this.clock.now() >= until) return false;
-      const { serverId } = latest;
-      const found = await session.share('Nova', ['placed', serverId], () => compute.server(serverId), LOOK_EVERY_MS);
-      if (found.kind === 'gone' || found.value.status === 'ERROR') latest.failed = true;
-      else if (found.value.scheduling) await this.clock.sleep(LOOK_EVERY_MS);
-      else progress.placed = Math.max(progress.placed, booted);
+    for (let looks = 0; ; looks++) {
+      const progress = this.progressOf(key);
+      if (!progress || !isFull(progress)) return true;
+      if (progress.foundNoRoom || this.clock.now() >= until) return false;
+      const { booted, scouts } = progress;
+      const back = looks % scouts.length;
+      const id = scouts[back] ?? '';
+      const found = await session.share('Nova', ['placed', id], () => compute.server(id), LOOK_EVERY_MS);
+      const server = found.kind === 'found' ? found.value : undefined;
+      if (server?.status === 'ERROR' && kindOfBuildFault(server.fault) === 'no-room') progress.foundNoRoom = true;
+      else if (server && !server.scheduling) progress.placed = Math.max(progress.placed, booted - back);
+      if (isFull(progress) && !progress.foundNoRoom) await this.clock.sleep(LOOK_EVERY_MS);
     }
-    return true;
   }
 
-  /** A boot that fails or hangs holds the others up only briefly. Then they start over. */
+  /** Boots that find no host hold the others up only briefly. Then they start over. */
   private progressOf(key: string): Progress | undefined {
     const progress = this.byCandidate.get(key);
     const keepMs = progress && isFull(progress) ? GIVE_UP_MS : IDLE_MS;
-    return progress && this.clock.now() - progress.latest.at < keepMs ? progress : undefined;
+    return progress && this.clock.now() - progress.lastBootAt < keepMs ? progress : undefined;
   }
 }
 

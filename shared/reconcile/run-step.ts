@@ -12,6 +12,7 @@ import { steady } from '../platform/clock.ts';
 import type { Context } from './context.ts';
 import { isUnsuccessful, outcomeOfError } from './error-outcome.ts';
 import type { MachineStore } from './machine-store.ts';
+import type { Stopwatch } from './pace.ts';
 import { type Planned, planStep } from './plan.ts';
 import { requeue } from './requeue.ts';
 import type { Runtime } from './runtime.ts';
@@ -25,7 +26,13 @@ import type { Acting, ActionResult, Step } from './step.ts';
 export type StepResult = Outcome['kind'] | 'released' | 'superseded';
 
 /** Look, read the controls, claim, act, record: once. Throws Conflict if the Machine changed before anything was done. */
-export async function runStep(runtime: Runtime, store: MachineStore, step: Step): Promise<StepResult> {
+export function runStep(runtime: Runtime, store: MachineStore, step: Step): Promise<StepResult> {
+  const take = (stopwatch?: Stopwatch): Promise<StepResult> => takeStep(runtime, store, step, stopwatch);
+  // Admission calls no cloud.
+  return step.paced && store.record ? runtime.pace.inTurn(store.machine, take) : take();
+}
+
+async function takeStep(runtime: Runtime, store: MachineStore, step: Step, stopwatch?: Stopwatch): Promise<StepResult> {
   const { clock, log, policy, random } = runtime;
   // `machine` is the one that is decided on, so an edit made during the step still counts as unseen.
   const { machine, record: before } = store;
@@ -66,8 +73,10 @@ export async function runStep(runtime: Runtime, store: MachineStore, step: Step)
   const record = claimMs === undefined ? decision.record : await claim(store, context, decision.record, claimMs);
   log[level](fields, decision.summary);
   const acting: Acting = { runtime, store, machine, record, nonce, cloud: () => context.cloud({ sendBefore }) };
+  const succeeded = stopwatch?.(action.kind);
   const result = (await step.act(acting, action).catch((error: unknown) => resultOfError(acting, error))) ?? {};
   const { outcome = decision.outcome, amend = (same) => same, mayStillLand, gone, next } = result;
+  if (!result.outcome) succeeded?.();
   if (gone) return 'released';
   if (claimMs === undefined) return finish(amend((store.machine !== machine && store.record) || record), outcome);
   if (isUnsuccessful(outcome))
@@ -80,7 +89,7 @@ export async function runStep(runtime: Runtime, store: MachineStore, step: Step)
     return holdsClaim(latest, record) ? finish(amend({ ...latest, ...settled }), outcome) : 'superseded';
   });
   const goesOn = recorded !== 'superseded' && next?.name === stepOf(store.machine);
-  return goesOn ? runStep(runtime, store, next) : recorded;
+  return goesOn ? takeStep(runtime, store, next, stopwatch) : recorded;
 }
 
 /** What Machines share is asked for only now, because asking writes to the cluster and planning must not. */

@@ -12,6 +12,7 @@ import { type Meter, noMeter } from '../platform/meter.ts';
 import type { Random } from '../platform/random.ts';
 import { SharedLookups } from '../platform/shared-lookups.ts';
 import type { Transport } from '../platform/transport.ts';
+import { Pace } from './pace.ts';
 import type { QueueAddress } from './queue-address.ts';
 import { type Queues, withSend } from '../queue/queues.ts';
 import { Graces } from './graces.ts';
@@ -45,6 +46,7 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   leases: Leases;
   sessions: Sessions;
   limiter: Limiter;
+  pace: Pace;
   ramp: Ramp;
   graces: Graces;
   /** Of the cluster. Each cloud session has its own. */
@@ -67,6 +69,7 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     leases: new Leases(kube, clock),
     sessions: new Sessions({ transport, clock, meter }, chosen.maxCloudCalls),
     limiter: new Limiter(clock, Math.ceil(chosen.maxCloudCalls / 2)),
+    pace: new Pace(clock, Math.ceil(chosen.maxCloudCalls / 2)),
     ramp: new Ramp(clock),
     graces: new Graces(clock),
     lookups: new SharedLookups(clock),

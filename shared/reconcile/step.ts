@@ -10,6 +10,8 @@ import type { Runtime } from './runtime.ts';
 /** One function's share of the lifecycle. The engine calls these in order, and knows nothing else about it. */
 export interface Step<Action extends { kind: string } = { kind: string }> {
   name: StepName;
+  /** Its work waits for a turn where the cloud is saturated. */
+  paced?: true;
   /** Only reads, and then decides purely. So `explain` and `--observe` can call it too. */
   plan(context: Context): Promise<Decision<Action>>;
   /** Takes a turn at something that Machines share, which planning must not. Returns what to do if it is refused. */

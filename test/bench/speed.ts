@@ -1,5 +1,5 @@
 // Scales up and down on the lab: with bare API calls, then with machineq on each kind of queue.
-// Usage: speed.ts [--machines 30] [--rounds 3] [--chart FILE]
+// Usage: speed.ts [--machines 30] [--rounds 3] [--no-sqs] [--chart FILE]
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -23,7 +23,9 @@ const WARM_UP_SERVERS = 8;
 type Way = 'up' | 'down';
 
 const { values: options } = parseArgs({
+  allowNegative: true,
   options: {
+    sqs: { type: 'boolean', default: true },
     machines: { type: 'string', default: '30' },
     rounds: { type: 'string', default: '3' },
     chart: { type: 'string', default: join(import.meta.dirname, '../../docs/ready-over-time.svg') },
@@ -66,7 +68,7 @@ async function measure(cloud: LabCloud) {
   const sides = {
     'Bare calls': () => bareRoundTrip(cloudsYaml(PROJECT), named('bare', size)),
     'Embedded queue': () => machineqRoundTrip(cloud, 'embedded'),
-    'SQS (moto)': () => machineqRoundTrip(cloud, 'sqs'),
+    ...(options.sqs && { 'SQS (moto)': () => machineqRoundTrip(cloud, 'sqs') }),
   };
   await Promise.all([installCrds(), cloud.reset()]);
   progress('Warming up');
@@ -77,14 +79,20 @@ async function measure(cloud: LabCloud) {
     for (const [name, roundTrip] of Object.entries(sides)) {
       progress(`Round ${round}: ${name} (load average ${load()})`);
       (trips[name] ??= []).push(await roundTrip());
-      const left = await cloud.counts();
-      if (Object.values(left).some(Boolean)) throw new Error(`${name} left ${JSON.stringify(left)} in the cloud`);
+      // A busy Nova goes on listing a server for some seconds after it shows it as DELETED.
+      const resources = await cloud.resources();
+      resources.servers = resources.servers.filter(({ status }: { status: string }) => status !== 'DELETED');
+      const left = Object.keys(resources).filter((kind) => resources[kind as keyof typeof resources].length > 0);
+      if (left.length > 0) throw new Error(`${name} left ${left.join(' and ')} in the cloud`);
     }
   }
   return trips;
 }
 
 const took = ({ seconds }: Leg) => Math.max(...seconds);
+
+const timeOfShare = ({ seconds }: Leg, share: number) =>
+  seconds.toSorted((a, b) => a - b)[Math.max(Math.ceil(share * seconds.length) - 1, 0)]!;
 
 /** The leg of median length. Of an even number, the longer of the two in the middle. */
 function middle(trips: RoundTrip[], way: Way) {
@@ -95,15 +103,24 @@ function report(trips: Record<string, RoundTrip[]>) {
   const all = Object.values(trips);
   const times = (way: Way) => all.map((side) => took(middle(side, way)));
   const ratio = (way: Way) => times(way).map((seconds, _, [bare]) => seconds / bare!);
+  // The bare calls are not paced, so no target holds for them.
+  const readyBy = (share: number) =>
+    all.map((side, index) => {
+      const times = side.map(({ up }) => timeOfShare(up, share)).sort((a, b) => a - b);
+      return index === 0 ? undefined : times[Math.floor(times.length / 2)]! / took(middle(all[0]!, 'up'));
+    });
   const most = (count: (trip: RoundTrip) => number) => all.map((side) => Math.max(...side.map(count)));
   console.log(`${size} Machines, ${rounds} rounds; ${hardware()}`);
   for (const [name, side] of Object.entries(trips)) {
     const each = (way: Way) => side.map((trip) => took(trip[way]).toFixed(1)).join(', ');
-    console.log(`${name}: up in ${each('up')} s; down in ${each('down')} s`);
+    const by = (share: number) => side.map(({ up }) => timeOfShare(up, share).toFixed(1)).join(', ');
+    console.log(`${name}: first in ${by(0)} s; half in ${by(0.5)} s; up in ${each('up')} s; down in ${each('down')} s`);
   }
   printFigures(Object.keys(trips), [
     { name: 'Up, median s', values: times('up') },
     { name: 'Up, against the bare calls', values: ratio('up'), atMost: 1.1 },
+    { name: 'Half up, against all of the bare calls', values: readyBy(0.5), atMost: 0.65 },
+    { name: 'First up, against the same', values: readyBy(0), atMost: 0.2 },
     { name: 'Down, median s', values: times('down') },
     { name: 'Down, against the bare calls', values: ratio('down'), atMost: 1.25 },
     { name: 'Most calls per Machine, up', values: most(({ up }) => up.calls / size), atMost: 6 },

@@ -4,7 +4,7 @@ import { LASTING_TROUBLES } from './checks/notices.ts';
 import { runSeed } from './random.ts';
 import { failureReport } from './report.ts';
 
-const SEEDS = 70;
+const SEEDS = 100;
 const SEEDS_TO_CATCH_A_BUG = 300;
 
 test('the promises hold in a fixed set of random histories', async () => {
