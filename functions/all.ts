@@ -17,12 +17,12 @@ export const DEFAULT_CONCURRENCY = 32;
 
 /** Runs the five functions in this process until `signal` aborts. `concurrency` is for each queue. */
 export async function runAll(runtime: Runtime, signal: AbortSignal, concurrency = DEFAULT_CONCURRENCY): Promise<void> {
+  signal.addEventListener('abort', () => runtime.limiter.close(), { once: true });
   await Promise.all([
     forwardHandler(runtime)({}, { signal }),
     consume(runtime, 'create', createHandler(runtime), concurrency, signal),
     consume(runtime, 'poll', pollHandler(runtime), concurrency, signal),
-    // The limiter lets the most deletions in, and as many workers again must be left for other clouds.
-    consume(runtime, 'delete', deleteHandler(runtime), 2 * concurrency, signal),
+    consume(runtime, 'delete', deleteHandler(runtime), concurrency, signal),
     consume(runtime, 'retry', retryHandler(runtime), concurrency, signal),
   ]);
 }

@@ -32,7 +32,7 @@ export function withRunOptions(command: Command): Command {
   return withLogOptions(withPolicyOptions(command))
     .option(
       '--concurrency <number>',
-      'steps at once for each queue, and twice as many deletes',
+      'messages at once for each queue, besides those that wait for a cloud',
       wholeNumber(1, 256),
       DEFAULT_CONCURRENCY,
     )

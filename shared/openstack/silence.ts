@@ -9,6 +9,9 @@ const TIMED_OUT_MS = 9 * SECOND;
 const MIN_PATIENCE_MS = 2 * SECOND;
 /** Times as long as the cloud took over its last read. */
 const PATIENCE_FACTOR = 3;
+const FRESH_MS = SECOND;
+/** Each test of a silent service holds an invocation for its patience, so they are well apart. */
+const PAUSE_AFTER_CUT_MS = 20 * SECOND;
 
 /** Lets one invocation at a time wait for a cloud that is silent. Neither method rejects. */
 export interface Turns {
@@ -20,7 +23,8 @@ export interface Caller {
   /** Stands for one set of credentials. */
   who: object;
   service: Service;
-  writes: boolean;
+  /** A write is never cut short. A knock only shows that the service is there, and not how long its reads take. */
+  kind: 'read' | 'write' | 'knock';
 }
 
 interface ServiceState {
@@ -53,13 +57,19 @@ export class Silence {
     return this.stateOf(service).breaker;
   }
 
+  /** A write that hangs would hold its invocation to the end, and this service has not been heard from just now. */
+  callsForKnock(service: Service): boolean {
+    const isKnownSlow = this.lastReadMs > MIN_PATIENCE_MS;
+    return this.turns() !== undefined && !isKnownSlow && this.clock.now() - this.stateOf(service).answeredAt > FRESH_MS;
+  }
+
   /** Sends a call that the service's breaker has admitted, and reports to that. */
   async send(transport: Transport, request: HttpRequest, caller: Caller): Promise<HttpResponse> {
     const turns = this.turns();
     if (!turns) return this.observe(transport, request, caller);
     const state = this.stateOf(caller.service);
-    // A write is never cut short, so one that would test a silent service needs the turn before it is sent.
-    if (caller.writes && state.breaker.isDown) {
+    // A write that would test a silent service needs the turn before it is sent.
+    if (caller.kind === 'write' && state.breaker.isDown) {
       return this.withTurn(turns, (granted) => {
         if (granted) return this.observe(transport, request, caller);
         state.breaker.withdraw();
@@ -80,23 +90,23 @@ export class Silence {
     await this.silentFor(patienceMs, state, over.signal);
     if (over.signal.aborted) return answer;
     return this.withTurn(turns, async (granted) => {
-      if (granted || caller.writes || over.signal.aborted) return answer;
+      if (granted || caller.kind === 'write' || over.signal.aborted) return answer;
       cancel();
       await ended;
       const words = `no answer within ${Math.round(patienceMs / SECOND)} s, and another invocation already waits for one`;
-      state.breaker.open(unreachable(caller.service, request, words));
+      state.breaker.open(unreachable(caller.service, request, words, PAUSE_AFTER_CUT_MS));
       throw new NoAnswer(words, true);
     });
   }
 
   private async observe(transport: Transport, request: HttpRequest, caller: Caller): Promise<HttpResponse> {
-    const { who, service, writes } = caller;
+    const { who, service, kind } = caller;
     const state = this.stateOf(service);
     const sentAt = this.clock.now();
     try {
       const response = await transport.send(request);
       Object.assign(state, { answeredAt: this.clock.now(), timedOut: new WeakSet() });
-      if (!writes) this.lastReadMs = state.answeredAt - sentAt;
+      if (kind === 'read') this.lastReadMs = state.answeredAt - sentAt;
       state.breaker.report();
       return response;
     } catch (error) {
@@ -142,6 +152,8 @@ export class Silence {
   }
 }
 
-function unreachable(service: Service, { url }: HttpRequest, words: string): TransientError {
-  return new TransientError('CloudUnavailable', `Cannot reach ${service} at ${new URL(url).origin}: ${words}.`);
+function unreachable(service: Service, { url }: HttpRequest, words: string, retryAfterMs?: number): TransientError {
+  return new TransientError('CloudUnavailable', `Cannot reach ${service} at ${new URL(url).origin}: ${words}.`, {
+    retryAfterMs,
+  });
 }

@@ -13,6 +13,7 @@ import { parseJson } from '../text/json.ts';
 import { firstIssue } from '../text/schema-errors.ts';
 import { Breaker } from './breaker.ts';
 import { refusalOf, requestIdOf, type Service } from './faults.ts';
+import type { Caller } from './silence.ts';
 import type { Site, Sites } from './sites.ts';
 
 const READ_TIMEOUT_MS = 30 * SECOND;
@@ -52,6 +53,7 @@ export class Wire {
   private readonly site: Site;
   private readonly tls: TlsOptions;
   private readonly breakers = new Map<Service, Breaker>();
+  private readonly knocks = new Map<Service, Promise<unknown>>();
   private skewMs = 0;
 
   constructor(platform: Platform, site: Site, tls: TlsOptions) {
@@ -72,28 +74,10 @@ export class Wire {
   }
 
   async exchange(exchange: Exchange): Promise<HttpResponse> {
-    const { service, url, sendBefore = Infinity, signal } = exchange;
-    const { clock } = this.platform;
-    const breaker = this.breakerOf(service);
-    const common = this.site.silence.breakerOf(service);
-    const slots = this.site.slotsAt(new URL(url).hostname);
-
-    if (!(await slots.acquire(signal))) throw outOfTime(exchange);
-    try {
-      await breaker.admit();
-      await common.admit().catch((error: unknown) => {
-        breaker.withdraw();
-        throw error;
-      });
-      if (clock.now() > sendBefore || signal?.aborted) {
-        breaker.withdraw();
-        common.withdraw();
-        throw outOfTime(exchange);
-      }
-      return await this.send(exchange, breaker);
-    } finally {
-      slots.release();
-    }
+    const { service, method } = exchange;
+    const writes = method !== 'GET' && service !== 'Keystone';
+    if (writes && this.site.silence.callsForKnock(service)) await this.knockBefore(exchange);
+    return this.call(exchange, writes ? 'write' : 'read');
   }
 
   /** Whether a service that we do not depend on is there: a brief GET with no token and no back-off. */
@@ -112,12 +96,51 @@ export class Wire {
     }
   }
 
+  /** Any answer from the service's list of versions will do. Unlike the write, this call can be given up. */
+  private knockBefore({ service, doing, url, signal }: Exchange): Promise<unknown> {
+    const { origin, pathname } = new URL(url);
+    const root = origin + pathname.replace(/\/v\d[^/]*\/.*/, '/');
+    const knock =
+      this.knocks.get(service) ??
+      this.call({ service, doing, method: 'GET', url: root, signal }, 'knock').finally(() =>
+        this.knocks.delete(service),
+      );
+    this.knocks.set(service, knock);
+    return knock;
+  }
+
+  private async call(exchange: Exchange, kind: Caller['kind']): Promise<HttpResponse> {
+    const { service, url, sendBefore = Infinity, signal } = exchange;
+    const { clock } = this.platform;
+    const breaker = this.breakerOf(service);
+    const common = this.site.silence.breakerOf(service);
+    const slots = this.site.slotsAt(new URL(url).hostname);
+
+    if (!(await slots.acquire(signal))) throw outOfTime(exchange);
+    try {
+      await breaker.admit();
+      await common.admit().catch((error: unknown) => {
+        breaker.withdraw();
+        throw error;
+      });
+      if (clock.now() > sendBefore || signal?.aborted) {
+        breaker.withdraw();
+        common.withdraw();
+        throw outOfTime(exchange);
+      }
+      return await this.send(exchange, kind, breaker);
+    } finally {
+      slots.release();
+    }
+  }
+
   private async send(
     { service, doing, method, url, headers, body, signal }: Exchange,
+    kind: Caller['kind'],
     breaker: Breaker,
   ): Promise<HttpResponse> {
     const { transport, clock, meter } = this.platform;
-    const writes = method !== 'GET' && service !== 'Keystone';
+    const writes = kind === 'write';
     const started = clock.now();
     let response: HttpResponse;
     try {
@@ -134,7 +157,7 @@ export class Wire {
         tls: this.tls,
         signal,
       };
-      response = await this.site.silence.send(transport, request, { who: this, service, writes });
+      response = await this.site.silence.send(transport, request, { who: this, service, kind });
     } catch (error) {
       if (!(error instanceof NoAnswer)) {
         breaker.withdraw();
@@ -155,7 +178,11 @@ export class Wire {
     if (date) this.skewMs = date - clock.now();
     // Other Machines will show this, so it leaves out the body, which could quote this one's request.
     const serviceWide = SERVICE_WIDE_STATUSES.includes(response.status);
-    breaker.report(serviceWide ? refusalOf(service, 'serve its last call', { ...response, body: '' }, []) : undefined);
+    if (kind === 'knock') breaker.withdraw();
+    else
+      breaker.report(
+        serviceWide ? refusalOf(service, 'serve its last call', { ...response, body: '' }, []) : undefined,
+      );
     return response;
   }
 }

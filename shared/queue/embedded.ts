@@ -12,9 +12,12 @@ import {
   type Queues,
   type ReceiveOptions,
 } from './queues.ts';
+import { TENANT_SQL } from './tenant.ts';
 
 /** Another process cannot ring the doorbell, so a waiting receiver looks this often. */
 const LOOK_INTERVAL_MS = 200;
+/** Sharing out turns reads every visible message, so it is done for this many at a time. A newcomer waits for them. */
+const TURNS_AHEAD = 50;
 
 /** One for the process, so that a send through any instance is heard. A ring for another folder costs one look. */
 const doorbell = new Doorbell();
@@ -36,6 +39,8 @@ export class EmbeddedQueues implements Queues {
   private readonly clock: Clock;
   private readonly random: Random;
   private readonly file: QueueFile;
+  /** The rows to deliver next. Another process may have taken any of them since. */
+  private readonly turns = new Map<QueueName, number[]>();
   private closed = false;
   /** How far the clock had been set back when the file was last checked for that. */
   private knownSetBackMs = -Infinity;
@@ -145,8 +150,9 @@ export class EmbeddedQueues implements Queues {
     const now = this.clock.now();
     if (queue === 'dead-letter') this.expireDeadLetters(db);
     const visible = `SELECT rowid, id, body, sent_at AS sentAt, receive_count AS receiveCount FROM messages
-      WHERE queue = ? AND visible_at <= ? ORDER BY visible_at, rowid LIMIT ?`;
-    return db.rows<Row>(visible, queue, now, max).flatMap(({ rowid, receiveCount, ...message }) => {
+      WHERE rowid = ? AND queue = ? AND visible_at <= ?`;
+    const rows = this.nextTurns(db, queue, now, max).flatMap((rowid) => db.rows<Row>(visible, rowid, queue, now));
+    return rows.flatMap(({ rowid, receiveCount, ...message }) => {
       if (queue !== 'dead-letter' && receiveCount >= MAX_RECEIVES) {
         db.run("UPDATE messages SET queue = 'dead-letter', receive_count = 0, receipt = NULL WHERE rowid = ?", rowid);
         doorbell.ring('dead-letter', now);
@@ -157,6 +163,18 @@ export class EmbeddedQueues implements Queues {
       db.run(hide, receipt, now + visibilitySeconds * SECOND, rowid);
       return [{ ...message, receipt, receiveCount: receiveCount + 1 }];
     });
+  }
+
+  /** Each tenant's oldest message, then each one's second, and so on. Dead letters keep their order. */
+  private nextTurns(db: Connection, queue: QueueName, now: number, count: number): number[] {
+    const turn =
+      queue === 'dead-letter' ? '' : `row_number() OVER (PARTITION BY ${TENANT_SQL} ORDER BY visible_at, rowid),`;
+    const sql = `SELECT rowid FROM messages WHERE queue = ? AND visible_at <= ? ORDER BY ${turn} visible_at, rowid LIMIT ?`;
+    let turns = this.turns.get(queue) ?? [];
+    if (turns.length < count)
+      turns = db.rows<Row>(sql, queue, now, turn ? TURNS_AHEAD : count).map(({ rowid }) => rowid);
+    this.turns.set(queue, turns.slice(count));
+    return turns.slice(0, count);
   }
 
   private expireDeadLetters(db: Connection): void {

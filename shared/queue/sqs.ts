@@ -22,6 +22,7 @@ import {
   type ReceiveOptions,
 } from './queues.ts';
 import { AWS_DEADLINE_MS, awsError, withDeadline } from './sqs-call.ts';
+import { tenantOf } from './tenant.ts';
 
 /** Well below the SDK's 50 sockets, so that no batch spends its deadline waiting for one. */
 const BATCHES_AT_ONCE = 16;
@@ -140,6 +141,8 @@ export class SqsQueues implements Queues {
       Id: String(index),
       MessageBody: body,
       DelaySeconds: delaySeconds,
+      // On a standard queue this orders nothing: it names the tenant for SQS's fair queues.
+      MessageGroupId: queue === 'dead-letter' ? undefined : tenantOf(body),
     }));
     for (let tries = 0; ; tries++) {
       const command = new SendMessageBatchCommand({ QueueUrl: this.urls[queue], Entries: unsent });

@@ -8,8 +8,13 @@ import type { QueueHandler } from './queue-handler.ts';
 const VISIBILITY_SECONDS = 300;
 const REDELIVER_SECONDS = 10;
 const WAIT_SECONDS = 20;
+/** Deliveries of one queue, with those that wait for a cloud. It bounds the memory that they hold. */
+export const MAX_IN_HAND = 3000;
 
-/** Feeds a handler from its queue, as Lambda's event source mapping does, and finishes what it began before it stops. */
+/**
+ * Feeds a handler from its queue, as Lambda's event source mapping does, and finishes what it began before it stops.
+ * A delivery that has stepped aside no longer counts against `concurrency`.
+ */
 export async function consume(
   { queues, clock, log }: { queues: Queues; clock: Clock; log: Log },
   queue: WorkQueue,
@@ -18,33 +23,44 @@ export async function consume(
   signal: AbortSignal,
 ): Promise<void> {
   const complain = (error: unknown): void => log.error({ queue, error: messageOf(error) }, 'cannot use the queue');
-  const deliver = async ({ id, body, receipt }: Delivery): Promise<void> => {
-    const { batchItemFailures } = await handler({ Records: [{ messageId: id, body }] }, {});
+  const deliver = async ({ id, body, receipt }: Delivery, stepAside: () => void): Promise<void> => {
+    const { batchItemFailures } = await handler({ Records: [{ messageId: id, body }] }, { stepAside });
     await (batchItemFailures.length === 0
       ? queues.remove(queue, receipt)
       : queues.putBack(queue, receipt, REDELIVER_SECONDS));
   };
 
   const running = new Set<Promise<void>>();
+  const working = new Set<Delivery>();
   let freed = (): void => undefined;
+  let wasFull = false;
   while (!signal.aborted) {
-    if (running.size >= concurrency) {
+    const isFull = running.size >= MAX_IN_HAND;
+    if (isFull && !wasFull)
+      log.warn({ queue }, `${MAX_IN_HAND} deliveries wait for clouds, so all others wait in the queue`);
+    wasFull = isFull || (wasFull && running.size > MAX_IN_HAND / 2);
+    if (isFull || working.size >= concurrency) {
       await new Promise<void>((resolve) => (freed = resolve));
       continue;
     }
     try {
-      const max = Math.min(MAX_BATCH, concurrency - running.size);
+      const max = Math.min(MAX_BATCH, concurrency - working.size, MAX_IN_HAND - running.size);
       for (const delivery of await queues.receive(queue, {
         max,
         waitSeconds: WAIT_SECONDS,
         visibilitySeconds: VISIBILITY_SECONDS,
         signal,
       })) {
-        const work: Promise<void> = deliver(delivery)
+        const stepAside = (): void => {
+          working.delete(delivery);
+          freed();
+        };
+        working.add(delivery);
+        const work: Promise<void> = deliver(delivery, stepAside)
           .catch(complain)
           .finally(() => {
             running.delete(work);
-            freed();
+            stepAside();
           });
         running.add(work);
       }

@@ -22,12 +22,16 @@ import { type Runtime, runtimeUntil } from './runtime.ts';
 import { leaveForAnother, newerMessage } from './unserved.ts';
 import { waitingTurns } from './waiting-turns.ts';
 
+/** What calls a cloud without the limiter keeps its worker this long, so that a burst reaches the cluster by degrees. */
+const HEAD_START_MS = 50;
+
 const QueueEvent = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });
 export type QueueEvent = z.infer<typeof QueueEvent>;
 
-/** The part of Lambda's context that matters here. A long-running process passes an empty one. */
+/** The part of Lambda's context that matters here, or what a long-running process passes in its place. */
 export interface HandlerContext {
   getRemainingTimeInMillis?: () => number;
+  stepAside?: () => void;
 }
 
 interface BatchResult {
@@ -58,7 +62,9 @@ export function queueHandler(shared: Runtime, queue: WorkQueue, handlers: Messag
     .use(sqsPartialBatchFailure({ logger }))
     .handler((event, context: HandlerContext, { signal }) => {
       // Without a time limit, middy's signal never aborts.
-      const runtime = context.getRemainingTimeInMillis ? runtimeUntil(shared, signal) : shared;
+      const runtime = context.getRemainingTimeInMillis
+        ? runtimeUntil(shared, signal)
+        : { ...shared, stepAside: context.stepAside };
       // The last record to end holds the whole invocation.
       if (runtime.signal) runtime.sessions.platform.sites.turns = waitingTurns(runtime, queue);
       const work = QueueEvent.parse(event).Records.map(({ body }) => dispatch(runtime, queue, handlers, body));
@@ -80,6 +86,8 @@ async function dispatch(runtime: Runtime, queue: WorkQueue, handlers: MessageHan
   const { queues } = runtime;
   const toPollQueue = (_: Runtime, message: Message): Promise<void> => queues.send([outgoing('poll', message)]);
   const message = readMessage(body);
+  if (runtime.stepAside && (message.kind === 'survey' || message.kind === 'capacity'))
+    void runtime.clock.sleep(HEAD_START_MS).then(runtime.stepAside);
   switch (message.kind) {
     case 'wake':
       return handlers.wake(runtime, message);

@@ -18,6 +18,8 @@ import type { Step } from './step.ts';
 import { apiNotServed, leaveForAnother } from './unserved.ts';
 
 const MAX_TRIES_OF_REPEATED = 3;
+/** A step that has waited this long for room still has the time to end within its invocation. */
+const INVOCATION_PATIENCE_MS = 30 * SECOND;
 
 /**
  * Handles a wake-up. It takes `step` only if that is the one that the Machine needs now, and otherwise passes the
@@ -85,8 +87,9 @@ async function deliver(runtime: Runtime, api: MachineApi, wake: WakeUp, step?: S
   }
 
   // Admission calls no cloud, so that every new Machine shows a phase however busy its cloud is.
+  if (store.record) runtime.stepAside?.();
   const slot = store.record
-    ? await runtime.limiter.enter(store.machine, due.step)
+    ? await runtime.limiter.enter(store.machine, due.step, runtime.signal && INVOCATION_PATIENCE_MS)
     : { waited: false, leave: () => undefined };
   if (!slot) {
     // The forwarder repeats this one. Sent back, it would be a second chain for as long as the pool is full.

@@ -53,6 +53,8 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   lookups: SharedLookups;
   /** Aborts when the invocation's time is up. */
   signal?: AbortSignal;
+  /** Frees this delivery's worker for the next message, since it may now wait for a cloud. */
+  stepAside?: () => void;
 }
 
 export function createRuntime({ transport, cluster, policy, ...options }: RuntimeOptions): Runtime {

@@ -50,6 +50,18 @@ export function queuesContract(
     expect(new Set(received.map(({ id }) => id)).size).toBe(25);
   });
 
+  test("one tenant's backlog does not hide another's message", async () => {
+    const wake = (namespace: string, name: number) => JSON.stringify({ machine: { namespace, name } });
+    const backlog = Array.from({ length: 30 }, (_, index) => wake('busy', index));
+    const others = [wake('quiet', 0), JSON.stringify({ namespace: 'scanned' })];
+    await queues.send([...backlog, ...others].map((body) => ({ queue: 'create', body })));
+    const received = [];
+    for (let batch; (batch = await bodies('create')).length > 0;) received.push(...batch);
+    expect(received.toSorted()).toEqual([...backlog, ...others].sort());
+    // SQS promises no order, and moto has no fair queues.
+    if (virtualTime) expect(received).toEqual([backlog[0], ...others, ...backlog.slice(1)]);
+  });
+
   test('a received message is hidden, then comes back with a new receipt, until it is removed', async () => {
     await queues.send([{ queue: 'create', body: 'a' }]);
     const [first] = await receive('create', { visibilitySeconds: 2 });

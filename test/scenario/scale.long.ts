@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { noMeter } from '../../shared/platform/meter.ts';
+import { MAX_WAITERS_IN_POOL } from '../../shared/reconcile/limiter.ts';
 import { named } from '../support/named.ts';
 import { boots, CLUSTER, NOTHING } from '../support/world.ts';
 import { FleetWorld, toCloud } from './scale-support.ts';
@@ -162,8 +163,7 @@ describe('fairness', () => {
       for (const seconds of [0, 20, 40]) {
         await world.runFor({ seconds });
         const [up, down] = await roundTrip(`after-${seconds}`);
-        // A lane takes 4 s to tell a cloud that hangs from one that is slow.
-        expect(up).toBeLessThanOrEqual(upAlone! + (seconds === 0 ? 6 : 2) * SECOND);
+        expect(up).toBeLessThanOrEqual(upAlone! + 2 * SECOND);
         expect(down).toBeLessThanOrEqual(downAlone! + 2 * SECOND);
       }
     },
@@ -190,12 +190,13 @@ describe('fairness', () => {
     const world = new FleetWorld({ meter: { ...noMeter, step } });
     await world.up(['first']);
     befall(world, 'hangs');
-    world.applyAll(named('held', 200));
-    await world.runFor({ minutes: 1 });
+    world.applyAll(named('held', MAX_WAITERS_IN_POOL + 300));
+    // Once calls have timed out, steps fail at once and nobody waits.
+    await world.runFor({ seconds: 12 });
     returns = 0;
-    await world.runFor({ minutes: 1 });
+    await world.runFor({ seconds: 15 });
     expect(returns).toBeGreaterThan(0);
-    expect(returns).toBeLessThanOrEqual(20 * 60 + 1);
+    expect(returns).toBeLessThanOrEqual(20 * 15 + 1);
   });
 
   test('a slow scale-up on one cloud does not slow Machines on another', async () => {

@@ -11,6 +11,7 @@ import {
   type Queues,
   type ReceiveOptions,
 } from '../../shared/queue/queues.ts';
+import { tenantOf } from '../../shared/queue/tenant.ts';
 import { Timeline } from './timeline.ts';
 
 export interface HeldMessage {
@@ -27,18 +28,45 @@ export interface HeldMessage {
 class Lane {
   readonly messages = new Map<string, HeldMessage>();
   private readonly timeline = new Timeline<HeldMessage>();
+  private readonly ready = new Map<string | undefined, HeldMessage[]>();
+  private readonly inTurns: boolean;
+
+  constructor(inTurns: boolean) {
+    this.inTurns = inTurns;
+  }
 
   put(message: HeldMessage): void {
     this.messages.set(message.id, message);
     this.timeline.add(message.visibleAt, message);
   }
 
-  earliest(): HeldMessage | undefined {
-    for (let next = this.timeline.first(); next; next = this.timeline.first()) {
-      if (this.messages.get(next.value.id) === next.value) return next.value;
+  nextVisibleAt(): number {
+    for (let next = this.timeline.first(); next && this.ready.size === 0; next = this.timeline.first()) {
+      if (this.holds(next.value)) return next.at;
       this.timeline.dropFirst();
     }
+    return this.ready.size > 0 ? 0 : Infinity;
+  }
+
+  /** Tenants take turns, and each one's messages keep their order. */
+  takeNext(now: number): HeldMessage | undefined {
+    for (let next = this.timeline.first(); next && next.at <= now; next = this.timeline.first()) {
+      this.timeline.dropFirst();
+      if (!this.holds(next.value)) continue;
+      const tenant = this.inTurns ? tenantOf(next.value.body) : undefined;
+      if (!this.ready.get(tenant)?.push(next.value)) this.ready.set(tenant, [next.value]);
+    }
+    for (const [tenant, line] of this.ready) {
+      const message = line.shift()!;
+      this.ready.delete(tenant);
+      if (line.length > 0) this.ready.set(tenant, line);
+      if (this.holds(message) && this.messages.delete(message.id)) return message;
+    }
     return undefined;
+  }
+
+  private holds(message: HeldMessage): boolean {
+    return this.messages.get(message.id) === message;
   }
 
   holding(receipt: string): HeldMessage | undefined {
@@ -75,7 +103,7 @@ export class MemoryQueues implements Queues {
       name: queue,
       isClosed: () => this.closed,
       take: () => this.take(queue, options),
-      nextLookAt: () => this.lane(queue).earliest()?.visibleAt ?? Infinity,
+      nextLookAt: () => this.lane(queue).nextVisibleAt(),
     };
     return this.whileOpen(() => longPoll(this.clock, this.doorbell, polled, options));
   }
@@ -126,8 +154,7 @@ export class MemoryQueues implements Queues {
     const now = this.clock.now();
     const lane = this.lane(queue);
     const taken: HeldMessage[] = [];
-    for (let next = lane.earliest(); next && next.visibleAt <= now && taken.length < max; next = lane.earliest()) {
-      lane.messages.delete(next.id);
+    for (let next; taken.length < max && (next = lane.takeNext(now));) {
       if (queue !== 'dead-letter' && next.receiveCount >= MAX_RECEIVES) {
         this.put('dead-letter', { ...next, receiveCount: 0, receipt: undefined });
       } else if (!this.hasExpired(queue, next)) taken.push(next);
@@ -149,7 +176,7 @@ export class MemoryQueues implements Queues {
   }
 
   private lane(queue: QueueName): Lane {
-    return (this.lanes[queue] ??= new Lane());
+    return (this.lanes[queue] ??= new Lane(queue !== 'dead-letter'));
   }
 
   private async whileOpen<T>(work: () => T | Promise<T>): Promise<T> {

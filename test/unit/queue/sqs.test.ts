@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { json } from 'node:stream/consumers';
 import type { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { SQSClient, type SQSClientConfig } from '@aws-sdk/client-sqs';
 import { describe, expect, onTestFinished, test } from 'vitest';
@@ -81,4 +82,17 @@ describe("a stack's outputs", () => {
     [['OrdersRetryQueueUrl', ...set('A').slice(1)], 'lack ACreateQueueUrl.'],
     [[...set('A'), ...set('B')], '2 sets of queues (ACreateQueueUrl, BCreateQueueUrl)'],
   ])('%j are refused', (keys, words) => expect(read(keys)).rejects.toThrow(words));
+});
+
+test("a message names its namespace as its group, for SQS's fair queues", async () => {
+  let groups: unknown[] = [];
+  const queues = await queuesOn((request, response) => {
+    void json(request).then((sent) => {
+      groups = (sent as { Entries: { MessageGroupId?: string }[] }).Entries.map((entry) => entry.MessageGroupId);
+      response.writeHead(403).end('{}');
+    });
+  });
+  const bodies = ['{"machine":{"namespace":"one"}}', '{"namespace":"two"}', '{"namespace":"no name"}', 'text'];
+  await expectTrouble(queues.send(bodies.map((body) => ({ queue: 'poll', body }))), '403');
+  expect(groups).toEqual(['one', 'two', undefined, undefined]);
 });
