@@ -51,6 +51,7 @@ export class LeaseKeeper {
   private readonly listener: Listener;
   private readonly places = new Map<string, Place>();
   private nap = new AbortController();
+  private listed: Listed | undefined;
   private saidForbidden = false;
 
   constructor(runtime: Runtime, listener: Listener) {
@@ -73,7 +74,10 @@ export class LeaseKeeper {
   }
 
   controlsOf(api: string, namespace: string): Controls | undefined {
-    return this.places.get(`${api}/${namespace}`)?.state?.controls;
+    const { listed } = this;
+    // A forwarder that has just started has listed the Leases before it has checked each place.
+    const known = this.places.get(`${api}/${namespace}`)?.state?.controls;
+    return known ?? (listed && readable(listed.leases.get(CONTROLS_LEASE)?.get(namespace)));
   }
 
   async run(signal: AbortSignal): Promise<void> {
@@ -97,11 +101,11 @@ export class LeaseKeeper {
         holdStockLease(runtime, api, namespace).catch(this.complaint("hold the stock controller's Lease", namespace)),
       );
     }
-    const listed = await this.list();
+    const listed = (this.listed = await this.list());
     // A namespace whose last Machine has gone is found in no other way, and its problems have yet to end.
     for (const [namespace, lease] of listed?.leases.get(CONTROLS_LEASE) ?? [])
       for (const api of runtime.apis)
-        if (!this.places.has(`${api.name}/${namespace}`) && hasProblems(lease)) this.include(api, namespace);
+        if (!this.places.has(`${api.name}/${namespace}`) && readable(lease)?.problems) this.include(api, namespace);
 
     const resumed = new Set<string>();
     await mapPooled([...this.places.values()], PLACES_AT_ONCE, async (place) => {
@@ -170,11 +174,11 @@ function standingOf({ namespace, state }: Place): [string, Standing][] {
   return [[namespace, { controls: state.controls, leaseLost: state.acts ? undefined : state.why }]];
 }
 
-function hasProblems(lease: Lease): boolean {
+function readable(lease: Lease | undefined): Controls | undefined {
   try {
-    return controlsIn(lease).problems !== undefined;
+    return controlsIn(lease);
   } catch {
-    // A newer release wrote them, and will end them.
-    return false;
+    // A newer release wrote them.
+    return undefined;
   }
 }

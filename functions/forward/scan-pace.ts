@@ -3,17 +3,18 @@ import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 /** What a Machine waits for. One that is `preparing` has nothing to show yet. */
 export type Activity = 'preparing' | 'building' | 'deleting';
 
-/** Scans that each Machine earns. With its other calls, that keeps it within 6 going up and 5 going down. */
-const EARNED = { preparing: 1.1, building: 1.1, deleting: 0.5 };
-/** Scans that any spell of work starts with, which are kept for its end. */
+/** Calls that each Machine earns for scans. With its own, that keeps it within 6 going up and 5 going down. */
+const EARNED = { preparing: 1.35, building: 1.35, deleting: 0.6 };
+/** Calls that any spell of work starts with, which are kept for its end. */
 const ALLOWANCE = 3;
 const FASTEST_MS = SECOND;
-const SLOWEST_MS = 15 * SECOND;
+/** Until a first look, when nothing is known of how long it takes, and when it is known to take long. */
+const FIRST_LOOK_MS = { unknown: 2 * SECOND, most: 15 * SECOND };
 /** A list costs the cloud more for each server that is under way. */
 const MS_FOR_EACH = 125;
 const CROWDED_MS = 5 * SECOND;
 /** So few cannot earn their scans, and are looked for anyway, at this share of their age. */
-const FEW = 2;
+const FEW = { left: 2, inAll: 10 };
 const FEW_SHARE = 0.1;
 const FEW_FASTEST_MS = 2 * SECOND;
 const REMEMBERED = 5;
@@ -28,12 +29,16 @@ export class ScanPace {
   private lastBegan = 0;
   private lastEnded = 0;
   private credit = 0;
+  /** Builds and deletions that this spell has seen begin. */
+  private begun = 0;
+  /** The builds that one scan finds have their ports read in one more call. */
+  private foundBuild = false;
 
   note(key: string, activity: Activity | undefined, now: number): void {
     const before = this.activityOf(key);
     if (activity === before) return;
     if (this.count() === 0) {
-      this.credit = ALLOWANCE;
+      [this.credit, this.begun] = [ALLOWANCE, 0];
       if (now - this.lastEnded > REMEMBER_MS) this.took.building.length = this.took.deleting.length = 0;
     }
     if (before === 'preparing') this.preparing.delete(key);
@@ -41,15 +46,22 @@ export class ScanPace {
       this.took[before] = [now - (this.waits[before].get(key) ?? now), ...this.took[before]].slice(0, REMEMBERED);
       this.waits[before].delete(key);
       this.lastEnded = now;
+      if (before === 'building' && !this.foundBuild) this.credit--;
+      this.foundBuild ||= before === 'building';
     }
     // What it earned while preparing is only kept if it boots.
     this.credit += (activity ? EARNED[activity] : 0) - (before === 'preparing' ? EARNED.preparing : 0);
     if (activity === 'preparing') this.preparing.add(key);
-    else if (activity) this.waits[activity].set(key, (this.lastBegan = now));
+    else if (activity) {
+      this.waits[activity].set(key, now);
+      this.lastBegan = now;
+      this.begun++;
+    }
   }
 
   spend(): void {
     this.credit = Math.max(0, this.credit - 1);
+    this.foundBuild = false;
   }
 
   /** Infinity while there is nothing to find. */
@@ -72,14 +84,17 @@ export class ScanPace {
       usual === undefined
         ? 2 * age
         : Math.max(this.lastBegan + usual - lastAt, age - usual) + (usual * toCome) / waits.size;
-    const affordable = remainingMs / Math.max(this.credit - (toCome > 0 ? ALLOWANCE : 0), 0.1);
+    const spare = this.credit - (toCome > 0 ? ALLOWANCE : 0);
+    const scans = activity === 'building' && usual !== undefined ? Math.max(spare / 2, spare - this.count()) : spare;
+    const affordable = remainingMs / Math.max(scans, 0.1);
     const spent = this.credit < 1 ? Math.max(FEW_FASTEST_MS, age / 2) : 0;
     const fastest = Math.max(FASTEST_MS, Math.min(waits.size * MS_FOR_EACH, CROWDED_MS));
-    const slowest = this.count() <= FEW ? Math.max(FEW_FASTEST_MS, age * FEW_SHARE) : SLOWEST_MS;
+    const few = this.count() <= FEW.left || this.begun + this.preparing.size <= FEW.inAll;
+    const slowest = few ? Math.max(FEW_FASTEST_MS, age * FEW_SHARE) : Infinity;
     const pause = Math.min(Math.max(affordable, spent, fastest), slowest);
     // The times include our own delay in noticing, so the first look comes well before the shortest.
-    const firstLook = usual === undefined ? 0 : oldest + 0.7 * Math.min(...took);
-    return Math.max(lastAt + pause, Math.min(firstLook, lastAt + SLOWEST_MS));
+    const firstLook = oldest + (usual === undefined ? FIRST_LOOK_MS.unknown : 0.7 * Math.min(...took));
+    return Math.max(lastAt + pause, Math.min(firstLook, lastAt + FIRST_LOOK_MS.most));
   }
 
   private activityOf(key: string): Activity | undefined {

@@ -1,4 +1,4 @@
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { clusterMarkOf } from '../lifecycle/marks.ts';
 import { expectsServer, type MachineRecord } from '../lifecycle/record.ts';
 import type { Address, Server } from '../openstack/resources.ts';
@@ -6,6 +6,10 @@ import { digest, parseJson } from '../text/json.ts';
 import { type CloudScan, MAX_MESSAGE_BYTES, MESSAGE_VERSION, Tenant } from './messages.ts';
 
 const MAX_UNPACKED_BYTES = 1024 * 1024;
+/** Leaves room for the keys that are added when it is passed on. */
+const MAX_PACKED_BYTES = MAX_MESSAGE_BYTES - 256;
+/** Higher qualities take many times as long, and save little. */
+const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 5 } };
 const CLUSTER_DIGITS = 6;
 const Tenants = Tenant.array();
 
@@ -17,8 +21,8 @@ export function scanRequests(common: Pick<CloudScan, 'api' | 'full' | 'at'>, ten
   if (others.length === 0) return [request];
   const json = Buffer.from(JSON.stringify(others));
   if (json.length <= MAX_UNPACKED_BYTES) {
-    request.others = deflateRawSync(json).toString('base64');
-    if (Buffer.byteLength(JSON.stringify(request)) <= MAX_MESSAGE_BYTES) return [request];
+    request.others = brotliCompressSync(json, QUICKLY).toString('base64');
+    if (Buffer.byteLength(JSON.stringify(request)) <= MAX_PACKED_BYTES) return [request];
   }
   const half = Math.ceil(tenants.length / 2);
   return [tenants.slice(0, half), tenants.slice(half)].flatMap((part) => scanRequests(common, part));
@@ -28,7 +32,7 @@ export function scanRequests(common: Pick<CloudScan, 'api' | 'full' | 'at'>, ten
 export function otherTenants({ others }: CloudScan): Tenant[] | undefined {
   if (others === undefined) return [];
   try {
-    const json = inflateRawSync(Buffer.from(others, 'base64'), { maxOutputLength: MAX_UNPACKED_BYTES });
+    const json = brotliDecompressSync(Buffer.from(others, 'base64'), { maxOutputLength: MAX_UNPACKED_BYTES });
     return Tenants.safeParse(parseJson(json.toString())).data;
   } catch {
     return undefined;
