@@ -114,9 +114,12 @@ export class Wire {
     const { clock } = this.platform;
     const breaker = this.breakerOf(service);
     const common = this.site.silence.breakerOf(service);
-    const slots = this.site.slotsAt(new URL(url).hostname);
+    const { hostname, searchParams } = new URL(url);
+    const slots = this.site.slotsAt(hostname);
+    // Kinds of call take turns, so that a step never stands behind the scans of a thousand tenants.
+    const line = [service, exchange.method, ...new Set(searchParams.keys())].join();
 
-    if (!(await slots.acquire(signal))) throw outOfTime(exchange);
+    if (!(await slots.acquire(signal, line))) throw outOfTime(exchange);
     try {
       await breaker.admit();
       await common.admit().catch((error: unknown) => {

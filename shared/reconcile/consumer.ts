@@ -4,8 +4,9 @@ import { type Delivery, MAX_BATCH, type Queues, type WorkQueue } from '../queue/
 import { messageOf } from '../text/plain.ts';
 import type { QueueHandler } from './queue-handler.ts';
 
-/** Longer than any one step. A crash is mended sooner than this, by the forwarder. */
+/** Renewed while a delivery lasts. A crash is mended sooner than this, by the forwarder. */
 const VISIBILITY_SECONDS = 300;
+const RENEW_AFTER_MS = 240 * SECOND;
 const REDELIVER_SECONDS = 10;
 const WAIT_SECONDS = 20;
 /** Deliveries of one queue, with those that wait for a cloud. It bounds the memory that they hold. */
@@ -23,8 +24,19 @@ export async function consume(
   signal: AbortSignal,
 ): Promise<void> {
   const complain = (error: unknown): void => log.error({ queue, error: messageOf(error) }, 'cannot use the queue');
+  const keepHidden = async (receipt: string, over: AbortSignal): Promise<void> => {
+    for (;;) {
+      await clock.sleep(RENEW_AFTER_MS, over);
+      if (over.aborted) return;
+      await queues.putBack(queue, receipt, VISIBILITY_SECONDS).catch(complain);
+    }
+  };
   const deliver = async ({ id, body, receipt }: Delivery, stepAside: () => void): Promise<void> => {
-    const { batchItemFailures } = await handler({ Records: [{ messageId: id, body }] }, { stepAside });
+    const over = new AbortController();
+    void keepHidden(receipt, over.signal);
+    const { batchItemFailures } = await handler({ Records: [{ messageId: id, body }] }, { stepAside }).finally(() =>
+      over.abort('over'),
+    );
     await (batchItemFailures.length === 0
       ? queues.remove(queue, receipt)
       : queues.putBack(queue, receipt, REDELIVER_SECONDS));

@@ -9,7 +9,7 @@ import { canonical } from '../text/json.ts';
 export const MAX_WAITERS_IN_POOL = 250;
 /** Once so many wait in all, a pool keeps only enough to stay busy. */
 const MAX_WAITERS = 1000;
-/** The step must still end before its message is delivered again. */
+/** Then it goes back to the queue, where another process may take it. */
 const MAX_WAIT_MS = 2 * MINUTE;
 const COME_BACK_MS = 6 * SECOND;
 /** Each return costs a read of the Machine, so a pool's are spread this far apart however many are waiting. */

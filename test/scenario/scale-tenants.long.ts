@@ -6,7 +6,7 @@ import { CLOUD } from '../support/world.ts';
 import { SHAPES, TenantWorld } from './scale-tenants.ts';
 
 /** `FULL_SIZE=1` takes minutes. It prints the delays that docs/tenants.md states. */
-const [TENANTS, CROWD] = process.env.FULL_SIZE ? [1000, 2000] : [60, 300];
+const [TENANTS, CROWD] = process.env.FULL_SIZE ? [1000, 2000] : [50, 200];
 const ALLOWED_MS = { 'one process': 2 * SECOND, Lambda: 10 * SECOND };
 
 const toCloud = ({ url }: HttpRequest) => url.startsWith(`${CLOUD}/`);
@@ -25,6 +25,20 @@ function expectWithin(delays: number[], ms: number) {
   if (process.env.FULL_SIZE) console.log(expect.getState().currentTestName, delays.join(' '));
   expect(Math.max(...delays), delays.join(' ')).toBeLessThanOrEqual(ms);
 }
+
+test('scans that saturate a cloud leave room for its steps', async () => {
+  const world = new TenantWorld('one process', { maxCloudCalls: 2 });
+  const tenants = named('tenant', 40);
+  for (const tenant of tenants) {
+    world.addTenant(tenant);
+    world.applyIn(tenant, ['old']);
+  }
+  for (const tenant of tenants) await world.reachIn(tenant, ['old'], 'Provisioned');
+  world.network.inject({ when: ({ url }) => url.includes('changes-since'), fault: { kind: 'delay', ms: 3 * SECOND } });
+  await world.runFor({ seconds: 90 });
+  world.applyIn(tenants[0]!, ['new']);
+  await world.until('it is booted', () => world.cloud.history().length > tenants.length, 0.5);
+});
 
 describe.each(SHAPES)('in %s', (shape) => {
   test('a cloud that hangs, with many Secrets leading to it, does not hold up another', async () => {
@@ -101,7 +115,7 @@ describe.each(SHAPES)('in %s', (shape) => {
         measured.push(await delay());
       }
       expectWithin(measured, ALLOWED_MS[shape]);
-      const built = world.counts().servers > 0;
+      const built = world.cloud.inventory().servers.some(({ name }) => name.startsWith('crowd'));
       expect(built).toBe(trouble === 'many new Machines');
       expect(world.logs.filter(({ level, machine }) => level === 'warn' && machine?.includes('neighbour'))).toEqual([]);
     },

@@ -30,8 +30,8 @@ export class TenantWorld extends World {
   private readonly lastTrips = new Map<string, string[]>();
   private trips = 0;
 
-  constructor(shape: Shape) {
-    super({ start: shape === 'one process' });
+  constructor(shape: Shape, policy = {}) {
+    super({ start: shape === 'one process', policy });
     this.network.logging = false;
     this.network.attach(OTHER_CLOUD, this.otherCloud);
     this.cluster.onChange(({ type, object: { kind, metadata, status } }: Loose) => {

@@ -73,3 +73,17 @@ test.each([
   expect(held).toBe(most);
   expect(world.logs.filter(({ level }) => level === 'warn')).toHaveLength(warnings);
 });
+
+test('a delivery that waits for half an hour is not delivered again', async () => {
+  const world = new World({ start: false });
+  let deliveries = 0;
+  const handler: QueueHandler = async () => {
+    deliveries++;
+    await world.clock.sleep(30 * MINUTE);
+    return { batchItemFailures: [] };
+  };
+  await world.queues.send([{ queue: 'poll', body: 'x' }]);
+  void consume(world.runtime(), 'poll', handler, 4, new AbortController().signal);
+  await world.runFor({ minutes: 40 });
+  expect([deliveries, world.queues.peek('poll'), world.queues.peek('dead-letter')]).toEqual([1, [], []]);
+});

@@ -3,13 +3,21 @@ import { Semaphore } from '../../../shared/platform/semaphore.ts';
 
 const settle = () => new Promise(setImmediate);
 
+/** Takes a slot if there is one. */
+function hasRoom(slots: Semaphore) {
+  const giveUp = new AbortController();
+  const entering = slots.acquire(giveUp.signal);
+  giveUp.abort();
+  return entering;
+}
+
 test('admits as many as its size, and the rest in the order that they asked', async () => {
   const slots = new Semaphore(2);
   const admitted: string[] = [];
   const ask = (name: string) => void slots.acquire().then(() => admitted.push(name));
   [...'abcd'].forEach(ask);
   await settle();
-  expect([admitted.join(''), slots.isFull, slots.waiters]).toEqual(['ab', true, 2]);
+  expect([admitted.join(''), await hasRoom(slots)]).toEqual(['ab', false]);
 
   slots.release();
   ask('e');
@@ -17,7 +25,7 @@ test('admits as many as its size, and the rest in the order that they asked', as
   expect(admitted.join('')).toBe('abc');
   for (let holder = 0; holder < 3; holder++) slots.release();
   await settle();
-  expect([admitted.join(''), slots.isFull, slots.waiters]).toEqual(['abcde', false, 0]);
+  expect([admitted.join(''), await hasRoom(slots)]).toEqual(['abcde', true]);
 });
 
 test('one who gives up leaves the line and takes no slot', async () => {
@@ -30,7 +38,7 @@ test('one who gives up leaves the line and takes no slot', async () => {
   slots.release();
   expect(await Promise.all([impatient, patient, late])).toEqual([false, true, false]);
   slots.release();
-  expect(slots.isFull).toBe(false);
+  expect(await hasRoom(slots)).toBe(true);
 });
 
 test('giving up after being admitted keeps the slot', async () => {
@@ -40,5 +48,16 @@ test('giving up after being admitted keeps the slot', async () => {
   const entering = slots.acquire(giveUp.signal);
   slots.release();
   giveUp.abort();
-  expect([await entering, slots.isFull]).toEqual([true, true]);
+  expect([await entering, await hasRoom(slots)]).toEqual([true, false]);
+});
+
+test('lines take turns', async () => {
+  const slots = new Semaphore(1);
+  await slots.acquire();
+  const admitted: string[] = [];
+  for (const name of ['a1', 'a2', 'a3', 'b1', 'b2'])
+    void slots.acquire(undefined, name[0]).then(() => admitted.push(name));
+  for (let holder = 0; holder < 5; holder++) slots.release();
+  await settle();
+  expect(admitted).toEqual(['a1', 'b1', 'a2', 'b2', 'a3']);
 });
