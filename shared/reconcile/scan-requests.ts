@@ -2,7 +2,7 @@ import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { clusterMarkOf } from '../lifecycle/marks.ts';
 import { expectsServer, type MachineRecord } from '../lifecycle/record.ts';
 import type { Address, Server } from '../openstack/resources.ts';
-import { digest, parseJson } from '../text/json.ts';
+import { digest, parseJson, unique } from '../text/json.ts';
 import { type CloudScan, MAX_MESSAGE_BYTES, MESSAGE_VERSION, Tenant } from './messages.ts';
 
 const MAX_UNPACKED_BYTES = 1024 * 1024;
@@ -49,14 +49,23 @@ export function clusterOfServer({ stamp }: Server): string | undefined {
 }
 
 /** The same number for a listed server and for a record that agrees with it. */
-export function checksumOfServer(server: { id: string; status: string; zone?: string; addresses: Address[] }): number {
-  const addresses = server.addresses.map(({ ip, floating }) => (floating ? `${ip} floating` : ip)).sort();
-  return parseInt(digest([server.id, server.status, server.zone, ...addresses].join(), 8), 16);
+export function checksumOfServer(server: Server): number {
+  return checksumOf(server.id, server, server.addresses);
 }
 
 export function checksumOfRecord(record: MachineRecord): number {
-  const [id, server] = [record.attempt?.serverId, record.server];
-  return id !== undefined && server && expectsServer(record) ? checksumOfServer({ ...server, id }) : 0;
+  const { attempt, server } = record;
+  return attempt?.serverId && server && expectsServer(record) ? checksumOf(attempt.serverId, server, attempt.ports) : 0;
+}
+
+function checksumOf(
+  id: string,
+  { status, zone, addresses }: { status: string; zone?: string; addresses: Address[] },
+  ports: readonly { mac?: string }[],
+): number {
+  const ips = addresses.map(({ ip, floating }) => (floating ? `${ip} floating` : ip)).sort();
+  const macs = unique(ports.flatMap(({ mac }) => mac ?? [])).sort();
+  return parseInt(digest([id, status, zone, ...ips, ...macs].join(), 8), 16);
 }
 
 /** In any order. */
