@@ -212,7 +212,8 @@ function discard(visit: Visit): Promise<void> {
   const selected = selectLetters(runtime, mailbox, typed, options);
   const entries = discardable(selected, typed);
   const open = entries.filter(({ letter }) => letter.applies === 'yes').length;
-  const newer = selected.filter((entry) => entry.letter.kind === 'newer' && !entries.includes(entry)).length;
+  const going = new Set(entries);
+  const newer = selected.filter((entry) => entry.letter.kind === 'newer' && !going.has(entry)).length;
   return remove(visit, entries, [
     ...(open > 0
       ? [

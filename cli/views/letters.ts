@@ -1,10 +1,11 @@
 import type { ListedLetter } from '../../shared/operations/dead-letters/read.ts';
 import { goesAhead, type RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
 import type { ProblemSummary } from '../../shared/operations/dead-letters/summary.ts';
+import { groupedBy } from '../../shared/text/grouped.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text, type Tone } from '../terminal/text.ts';
 import { counted } from './counted.ts';
-import { ageOf, field, heading, type Page, runbook, shortName, someOf, suggest } from './words.ts';
+import { ageOf, field, heading, leftOut, type Page, runbook, shortName, someOf, suggest } from './words.ts';
 
 const APPLIES: Record<ListedLetter['applies'], Tone> = { yes: 'bad', unknown: 'warning', no: 'faint' };
 const OUTCOMES: Record<RedriveResult['outcome'], Tone> = {
@@ -37,6 +38,7 @@ export function letterList(
       tone: 'strong',
     }),
     ...problems.slice(0, limit).flatMap((problem) => problemLines(page, problem)),
+    ...leftOut(page, problems.length - limit, 'more problem'),
     '',
     ...letterTable(page, letters, limit),
     ...(lost > 0 ? paragraph(page, { text: '* It still holds, but has no letter on the queue.', tone: 'faint' }) : []),
@@ -94,16 +96,8 @@ export function letterTable(page: Page, letters: readonly ListedLetter[], limit:
 /** Letters of one problem are told once, by the first of them. */
 export function letterDetails(page: Page, letters: readonly ShownLetter[]): string[] {
   const open = letters.toSorted((a, b) => Number(a.applies === 'no') - Number(b.applies === 'no'));
-  const firsts = open.filter(({ problem }, at) => open.findIndex((other) => other.problem === problem) === at);
-  return firsts
-    .flatMap((first) =>
-      oneLetter(
-        page,
-        first,
-        open.filter((other) => other !== first && other.problem === first.problem),
-      ),
-    )
-    .slice(1);
+  const problems = groupedBy(open, ({ problem }) => problem).values();
+  return [...problems].flatMap(([first, ...alike]) => oneLetter(page, first, alike)).slice(1);
 }
 
 function oneLetter(page: Page, letter: ShownLetter, alike: readonly ShownLetter[]): string[] {

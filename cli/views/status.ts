@@ -8,7 +8,7 @@ import { durationText } from '../../shared/text/duration.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text } from '../terminal/text.ts';
 import { counted } from './counted.ts';
-import { ageOf, field, type Page, shortName, suggest, unbroken, warnings } from './words.ts';
+import { ageOf, field, leftOut, type Page, shortName, suggest, unbroken, warnings } from './words.ts';
 
 export function statusLines(page: Page, status: FleetStatus, limit: number): string[] {
   const { machines, namespace, phases, unsettled } = status;
@@ -28,12 +28,14 @@ export function statusLines(page: Page, status: FleetStatus, limit: number): str
       page,
       status.unattendedSets.slice(0, limit).map((one) => withAdvice(one).message),
     ),
+    ...leftOut(page, status.unattendedSets.length - limit, 'more such set'),
     ...status.namespaces.flatMap((one) => controlLines(page, one)),
     ...warnings(
       page,
       overdue > 0 ? [`The next step of ${counted(overdue, 'Machine')} is overdue. Is the controller running?`] : [],
     ),
     ...status.problems.slice(0, limit).flatMap((problem) => problemLines(page, problem)),
+    ...leftOut(page, status.problems.length - limit, 'more problem'),
     ...(unsettled.length > 0 ? ['', ...unsettledTable(page, unsettled, limit)] : []),
     '',
     ...queueLines(page, status),

@@ -2,6 +2,7 @@ import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import type { ClusterOptions } from '../options.ts';
 import { type Canvas, paint, paragraph, printable, type Text } from '../terminal/text.ts';
+import { counted } from './counted.ts';
 
 const LABEL_WIDTH = 10;
 
@@ -69,4 +70,9 @@ export function warnings(page: Page, texts: readonly string[]): string[] {
 
 export function dryRunNote(page: Page, dryRun: boolean): string[] {
   return dryRun ? paragraph(page, { text: 'This was a dry run. Nothing was changed.', tone: 'faint' }) : [];
+}
+
+/** Says what `--limit` has cut, if anything. */
+export function leftOut(page: Page, count: number, noun: string): string[] {
+  return count > 0 ? paragraph(page, { text: `… and ${counted(count, noun)}. Raise --limit.`, tone: 'faint' }) : [];
 }

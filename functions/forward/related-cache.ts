@@ -1,6 +1,6 @@
 import type { Kind, KubeObject } from '../../shared/kubernetes/objects.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
-import { relatedKey } from '../../shared/machines/related.ts';
+import { relatedKey, slimmed } from '../../shared/machines/related.ts';
 
 interface Dependent {
   api: MachineApi;
@@ -41,7 +41,7 @@ export class RelatedCache {
     if (key === undefined) return [];
     if (object && this.objects.get(key)?.metadata.resourceVersion === object.metadata.resourceVersion) return [];
     if (object) {
-      this.objects.set(key, object);
+      this.objects.set(key, slimmed(object));
       this.keys.set(watchKey, key);
     } else {
       this.objects.delete(key);

@@ -31,6 +31,7 @@ export class Expired extends Error {}
 
 const TIMEOUT_MS = 15 * SECOND;
 const PAGE_SIZE = 250;
+const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
 /** As in client-go. */
 const MAX_RETRIES = 10;
 const PATIENCE_MS = MINUTE;
@@ -50,7 +51,6 @@ const Status = z.object({
 });
 const Page = z.object({
   metadata: z.object({ resourceVersion: z.string(), continue: z.string().optional() }),
-  items: z.array(z.unknown()),
 });
 const WatchLine = z.discriminatedUnion('type', [
   z.object({ type: z.enum(['ADDED', 'MODIFIED', 'DELETED']), object: KubeObject }),
@@ -62,13 +62,19 @@ const WatchLine = z.discriminatedUnion('type', [
 export class KubeClient {
   private readonly transport: Transport;
   private readonly access: ClusterAccess;
-  private readonly onOlderVersion: Set<string>;
+  /** One object for a client and all that are made from it, under which others may keep what they learn too. */
+  readonly memory: { onOlderVersion: Set<string> };
   private readonly waitOn?: Clock;
 
-  constructor(transport: Transport, access: ClusterAccess, onOlderVersion = new Set<string>(), waitOn?: Clock) {
+  constructor(
+    transport: Transport,
+    access: ClusterAccess,
+    memory = { onOlderVersion: new Set<string>() },
+    waitOn?: Clock,
+  ) {
     this.transport = transport;
     this.access = access;
-    this.onOlderVersion = onOlderVersion;
+    this.memory = memory;
     this.waitOn = waitOn;
   }
 
@@ -78,12 +84,12 @@ export class KubeClient {
       send: (request) => this.transport.send({ ...request, signal }),
       stream: (request) => this.transport.stream({ signal, ...request }),
     };
-    return new KubeClient(transport, this.access, this.onOlderVersion, this.waitOn);
+    return new KubeClient(transport, this.access, this.memory, this.waitOn);
   }
 
   /** The same client, which waits and asks again when the API server is busy. Not for steps: they have the queue. */
   patient(clock: Clock): KubeClient {
-    return new KubeClient(this.transport, this.access, this.onOlderVersion, clock);
+    return new KubeClient(this.transport, this.access, this.memory, clock);
   }
 
   /** Undefined only when the API server itself says that there is no such object. */
@@ -100,12 +106,14 @@ export class KubeClient {
     query: Query,
     take: (items: T[]) => void | 'enough',
   ): Promise<string> {
-    const pageSchema = Page.extend({ items: z.array(schema) });
+    const pageSchema = Page.extend({ items: z.array(schema).nullable() });
+    const limit = `${target.pageSize ?? PAGE_SIZE}`;
     let next: string | undefined;
     for (;;) {
-      const response = await this.send('GET', target, { query: { ...query, limit: `${PAGE_SIZE}`, continue: next } });
+      const response = await this.send('GET', target, { query: { ...query, limit, continue: next } });
       const { items, metadata } = read(response, pageSchema, 'list', target);
-      next = take(items) === 'enough' ? undefined : metadata.continue;
+      // An empty list of metadata has null for its items.
+      next = take(items ?? []) === 'enough' ? undefined : metadata.continue;
       if (!next) return metadata.resourceVersion;
     }
   }
@@ -175,7 +183,7 @@ export class KubeClient {
     const key = kindKey(target);
     const usedOlder = response.version === target.olderVersion;
     const other = await this.sendToVersion(method, target, content, !usedOlder);
-    if (other.status !== 404 || isNotFound(other)) this.onOlderVersion[usedOlder ? 'delete' : 'add'](key);
+    if (other.status !== 404 || isNotFound(other)) this.memory.onOlderVersion[usedOlder ? 'delete' : 'add'](key);
     return other;
   }
 
@@ -214,7 +222,7 @@ export class KubeClient {
 
   private served(
     target: Target,
-    older = target.olderVersion !== undefined && this.onOlderVersion.has(kindKey(target)),
+    older = target.olderVersion !== undefined && this.memory.onOlderVersion.has(kindKey(target)),
   ): Target {
     return older && target.olderVersion ? { ...target, apiVersion: target.olderVersion } : target;
   }
@@ -235,10 +243,11 @@ function requestTo(
   const pairs = Object.entries(query ?? {}).filter((pair): pair is [string, string] => pair[1] !== undefined);
   const search = pairs.length > 0 ? `?${new URLSearchParams(pairs).toString()}` : '';
   const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
+  const accept = target.metadataOnly ? METADATA_LIST : 'application/json';
   return {
     method,
     url: server.replace(/\/+$/, '') + pathOf(target) + search,
-    headers: { ...headers, accept: 'application/json', 'content-type': type, 'user-agent': 'machineq' },
+    headers: { ...headers, accept, 'content-type': type, 'user-agent': 'machineq' },
     body: body === undefined ? undefined : JSON.stringify(body),
     timeoutMs: TIMEOUT_MS,
     repeatedHeaders,

@@ -28,18 +28,22 @@ export interface Kind {
   /** Used instead where the cluster does not serve `apiVersion`. */
   olderVersion?: string;
   plural: string;
+  /** For kinds whose objects are large, since a page is held in memory whole. */
+  pageSize?: number;
 }
 
 export interface Target extends Kind {
   namespace?: string;
   name?: string;
   subresource?: string;
+  /** Asks for a list of the objects' metadata alone. A server that cannot give one sends them whole. */
+  metadataOnly?: boolean;
 }
 
 export const SECRETS: Kind = { apiVersion: 'v1', plural: 'secrets' };
 export const CONFIG_MAPS: Kind = { apiVersion: 'v1', plural: 'configmaps' };
-export const NODES: Kind = { apiVersion: 'v1', plural: 'nodes' };
-export const PODS: Kind = { apiVersion: 'v1', plural: 'pods' };
+export const NODES: Kind = { apiVersion: 'v1', plural: 'nodes', pageSize: 100 };
+export const PODS: Kind = { apiVersion: 'v1', plural: 'pods', pageSize: 100 };
 export const DAEMON_SETS: Kind = { apiVersion: 'apps/v1', plural: 'daemonsets' };
 export const EVENTS: Kind = { apiVersion: 'v1', plural: 'events' };
 export const LEASES: Kind = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };

@@ -1,6 +1,6 @@
 import { KubeObject } from '../kubernetes/objects.ts';
 import type { ClusterReader, MachineApi, MachineView } from './machine-api.ts';
-import { noneIfNotServed, type Related, relatedKey, withRelated } from './related.ts';
+import { noneIfNotServed, type Related, relatedKey, slimmed, withRelated } from './related.ts';
 
 /** Reads an object together with those that it refers to. */
 export function readWithRelated(
@@ -21,7 +21,7 @@ export async function eachMachine(
   const others = new Map<string, KubeObject>();
   for (const kind of api.relatedKinds ?? []) {
     const keep = (objects: KubeObject[]): void => {
-      for (const one of objects) others.set(relatedKey(kind, one.metadata.namespace, one.metadata.name), one);
+      for (const one of objects) others.set(relatedKey(kind, one.metadata.namespace, one.metadata.name), slimmed(one));
     };
     await kube.eachPage({ ...kind, namespace }, KubeObject, {}, keep).catch(noneIfNotServed);
   }

@@ -1,4 +1,5 @@
 import type { KubeClient } from '../kubernetes/client.ts';
+import { nodesOnServers } from '../kubernetes/node-search.ts';
 import { factsOf, Node, type NodeFacts } from '../kubernetes/nodes.ts';
 import { NODES } from '../kubernetes/objects.ts';
 import type { Machine } from '../lifecycle/machine.ts';
@@ -10,14 +11,11 @@ export async function findNodes(
   serverIds: readonly string[],
 ): Promise<NodeFacts[]> {
   if (machine.remoteNodes) return machine.remoteNodes(serverIds[0]);
-  // Nodes cannot be selected by provider id. The likely name usually saves listing them all.
+  // The likely name usually saves a search of them all.
   const likely = await kube.get({ ...NODES, name: machine.nodeName ?? machine.ref.name }, Node);
   const named = likely && factsOf(likely);
   if (named && serverIds.every((id) => id === named.serverId)) return [named];
 
   const found = named && machine.nodeName !== undefined && named.serverId === undefined ? [named] : [];
-  await kube.eachPage(NODES, Node, {}, (nodes) => {
-    found.push(...nodes.map(factsOf).filter(({ serverId }) => serverId !== undefined && serverIds.includes(serverId)));
-  });
-  return found;
+  return [...found, ...(await nodesOnServers(kube, serverIds))];
 }

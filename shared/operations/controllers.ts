@@ -1,4 +1,3 @@
-import { TransientError } from '../errors/errors.ts';
 import { type Reason, reason } from '../errors/reason.ts';
 import { Lease } from '../kubernetes/lease.ts';
 import { LEASES } from '../kubernetes/objects.ts';
@@ -18,6 +17,8 @@ import { parseJson, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { readVersioned } from '../text/stored-format.ts';
 import { forEachOf, scopeText } from './fleet.ts';
+import { noneIfForbidden } from './forbidden.ts';
+import { withListedLeases } from './listed-leases.ts';
 
 export interface Controller extends Pick<Presence, 'apis' | 'selector' | 'queues'> {
   lease: { namespace: string; name: string };
@@ -60,8 +61,9 @@ export async function findControllers(runtime: Runtime): Promise<{ found: Contro
 /** Never empty. `namespaces` are those with Machines. */
 export async function controllerStatus(runtime: Runtime, namespaces: readonly string[]): Promise<ControllerStatus[]> {
   const { found, sawAll } = await findControllers(runtime);
+  const listed = withListedLeases(runtime);
   const areReleased = async (some: readonly string[]): Promise<boolean> =>
-    some.length > 0 && (await forEachOf(some, (one) => readControls(runtime, one))).every(({ released }) => released);
+    some.length > 0 && (await forEachOf(some, (one) => readControls(listed, one))).every(({ released }) => released);
   const where = scopeText(runtime);
   if (found.length === 0) {
     if (await areReleased(namespaces))
@@ -105,11 +107,6 @@ async function leasesIn(runtime: Runtime, place: string | undefined): Promise<{ 
   const named = watched.filter(({ namespace }) => namespace === (place ?? namespace));
   const leases = await Promise.all(named.map((ref) => runtime.leases.read(ref).catch(noneIfForbidden)));
   return { leases: leases.filter((lease) => lease !== undefined), listed: false };
-}
-
-export function noneIfForbidden(error: unknown): undefined {
-  if (error instanceof TransientError && error.code === 'ClusterForbidden') return undefined;
-  throw error;
 }
 
 function controllerOf({ metadata, spec }: Lease, now: number): Controller | undefined {

@@ -18,7 +18,8 @@ import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
 import { absenceOf, type ControllerStatus, controllerStatus } from './controllers.ts';
-import { forEachOf, machinesIn, type Member, namespacesOf, readFleet } from './fleet.ts';
+import { byNamespace, forEachOf, machinesOf, namespacesOf, readFleet } from './fleet.ts';
+import { withListedLeases } from './listed-leases.ts';
 import { unattendedSets } from './unattended-sets.ts';
 
 /** The forwarder repairs a lost message well within this. */
@@ -87,22 +88,20 @@ export interface FleetStatus {
   queueCommand?: string;
 }
 
-export async function fleetStatus(runtime: Runtime): Promise<FleetStatus> {
+export async function fleetStatus(given: Runtime): Promise<FleetStatus> {
+  const runtime = withListedLeases(given);
   const [fleet, depths] = await Promise.all([readFleet(runtime), queueDepths(runtime)]);
+  const membersIn = byNamespace(fleet);
   const looks = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
     const controls = await readControls(runtime, namespace);
-    const problems = currentProblems(controls, machinesIn(fleet, namespace)).map(([id, problem]) =>
-      shownProblem(namespace, id, problem),
-    );
-    return { problems, status: await namespaceStatus(runtime, namespace, controls, fleet) };
+    const machines = machinesOf(membersIn(namespace));
+    const problems = currentProblems(controls, machines).map(([id, problem]) => shownProblem(namespace, id, problem));
+    return { problems, status: await namespaceStatus(runtime, namespace, controls, machines) };
   });
   const namespaces = looks.map(({ status }) => status);
   const [controllers, unattended] = await Promise.all([
-    controllerStatus(runtime, namespacesOf(runtime, fleet)),
-    unattendedSets(
-      runtime,
-      fleet.map(({ machine }) => machine),
-    ),
+    controllerStatus(given, namespacesOf(runtime, fleet)),
+    unattendedSets(runtime, machinesOf(fleet)),
   ]);
   const idle = new Set(namespaces.filter(({ standingBy }) => standingBy.length > 0).map(({ namespace }) => namespace));
   const now = runtime.clock.now();
@@ -199,7 +198,7 @@ async function namespaceStatus(
   runtime: Runtime,
   namespace: string,
   controls: Controls,
-  fleet: readonly Member[],
+  machines: readonly Machine[],
 ): Promise<NamespaceStatus> {
   const states = await Promise.all(runtime.apis.map((api) => takeOverStateIn(runtime, api, namespace)));
   return {
@@ -209,8 +208,7 @@ async function namespaceStatus(
     standingBy: states.flatMap((takeOver) => (takeOver.acts ? [] : [takeOver.why])),
     blindClouds: Object.entries(controls.blindClouds ?? {}).map(([cloud, { cause, since }]) => ({
       ...{ cloud, since: timestamp(since), code: cause.code, message: cause.message },
-      machines: fleet.filter(({ machine }) => machine.ref.namespace === namespace && cloudLabelOf(machine) === cloud)
-        .length,
+      machines: machines.filter((machine) => cloudLabelOf(machine) === cloud).length,
     })),
     shortages: shownShortages(controls, runtime.clock.now()),
   };

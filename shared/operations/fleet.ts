@@ -9,6 +9,7 @@ import { mapPooled } from '../platform/concurrency.ts';
 import { UserError } from '../platform/user-error.ts';
 import { MachineStore } from '../reconcile/machine-store.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
+import { groupedBy } from '../text/grouped.ts';
 import { unique } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
@@ -125,6 +126,12 @@ export async function listMachines(runtime: Runtime): Promise<{ api: MachineApi;
   return all;
 }
 
-export function machinesIn(fleet: readonly Member[], namespace: string): Machine[] {
-  return fleet.flatMap(({ machine }) => (machine.ref.namespace === namespace ? machine : []));
+/** Sorts the fleet once, and gives a function that finds the members of a namespace. */
+export function byNamespace(fleet: readonly Member[]): (namespace: string | undefined) => Member[] {
+  const groups = groupedBy<string | undefined, Member>(fleet, ({ machine }) => machine.ref.namespace);
+  return (namespace) => groups.get(namespace) ?? [];
+}
+
+export function machinesOf(members: readonly Member[]): Machine[] {
+  return members.map(({ machine }) => machine);
 }

@@ -17,10 +17,12 @@ import { UserError } from '../platform/user-error.ts';
 import { outgoing, wakeUp } from '../reconcile/messages.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls, updateControls } from '../reconcile/safety/controls.ts';
+import { groupedBy } from '../text/grouped.ts';
 import { same, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { type ShownFreeze, shownFreeze } from './fleet-status.ts';
-import { forEachOf, namespacesOf, type Proposal, readFleet, scopeText } from './fleet.ts';
+import { byNamespace, forEachOf, machinesOf, namespacesOf, type Proposal, readFleet, scopeText } from './fleet.ts';
+import { withListedLeases } from './listed-leases.ts';
 
 export interface FreezeReport {
   freezes: (ShownFreeze & { namespace: string; machines: number; already: boolean })[];
@@ -54,10 +56,12 @@ export async function proposeFreeze(
       ? controls
       : { ...controls, freezes: [...controls.freezes.filter((other) => other !== earlier), freeze] };
   };
+  const listed = withListedLeases(runtime);
+  const coveredIn = groupedBy(covered, ({ ref }) => ref.namespace);
   const freezes = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
-    const before = await readControls(runtime, namespace);
+    const before = await readControls(listed, namespace);
     const after = withFreeze(before);
-    const count = covered.filter(({ ref }) => ref.namespace === namespace).length;
+    const count = coveredIn.get(namespace)?.length ?? 0;
     return after.freezes
       .filter((freeze) => freeze.cloud === cloud)
       .map((freeze) => ({ namespace, ...shownFreeze(freeze), machines: count, already: after === before }));
@@ -85,9 +89,10 @@ export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise
   const isMeant = (label: string | undefined): boolean =>
     cloud === undefined || (label !== undefined && namesCloud(cloud, label));
 
+  const [listed, membersIn] = [withListedLeases(runtime), byNamespace(fleet)];
   for (const namespace of namespacesOf(runtime, fleet)) {
-    const controls = await readControls(runtime, namespace);
-    const machines = fleet.map(({ machine }) => machine).filter(({ ref }) => ref.namespace === namespace);
+    const controls = await readControls(listed, namespace);
+    const machines = machinesOf(membersIn(namespace));
     const heldBy = (code: string): Machine[] =>
       machines.filter((machine) => currentRecord(machine)?.waitingOn?.cause.code === code);
     const lifted = controls.freezes.filter((freeze) => isMeant(freeze.cloud));

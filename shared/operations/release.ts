@@ -13,9 +13,20 @@ import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls, updateControls } from '../reconcile/safety/controls.ts';
 import { unprotectSecret } from '../reconcile/safety/secret-finalizer.ts';
 import { OUR_HOLDER, REMEMBER_MS } from '../reconcile/safety/take-over.ts';
+import { groupedBy } from '../text/grouped.ts';
 import { canonical, unique } from '../text/json.ts';
 import { conditionsOf } from './explain/timeline.ts';
-import { changeMachine, findMember, forEachOf, type Member, type Progress, type Proposal, readFleet } from './fleet.ts';
+import {
+  changeMachine,
+  findMember,
+  forEachOf,
+  type Member,
+  names,
+  type Progress,
+  type Proposal,
+  readFleet,
+} from './fleet.ts';
+import { withListedLeases } from './listed-leases.ts';
 
 /** Longer than a function remembers that it may act. */
 const STAND_DOWN_MS = REMEMBER_MS + SECOND;
@@ -122,7 +133,13 @@ function wholeNamespace({ namespace, policy }: Runtime, typed: readonly string[]
 
 async function chosen(runtime: Runtime, typed: readonly string[]): Promise<Member[]> {
   const fleet = await readFleet(runtime);
-  return typed.length > 0 ? unique(typed.map((word) => findMember(runtime, fleet, word))) : fleet;
+  if (typed.length === 0) return fleet;
+  const namesakes = groupedBy(fleet, ({ machine }) => machine.ref.name);
+  const find = (word: string): Member => {
+    const likely = namesakes.get(word.slice(word.indexOf('/') + 1)) ?? [];
+    return findMember(runtime, likely.some(({ machine }) => names(word, refText(machine.ref))) ? likely : fleet, word);
+  };
+  return unique(typed.map(find));
 }
 
 /** Another controller would not know of a server that may still appear, and would boot a second. */
@@ -227,8 +244,9 @@ async function giveLeasesBack(runtime: Runtime, namespace: string): Promise<void
 }
 
 async function leaseWarnings(runtime: Runtime, members: readonly Member[]): Promise<string[]> {
+  const atOnce = withListedLeases(runtime);
   const warnings = await forEachOf(unique(members.map(({ machine }) => machine.ref.namespace)), async (namespace) =>
-    (await readControls(runtime, namespace)).lease === 'held'
+    (await readControls(atOnce, namespace)).lease === 'held'
       ? [`machineq keeps the stock controller idle in namespace ${namespace}, until the whole namespace is released.`]
       : [],
   );

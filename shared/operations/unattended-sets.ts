@@ -10,7 +10,7 @@ import { MINUTE } from '../platform/clock.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { durationText } from '../text/duration.ts';
 import { isObject } from '../text/json.ts';
-import { noneIfForbidden } from './controllers.ts';
+import { noneIfForbidden } from './forbidden.ts';
 import { valueAt } from './validate/problems.ts';
 
 const PATIENCE_MS = 3 * MINUTE;

@@ -11,8 +11,9 @@ import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { unique } from '../../text/json.ts';
-import { byName, forEachOf, type Member, namespacesOf, type Progress, readFleet } from '../fleet.ts';
-import { OpenProblems } from './open-problems.ts';
+import { byName, byNamespace, forEachOf, type Member, namespacesOf, type Progress, readFleet } from '../fleet.ts';
+import { withListedLeases } from '../listed-leases.ts';
+import { type OpenProblem, OpenProblems } from './open-problems.ts';
 import { readDeadLetters, removeDeadLetters } from './queue.ts';
 import { distinctLetters, type ListedLetter, namespaceOf, problemOfLetter, type Received } from './read.ts';
 
@@ -47,22 +48,36 @@ export async function openMailbox(runtime: Runtime, progress?: Progress): Promis
   const byRef = new Map(fleet.map((member) => [keyOf(member.machine.ref), member]));
   const controls = new Map<string, Controls>();
   const mentioned = here.flatMap(({ letter }) => namespaceOf(letter) ?? []);
+  const listed = withListedLeases(runtime);
   await forEachOf(unique([...namespacesOf(runtime, fleet), ...mentioned]), async (namespace) => {
-    controls.set(namespace, await readControls(runtime, namespace));
+    controls.set(namespace, await readControls(listed, namespace));
   });
-  const problems = new OpenProblems(controls, fleet);
+  const membersIn = byNamespace(fleet);
+  const problems = new OpenProblems(controls, membersIn);
 
   const known = withLostLetters(here, fleet);
   const received = [...known, ...problems.standIns(known)];
   const lettered = new Set(received.map(({ letter }) => letter.machine && keyOf(letter.machine) + letter.cause.code));
+  const held = new Map<string, Member[]>();
+  /** The Machines without a letter of their own that a letter stands for. Thousands of letters may share the answer. */
+  const othersOf = (letter: Received['letter'], open: OpenProblem | undefined): Member[] => {
+    const whole = !letter.machine || letter.kind === 'stuck' ? open : undefined;
+    const { kind, cause, cloud } = letter;
+    const key = JSON.stringify([namespaceOf(letter), cause.code, whole?.id ?? [kind, cloud]]);
+    const others =
+      held.get(key) ??
+      (whole?.members ?? sharersOf(letter, membersIn(namespaceOf(letter)))).filter(
+        ({ machine }) => !lettered.has(keyOf(machine.ref) + cause.code),
+      );
+    held.set(key, others);
+    return others;
+  };
   const entries = received.map((one): Entry => {
     const { letter } = one;
     const namesake = letter.machine && byRef.get(keyOf(letter.machine));
     const member = namesake && isAbout(letter, namesake.machine) ? namesake : undefined;
     const open = problems.of(letter);
-    const others = (
-      open && (!letter.machine || letter.kind === 'stuck') ? open.members : sharersOf(letter, fleet)
-    ).filter(({ machine }) => !lettered.has(keyOf(machine.ref) + letter.cause.code));
+    const others = othersOf(letter, open);
     const own = letter.machine
       ? standingOfMachine(runtime, one, member?.machine, namesake !== undefined)
       : standingOfNamespace(one, controls.get(letter.namespace ?? ''), runtime.clock.now());
@@ -75,8 +90,8 @@ export async function openMailbox(runtime: Runtime, progress?: Progress): Promis
       : own.applies === 'no' && others.length > 0
         ? { applies: 'yes', now: 'Other Machines still meet this problem.' }
         : own;
-    const listed = { ...shown(one, standing, others), ...(open && { problem: open.id }) };
-    return { letter: listed, messageIds: one.messageIds, members: [member ?? [], others].flat() };
+    const told = { ...shown(one, standing, others), ...(open && { problem: open.id }) };
+    return { letter: told, messageIds: one.messageIds, members: [member ?? [], others].flat() };
   });
   entries.sort(
     (a, b) => Date.parse(b.letter.at) - Date.parse(a.letter.at) || byName(a.letter.machine, b.letter.machine),
@@ -145,13 +160,13 @@ function failureLetter(machine: Machine): Received['letter'] | undefined {
   };
 }
 
-function sharersOf(letter: Received['letter'], fleet: readonly Member[]): Member[] {
+function sharersOf(letter: Received['letter'], neighbours: readonly Member[]): Member[] {
   const { code } = letter.cause;
   if (letter.kind !== 'stuck' || !(CLOUD_WIDE.includes(code) || code === 'FailureBrake')) return [];
   const key = letter.cloud && cloudKey(letter.cloud);
-  return fleet.filter(({ machine }) => {
+  return neighbours.filter(({ machine }) => {
     const record = currentRecord(machine);
-    if (record?.waitingOn?.cause.code !== code || machine.ref.namespace !== namespaceOf(letter)) return false;
+    if (record?.waitingOn?.cause.code !== code) return false;
     // A Machine that never got through to its cloud has none on record.
     return !record.cloud || !key || cloudKey(record.cloud) === key;
   });

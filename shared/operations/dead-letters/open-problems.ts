@@ -2,7 +2,8 @@ import { type Controls } from '../../lifecycle/controls.ts';
 import { letterAboutProblem } from '../../lifecycle/dead-letter-about.ts';
 import { hasKey, type Problem } from '../../lifecycle/problem.ts';
 import { currentProblems, touches } from '../../lifecycle/symptoms.ts';
-import { machinesIn, type Member } from '../fleet.ts';
+import { groupedBy } from '../../text/grouped.ts';
+import { machinesOf, type Member } from '../fleet.ts';
 import { namespaceOf, problemOfLetter, type Received } from './read.ts';
 
 export interface OpenProblem {
@@ -17,23 +18,23 @@ export interface OpenProblem {
 /** The problems that the controller holds open, so that `dlq` shows the same ones as `status` and the alarms. */
 export class OpenProblems {
   private readonly all: OpenProblem[];
+  private readonly byNamespace: Map<string | undefined, OpenProblem[]>;
 
-  constructor(controls: ReadonlyMap<string, Controls>, fleet: readonly Member[]) {
+  constructor(controls: ReadonlyMap<string, Controls>, membersIn: (namespace: string) => Member[]) {
     this.all = [...controls].flatMap(([namespace, stored]) =>
-      currentProblems(stored, machinesIn(fleet, namespace)).map(([id, problem]) => ({
+      currentProblems(stored, machinesOf(membersIn(namespace))).map(([id, problem]) => ({
         ...{ id, namespace, problem },
-        members: fleet.filter(({ machine }) => machine.ref.namespace === namespace && touches(problem, machine)),
+        members: membersIn(namespace).filter(({ machine }) => touches(problem, machine)),
         failingSet: Object.entries(stored.failingSets ?? {}).find(([, { key }]) => hasKey(problem, key))?.[0],
       })),
     );
+    this.byNamespace = groupedBy(this.all, ({ namespace }) => namespace);
   }
 
   of(letter: Received['letter']): OpenProblem | undefined {
-    if (this.all.length === 0) return undefined;
-    const key = problemOfLetter(letter);
-    return this.all.find(
-      ({ id, namespace, problem }) => namespace === namespaceOf(letter) && (id === key || hasKey(problem, key)),
-    );
+    const here = this.byNamespace.get(namespaceOf(letter));
+    const key = here ? problemOfLetter(letter) : '';
+    return here?.find(({ id, problem }) => id === key || hasKey(problem, key));
   }
 
   /** One for each problem whose letters have expired or were discarded. */

@@ -111,6 +111,11 @@ export function namespaceOf({ machine, namespace }: Received['letter']): string 
   return machine?.namespace ?? namespace;
 }
 
-export function problemOfLetter({ problem, kind, cause, machine }: Received['letter']): string {
-  return problem ?? problemId(kind, cause, machine?.name);
+/** Working one out is most of the cost of a letter. */
+const problemIds = new WeakMap<Received['letter'], string>();
+
+export function problemOfLetter(letter: Received['letter']): string {
+  const id = letter.problem ?? problemIds.get(letter) ?? problemId(letter.kind, letter.cause, letter.machine?.name);
+  problemIds.set(letter, id);
+  return id;
 }

@@ -8,8 +8,10 @@ import { enqueueNext } from '../../reconcile/reconcile.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
+import { groupedBy } from '../../text/grouped.ts';
 import { unique } from '../../text/json.ts';
 import { byName, changeMachine, forEachOf, type Member, names, type Progress } from '../fleet.ts';
+import { withListedLeases } from '../listed-leases.ts';
 import { type Entry, type Mailbox, removeLetters } from './list.ts';
 import { type LetterFilter, selectLetters } from './select.ts';
 import { specChecker } from './spec-check.ts';
@@ -71,7 +73,10 @@ export async function planRedrive(
     const members = (cause.code === 'FailureBrake' ? [] : entry.members).filter(
       (member) => isNamed(refText(member.machine.ref)) || (whole && applies !== 'no'),
     );
-    for (const member of members) byMember.set(member, [...(byMember.get(member) ?? []), entry]);
+    for (const member of members) {
+      if (!byMember.has(member)) byMember.set(member, []);
+      byMember.get(member)?.push(entry);
+    }
     if (members.length > 0 || (applies === 'no' && !typed.includes(id) && !isNamed(machine))) continue;
     const verdict =
       applies === 'no'
@@ -82,9 +87,9 @@ export async function planRedrive(
           } as const);
     items.push({ entries: [entry], expected: { machine, ...verdict, letters: [id] } });
   }
-  const checkSpec = specChecker(runtime);
+  const [checkSpec, listed] = [specChecker(runtime), withListedLeases(runtime)];
   const judged = await forEachOf([...byMember], async ([member, entries]): Promise<RedriveItem> => {
-    const verdict = await judgeRedrive(runtime, member.api, member.machine);
+    const verdict = await judgeRedrive(listed, member.api, member.machine);
     const expected = resultOf(member.machine, verdict, entries);
     const spec = verdict.kind === 'reopened' ? await checkSpec(member, verdict.record) : undefined;
     if (!spec || spec.kind === 'sound') return { member, entries, expected };
@@ -101,9 +106,10 @@ export async function planRedrive(
 export async function freezesOver(runtime: Runtime, items: readonly RedriveItem[]): Promise<string[]> {
   const machines = items.flatMap(({ member, expected }) => (member && goesAhead(expected) ? [member.machine] : []));
   const messages: string[] = [];
-  for (const namespace of unique(machines.map(({ ref }) => ref.namespace))) {
-    const controls = await readControls(runtime, namespace);
-    for (const machine of machines.filter(({ ref }) => ref.namespace === namespace)) {
+  const listed = withListedLeases(runtime);
+  for (const [namespace, here] of groupedBy(machines, ({ ref }) => ref.namespace)) {
+    const controls = await readControls(listed, namespace);
+    for (const machine of here) {
       const frozen = freezeOn(controls, [machine.credentials, currentRecord(machine)?.cloud?.credentials]);
       if (frozen) messages.push(`${frozen.message} Nothing is created until "machineq unfreeze".`);
     }

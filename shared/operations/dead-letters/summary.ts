@@ -1,3 +1,4 @@
+import { groupedBy } from '../../text/grouped.ts';
 import { unique } from '../../text/json.ts';
 import { byName } from '../fleet.ts';
 import type { ListedLetter } from './read.ts';
@@ -19,12 +20,7 @@ export interface ProblemSummary {
 
 /** Those that still apply first, then the largest. */
 export function summarise(letters: readonly ListedLetter[]): ProblemSummary[] {
-  const groups = new Map<string, [ListedLetter, ...ListedLetter[]]>();
-  for (const letter of letters) {
-    const group = groups.get(letter.problem);
-    if (group) group.push(letter);
-    else groups.set(letter.problem, [letter]);
-  }
+  const groups = groupedBy(letters, ({ problem }) => problem);
   const problems = [...groups].map(([id, group]): ProblemSummary => {
     const [{ kind, cause, advice, since }] = group;
     const open = group.filter(({ applies }) => applies !== 'no');

@@ -11,7 +11,8 @@ import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { unique } from '../../text/json.ts';
 import { absenceOf, controllerStatus } from '../controllers.ts';
-import { listMachines } from '../fleet.ts';
+import { forEachOf, listMachines } from '../fleet.ts';
+import { withListedLeases } from '../listed-leases.ts';
 import { unattendedSets } from '../unattended-sets.ts';
 import { type Described, labelOf, listTemplates } from '../validate/kinds.ts';
 import { type Area, attempt, type Check, fail, ok, reasonOf, type Result, warn } from './check.ts';
@@ -57,7 +58,7 @@ async function checkCluster(runtime: Runtime, { mode = 'controller', account }: 
       const machines = (await listing).fleet.map(({ view }) => view.machine);
       return (await unattendedSets(runtime, machines)).map(warn);
     }),
-    inArea('control', async () => checkControl(runtime, (await listing).fleet)),
+    inArea('control', async () => checkControl(withListedLeases(runtime), (await listing).fleet)),
     inArea('credentials', async () => checkCredentials(runtime, (await listing).fleet)),
     inArea('specs', async () => {
       const { fleet, gaps } = await listing;
@@ -139,7 +140,7 @@ async function checkControl(runtime: Runtime, fleet: readonly Described[]): Prom
     const results = [...standingBy, ...[...freezes, ...brakes.map(brakeReason)].map(warn)];
     return results.length > 0 ? results : [ok('No other controller holds the Lease, and nothing is frozen.')];
   };
-  return (await Promise.all(namespaces.map((namespace) => attempt(() => look(namespace), namespace)))).flat();
+  return (await forEachOf(namespaces, (namespace) => attempt(() => look(namespace), namespace))).flat();
 }
 
 async function checkQueues({ queues }: Runtime, { queueIsAGuess }: DoctorOptions): Promise<Result[]> {

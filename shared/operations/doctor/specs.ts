@@ -3,6 +3,7 @@ import { type SecretData, secretReader } from '../../kubernetes/secrets.ts';
 import { bootForbidden, currentRecord } from '../../lifecycle/machine.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { unique } from '../../text/json.ts';
+import { forEachOf } from '../fleet.ts';
 import { annotationFaults } from '../validate/fallbacks.ts';
 import type { Described } from '../validate/kinds.ts';
 import { reasonOf, fail, ok, type Result, warn } from './check.ts';
@@ -66,7 +67,7 @@ async function checkEach(
   look: (one: Described) => Promise<Result[]>,
 ): Promise<Result[]> {
   const grouped = new Map<string, Result & { objects: string[] }>();
-  const found = await Promise.all(fleet.map(async (one) => ({ label: one.label, results: await look(one) })));
+  const found = await forEachOf(fleet, async (one) => ({ label: one.label, results: await look(one) }));
   for (const { label, results } of found) {
     for (const result of results) {
       const group = grouped.get(result.message) ?? { ...result, objects: [] };

@@ -5,8 +5,8 @@ import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, SECOND } from '../../platform/clock.ts';
 import { mapPooled } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
-import { unique } from '../../text/json.ts';
-import { type Orphan, findInProject, type Sweep } from './find.ts';
+import { groupedBy } from '../../text/grouped.ts';
+import { findInProjects, type Look, type Orphan, type Sweep } from './find.ts';
 import type { Project } from './scope.ts';
 
 export const DEFAULT_PATIENCE_MS = 5 * MINUTE;
@@ -26,14 +26,14 @@ export interface DeleteOptions {
   onProgress?: (deleted: number, total: number) => void;
 }
 
-/** The order of deletion depends on no record. */
 /** Deletes what the sweep did not keep, and nothing that has turned up since. Each round judges everything afresh. */
 export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: DeleteOptions = {}): Promise<Swept[]> {
   const { patienceMs = DEFAULT_PATIENCE_MS, onProgress } = options;
   const { clock } = runtime;
   const all = sweep.orphans.map((orphan) => ({ ...orphan, deleted: false }));
   const chosen = all.filter(({ kept }) => kept === undefined);
-  const open = (): Swept[] => chosen.filter(({ deleted, kept }) => !deleted && kept === undefined);
+  const isOpen = ({ deleted, kept }: Swept): boolean => !deleted && kept === undefined;
+  const open = (): Swept[] => chosen.filter(isOpen);
   const refusals = new Map<Swept, number>();
   const refused = (orphans: readonly Swept[], why: string): void => {
     for (const orphan of orphans) {
@@ -45,14 +45,18 @@ export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: Del
   const deadline = clock.now() + patienceMs;
   while (open().length > 0) {
     const late = clock.now() >= deadline;
-    for (const project of unique(open().map((orphan) => orphan.project))) {
-      const here = (): Swept[] => open().filter((orphan) => orphan.project === project);
-      try {
-        const remaining = await refresh(runtime, sweep, project, here());
-        if (!late) await deleteNext(project, here(), remaining, refused);
-      } catch (error) {
-        if (!(error instanceof TransientError)) throw error;
-        refused(here(), error.message);
+    for (const share of sharesOf(open())) {
+      const looks = await lookAt(runtime, sweep, share);
+      for (const [project, here] of share) {
+        try {
+          const look = looks instanceof TransientError ? looks : looks.get(project)!;
+          if (look instanceof TransientError) throw look;
+          refresh(here, look);
+          if (!late) await deleteNext(project, here.filter(isOpen), look.orphans, refused);
+        } catch (error) {
+          if (!(error instanceof TransientError)) throw error;
+          refused(here.filter(isOpen), error.message);
+        }
       }
     }
     onProgress?.(chosen.filter(({ deleted }) => deleted).length, chosen.length);
@@ -62,17 +66,47 @@ export async function deleteOrphans(runtime: Runtime, sweep: Sweep, options: Del
   return all;
 }
 
-/** Brings the open orphans up to date, and returns every orphan that the project still has. */
-async function refresh(runtime: Runtime, sweep: Sweep, project: Project, open: readonly Swept[]): Promise<Orphan[]> {
-  const serverIds = open.flatMap(({ resource }) => (resource.kind === 'server' ? resource.id : []));
-  const { orphans, present } = await findInProject(runtime, sweep, project, serverIds);
+/** Projects with little to delete share one reading of the Machines. */
+function sharesOf(open: readonly Swept[]): Map<Project, Swept[]>[] {
+  const shares: Map<Project, Swept[]>[] = [];
+  let size = Infinity;
+  for (const [project, here] of groupedBy(open, (orphan) => orphan.project)) {
+    if ((size += here.length) > MAX_PER_ROUND) {
+      shares.push(new Map());
+      size = here.length;
+    }
+    shares.at(-1)?.set(project, here);
+  }
+  return shares;
+}
+
+async function lookAt(
+  runtime: Runtime,
+  sweep: Sweep,
+  share: ReadonlyMap<Project, Swept[]>,
+): Promise<Map<Project, Look | TransientError> | TransientError> {
+  const serversOf = (open: Swept[]): string[] =>
+    open.flatMap(({ resource }) => (resource.kind === 'server' ? resource.id : []));
+  try {
+    return await findInProjects(
+      runtime,
+      sweep,
+      new Map([...share].map(([project, open]) => [project, serversOf(open)])),
+    );
+  } catch (error) {
+    if (error instanceof TransientError) return error;
+    throw error;
+  }
+}
+
+/** Brings the open orphans up to date. */
+function refresh(open: readonly Swept[], { orphans, present }: Look): void {
   const fresh = new Map(orphans.map((orphan) => [orphan.resource.id, orphan]));
   for (const orphan of open) {
     const { id } = orphan.resource;
     if (present.has(id)) Object.assign(orphan, fresh.get(id) ?? { kept: 'A Machine has claimed it since.' });
     else orphan.deleted = true;
   }
-  return orphans;
 }
 
 async function deleteNext(
@@ -82,11 +116,10 @@ async function deleteNext(
   refused: (orphans: readonly Swept[], why: string) => void,
 ): Promise<void> {
   const byId = new Map(open.map((orphan) => [orphan.resource.id, orphan]));
-  const due = unique(open.map(({ mark }) => mark)).flatMap((mark) => {
-    const own = open.filter((orphan) => orphan.mark === mark);
-    const staying = remaining.find(
-      (other) => other.mark === mark && other.resource.kind === 'server' && !byId.has(other.resource.id),
-    );
+  const strangers = remaining.filter(({ resource }) => resource.kind === 'server' && !byId.has(resource.id));
+  const strangersOf = groupedBy(strangers, ({ mark }) => mark);
+  const due = [...groupedBy(open, ({ mark }) => mark)].flatMap(([mark, own]) => {
+    const staying = strangersOf.get(mark)?.[0];
     if (staying) {
       for (const orphan of own) orphan.kept = `Server ${staying.resource.id} has to go first.`;
       return [];

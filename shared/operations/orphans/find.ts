@@ -1,6 +1,6 @@
 import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
-import { Node, serverIdIn } from '../../kubernetes/nodes.ts';
+import { factsOf, Node, serverIdIn } from '../../kubernetes/nodes.ts';
 import { NODES } from '../../kubernetes/objects.ts';
 import { freezeOn } from '../../lifecycle/controls.ts';
 import type { Machine } from '../../lifecycle/machine.ts';
@@ -13,7 +13,10 @@ import { HOUR, steady } from '../../platform/clock.ts';
 import { allFinished } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
+import { groupedBy } from '../../text/grouped.ts';
 import { unique } from '../../text/json.ts';
+import { forEachOf } from '../fleet.ts';
+import { withListedLeases } from '../listed-leases.ts';
 import { ageOf, type Circumstances, reasonToKeep, type Remains, usersOf, withoutOwned } from './judge.ts';
 import { findScope, type Hints, type Project, type Scope } from './scope.ts';
 
@@ -51,61 +54,76 @@ export async function findOrphans(
     released: [],
     unreadKinds: new Set(),
   };
-  for (const project of sweep.projects) {
-    try {
-      sweep.orphans = sweep.orphans.concat((await findInProject(runtime, sweep, project)).orphans);
-    } catch (error) {
-      if (!(error instanceof TransientError) || error.code.startsWith('Cluster')) throw error;
-      sweep.troubles.push({ cloud: project.label, ...error.cause });
-    }
-  }
+  const looks = await findInProjects(runtime, sweep, new Map(sweep.projects.map((project) => [project, []])));
+  sweep.orphans = [...looks.values()].flatMap((look) => (look instanceof TransientError ? [] : look.orphans));
+  for (const [{ label }, look] of looks)
+    if (look instanceof TransientError) sweep.troubles.push({ cloud: label, ...look.cause });
+  const listed = withListedLeases(runtime);
   for (const namespace of unique([...sweep.clusters.values()].flatMap((namespaces) => [...namespaces]))) {
-    if ((await readControls(runtime, namespace)).released) sweep.released.push(namespace);
+    if ((await readControls(listed, namespace)).released) sweep.released.push(namespace);
   }
   return sweep;
 }
 
-/** One look at a project. `serverIds` are read by id if no list shows them. `present` has the id of all that was seen. */
-export async function findInProject(
+export interface Look {
+  orphans: Orphan[];
+  /** The id of all that was seen. */
+  present: Set<string>;
+}
+
+/**
+ * One look at some projects, each with the servers to read by id if no list shows them. However many there are, the
+ * cluster is read once. A project that cannot be read has its error for an answer.
+ */
+export async function findInProjects(
   runtime: Runtime,
   { clusters, graceMs, unreadKinds }: Sweep,
-  project: Project,
-  serverIds: readonly string[] = [],
-): Promise<{ orphans: Orphan[]; present: Set<string> }> {
-  const { cloud, credentials } = project;
+  projects: ReadonlyMap<Project, readonly string[]>,
+): Promise<Map<Project, Look | TransientError>> {
   const byMark = new Map([...clusters.keys()].map((cluster) => [clusterMarkOf(cluster), cluster]));
   const clusterOf = ({ stamp }: Resource): string | undefined => byMark.get(stamp?.cluster ?? '');
-  const { resources, deletedServerIds } = await readProject(cloud, (one) => clusterOf(one) !== undefined, serverIds);
-  const present = new Set(resources.map(({ id }) => id));
-
-  const groups = new Map<string, Remains>();
-  for (const resource of resources) {
-    const [cluster, mark] = [clusterOf(resource), resource.stamp?.mark];
-    if (cluster === undefined || mark === undefined) continue;
-    const remains = groups.get(mark) ?? { mark, cluster, resources: [] };
-    remains.resources.push(resource);
-    groups.set(mark, remains);
-  }
-  // After the cloud, so that the Machine of anything seen there is either in this list or gone.
-  const unowned = withoutOwned([...groups.values()], await allMachines(runtime, unreadKinds));
-  if (unowned.length === 0) return { orphans: [], present };
-
-  const readyNodes = await listReadyNodes(runtime);
-  const now = cloud.session.wire.cloudTime(steady(runtime.clock).now());
-  const orphans: Orphan[][] = [];
-  for (const [cluster, namespaces] of clusters) {
-    const controls = await allFinished([...namespaces].map((namespace) => readControls(runtime, namespace)));
-    const freeze = controls.map((one) => freezeOn(one, credentials)).find(Boolean);
-    const circumstances = { now, graceMs, freeze, readyNodes, deletedServerIds };
-    for (const remains of unowned.filter((one) => one.cluster === cluster)) {
-      const judged = remains.resources.map((resource) => {
-        const kept = reasonToKeep(resource, remains, circumstances);
-        return { project, cluster, mark: remains.mark, resource, ageMs: ageOf(resource, now), kept };
+  const isOurs = (resource: Resource): boolean => clusterOf(resource) !== undefined;
+  const readings = await forEachOf([...projects], async ([project, serverIds]) => {
+    try {
+      const { resources, deletedServerIds } = await readProject(project.cloud, isOurs, serverIds);
+      const look: Look = { orphans: [], present: new Set(resources.map(({ id }) => id)) };
+      const now = project.cloud.session.wire.cloudTime(steady(runtime.clock).now());
+      const marked = [...groupedBy(resources.filter(isOurs), ({ stamp }) => stamp?.mark)].flatMap(([mark, group]) => {
+        const cluster = clusterOf(group[0]);
+        if (mark === undefined || cluster === undefined) return [];
+        return [{ mark, cluster, resources: group as Resource[], project, look, now, deletedServerIds }];
       });
-      orphans.push(judged);
+      return { project, look, marked };
+    } catch (error) {
+      if (!(error instanceof TransientError) || error.code.startsWith('Cluster')) throw error;
+      return { project, look: error, marked: [] };
+    }
+  });
+  const looks = new Map(readings.map(({ project, look }) => [project, look]));
+  if (readings.every(({ look }) => look instanceof TransientError)) return looks;
+
+  // After the clouds, so that the Machine of anything seen there is either in this list or gone.
+  const marked = readings.flatMap((reading) => reading.marked);
+  const unowned = withoutOwned(marked, await allMachines(runtime, unreadKinds));
+  if (unowned.length === 0) return looks;
+
+  const [readyNodesOf, listed] = [await listReadyNodes(runtime), withListedLeases(runtime)];
+  const byCluster = groupedBy(unowned, ({ cluster }) => cluster);
+  for (const [cluster, namespaces] of clusters) {
+    const ofCluster = byCluster.get(cluster);
+    if (!ofCluster) continue;
+    const controls = await allFinished([...namespaces].map((namespace) => readControls(listed, namespace)));
+    for (const remains of ofCluster) {
+      const { project, mark, look, now, deletedServerIds } = remains;
+      const freeze = controls.map((one) => freezeOn(one, project.credentials)).find(Boolean);
+      const circumstances = { now, graceMs, freeze, readyNodes: readyNodesOf(remains), deletedServerIds };
+      for (const resource of remains.resources) {
+        const kept = reasonToKeep(resource, remains, circumstances);
+        look.orphans.push({ project, cluster, mark, resource, ageMs: ageOf(resource, now), kept });
+      }
     }
   }
-  return { orphans: orphans.flat(), present };
+  return looks;
 }
 
 async function readProject(
@@ -161,8 +179,16 @@ async function allMachines(runtime: Runtime, unreadKinds: Set<string>): Promise<
   return machines;
 }
 
-async function listReadyNodes({ kube }: Runtime): Promise<Circumstances['readyNodes']> {
-  return (await kube.list(NODES, Node))
-    .filter((node) => node.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True'))
-    .map(({ metadata, spec }) => ({ name: metadata.name, serverId: serverIdIn(spec?.providerID) }));
+/** Gives a function that finds those with the id, or failing an id the host name, of a server among some remains. */
+async function listReadyNodes({ kube }: Runtime): Promise<(remains: Remains) => Circumstances['readyNodes']> {
+  const ready: Circumstances['readyNodes'][number][] = [];
+  await kube.eachPage(NODES, Node, {}, (nodes) => {
+    for (const node of nodes.filter((one) => factsOf(one).ready))
+      ready.push({ name: node.metadata.name, serverId: serverIdIn(node.spec?.providerID) });
+  });
+  const index = groupedBy(ready, ({ name, serverId }) => serverId ?? name.split('.')[0]);
+  return ({ resources }) =>
+    resources.flatMap((one) =>
+      one.kind === 'server' ? [one.id, one.name.split('.')[0]].flatMap((key) => index.get(key) ?? []) : [],
+    );
 }

@@ -5,6 +5,7 @@ import { markOf } from '../../lifecycle/marks.ts';
 import type { Resource } from '../../openstack/resources.ts';
 import { volumeDescription } from '../../openstack/server-spec.ts';
 import { durationText } from '../../text/duration.ts';
+import { groupedBy } from '../../text/grouped.ts';
 
 /** What one Machine that is gone left in one project. */
 export interface Remains {
@@ -27,10 +28,10 @@ export interface Circumstances {
  * Drops whatever a Machine that exists may own. A mark proves ownership, but its absence proves nothing: a Machine
  * that was re-created without its record finds its resources by id and by name.
  */
-export function withoutOwned(all: readonly Remains[], machines: readonly Machine[]): Remains[] {
+export function withoutOwned<R extends Remains>(all: readonly R[], machines: readonly Machine[]): R[] {
   const marks = new Set<string>();
   const ids = new Set<string | undefined>();
-  const byName = new Map<string, Machine[]>();
+  const byName = groupedBy(machines, ({ ref }) => ref.name);
   for (const machine of machines) {
     const { ref, uid, cluster, stored } = machine;
     const record = stored.kind === 'read' ? stored.record : undefined;
@@ -38,7 +39,6 @@ export function withoutOwned(all: readonly Remains[], machines: readonly Machine
     if (record) marks.add(markOf(record.owner));
     const { serverId, ports = [], volumeIds = [] } = record?.attempt ?? {};
     for (const id of [machine.providerServerId, serverId, ...ports.map((port) => port.id), ...volumeIds]) ids.add(id);
-    byName.set(ref.name, [...(byName.get(ref.name) ?? []), machine]);
   }
   const hasNamesake = ({ cluster, resources }: Remains): boolean =>
     resources.some((resource) =>

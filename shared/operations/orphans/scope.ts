@@ -10,7 +10,7 @@ import { UserError } from '../../platform/user-error.ts';
 import { openSession } from '../../reconcile/credentials.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { canonical } from '../../text/json.ts';
-import { listMachines } from '../fleet.ts';
+import { forEachOf, listMachines } from '../fleet.ts';
 import { listTemplates } from '../validate/kinds.ts';
 
 /** For when no Machine or MachineSet is left to tell. Both are of the runtime's namespace. */
@@ -69,7 +69,7 @@ export async function findScope(given: Runtime, hints: Hints): Promise<Scope> {
 
   const projects = new Map<string, Project>();
   const troubles: Scope['troubles'] = [];
-  const opened = [...logins.values()].map(async ({ api, namespace: own, ref }) => {
+  await forEachOf([...logins.values()], async ({ api, namespace: own, ref }) => {
     try {
       const session = await openSession(runtime, api, own, ref);
       const key = cloudKey({ ...session.credentials, projectId: await session.projectId() });
@@ -81,6 +81,5 @@ export async function findScope(given: Runtime, hints: Hints): Promise<Scope> {
       troubles.push({ cloud: cloudLabel(ref), ...error.cause });
     }
   });
-  await Promise.all(opened);
   return { clusters, projects: [...projects.values()], troubles };
 }
