@@ -1,4 +1,5 @@
 // Counts what the functions do on the simulator, and prices it. docs/aws-cost.md explains the assumptions.
+// Usage: aws-cost.ts [TENANTS]
 import { createHandler } from '../../functions/create/handler.ts';
 import { deleteHandler } from '../../functions/delete/handler.ts';
 import { forwardHandler } from '../../functions/forward/handler.ts';
@@ -11,7 +12,9 @@ import { MAX_BATCH, QUEUE_NAMES, WORK_QUEUES } from '../../shared/queue/queues.t
 import { consume } from '../../shared/reconcile/consumer.ts';
 import type { QueueHandler } from '../../shared/reconcile/queue-handler.ts';
 import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.ts';
+import { named } from '../support/named.ts';
 import { Fleet, SPEC } from './aws-fleet.ts';
+import { countOf } from './report.ts';
 
 const HOURS = 730;
 const GB = 0.25;
@@ -93,6 +96,19 @@ async function count(size: number) {
   return { hourAtRest, oneLife: combine(hourWithOneLife, hourAtRest, -1) };
 }
 
+/** One Machine each. Ten minutes hold one round of full lists, and stand for the hour. */
+async function countTenants(size: number, ownProjects: boolean) {
+  const [fleet, namespaces] = [new Fleet(), named('tenant', size)];
+  for (const namespace of namespaces) fleet.addTenant(namespace, ownProjects);
+  await fleet.grow(size, namespaces);
+  fleet.network.latencyMs = LATENCY_MS;
+  const during = deploy(fleet);
+  await fleet.clock.advance(5 * MINUTE);
+  const before = fleet.cloud.calls.total;
+  const hourAtRest = combine(nothing(), await during(() => fleet.clock.advance(10 * MINUTE)), 6);
+  return { hourAtRest, cloudCalls: (fleet.cloud.calls.total - before) / 10 };
+}
+
 function monthlyDollars({ sends, invocations, seconds }: Counts) {
   const forwarderSeconds = (HOURS * 3600 * FORWARD_FOR_SECONDS) / FORWARD_EVERY_SECONDS;
   const lines = {
@@ -110,7 +126,14 @@ function monthlyDollars({ sends, invocations, seconds }: Counts) {
 const rounded = (row: Record<string, number>, digits = 0) =>
   Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(digits))]));
 
-for (const size of [100, 5000]) {
+const tenants = process.argv[2] === undefined ? undefined : countOf(process.argv[2], 1);
+for (const ownProjects of tenants ? [false, true] : []) {
+  const { hourAtRest, cloudCalls } = await countTenants(tenants!, ownProjects);
+  console.log(`${tenants} tenants at rest, ${ownProjects ? 'a project each' : 'with the same credentials'}`);
+  console.table({ 'an hour at rest': rounded({ ...hourAtRest, 'cloud calls a minute': cloudCalls }, 1) });
+  console.table({ dollars: rounded(monthlyDollars(combine(nothing(), hourAtRest, HOURS)), 2) });
+}
+for (const size of tenants ? [] : [100, 5000]) {
   const { hourAtRest, oneLife } = await count(size);
   const month = combine(combine(nothing(), hourAtRest, HOURS), oneLife, size);
   console.log(`${size} Machines, each replaced once a month`);

@@ -40,27 +40,45 @@ export class Fleet {
     return createRuntime({ clock, random, queues, transport, cluster, log: silentLog, ...options });
   }
 
-  /** Brings so many Machines to Running, with a controller that is gone afterwards. */
-  async grow(count: number) {
+  /** A namespace with a Secret of its own, and perhaps a project. */
+  addTenant(namespace: string, ownProject: boolean) {
+    const { cloud, cluster } = this;
+    const project = ownProject ? namespace : undefined;
+    if (project) {
+      cloud.setup.addProject(project);
+      cloud.setup.addSubnet(cloud.setup.addNetwork('fleet', { project }), '10.64.0.0/24', {
+        name: 'fleet-subnet',
+        project,
+      });
+    }
+    for (const secret of sampleSecrets(cloud.cloudsYaml(project), namespace)) cluster.create(secret);
+  }
+
+  /** Brings so many Machines to Running, with a controller that is gone afterwards. The namespaces take turns. */
+  async grow(count: number, namespaces = [SAMPLE_NAMESPACE]) {
     const stop = new AbortController();
     void runAll(this.runtime(), stop.signal);
-    const names = Array.from({ length: count }, (_, index) => `worker-${index}`);
-    for (const name of names) this.cluster.create(sampleMachine(name, SPEC));
-    await this.clock.advance(3 * MINUTE);
-    for (const name of names) this.join(name);
-    await this.clock.advance(10 * MINUTE);
+    const all = Array.from(
+      { length: count },
+      (_, at) => [`worker-${at}`, namespaces[at % namespaces.length]!] as const,
+    );
+    for (const [name, namespace] of all) this.cluster.create(sampleMachine(name, SPEC, namespace));
+    const isUp = () => all.every((one) => this.machine(...one).spec.providerID);
+    for (let minutes = 0; minutes < 30 && !isUp(); minutes++) await this.clock.advance(MINUTE);
+    for (const one of all) this.join(...one);
+    await this.clock.advance(2 * MINUTE);
     stop.abort();
     await this.clock.advance(MINUTE);
-    const running = names.filter((name) => this.machine(name).status.phase === 'Running').length;
+    const running = all.filter((one) => this.machine(...one).status.phase === 'Running').length;
     if (running !== count) throw new Error(`only ${running} of ${count} Machines are Running`);
   }
 
-  machine(name: string): Json {
-    return this.cluster.get('machines', SAMPLE_NAMESPACE, name);
+  machine(name: string, namespace = SAMPLE_NAMESPACE): Json {
+    return this.cluster.get('machines', namespace, name);
   }
 
-  join(name: string) {
-    this.cluster.create(sampleNode(name, this.machine(name).spec.providerID));
-    this.cluster.patch('machines', SAMPLE_NAMESPACE, name, { status: { nodeRef: { kind: 'Node', name } } }, 'status');
+  join(name: string, namespace = SAMPLE_NAMESPACE) {
+    this.cluster.create(sampleNode(name, this.machine(name, namespace).spec.providerID));
+    this.cluster.patch('machines', namespace, name, { status: { nodeRef: { kind: 'Node', name } } }, 'status');
   }
 }

@@ -24,6 +24,7 @@ async function serve(host: string) {
   cloud.setup.setQuotas({ instances: -1, cores: -1, ram: -1, port: -1 });
   cloud.setup.addNetwork('fleet');
   cloud.setup.addSubnet('fleet', '10.64.0.0/16', { name: 'fleet-subnet' });
+  const shared = cloud.idOf('networks', 'fleet');
   let [lastBootAt, inFlight, peakInFlight] = [0, 0, 0];
   const server = await serveOnLoopback({
     handle: (request) => {
@@ -36,6 +37,12 @@ async function serve(host: string) {
   const idOf = (name: string) => cloud.inventory().servers.find((server) => server.name === name)!.id;
   return {
     cloudsYaml: () => cloud.cloudsYaml(),
+    /** With a name, a new project. */
+    project: (name?: string) => {
+      if (name) cloud.setup.addProject(name);
+      const networkId = name ? cloud.setup.addNetwork('cluster', { project: name, cidrs: ['10.2.0.0/24'] }) : shared;
+      return { cloudsYaml: cloud.cloudsYaml(name), networkId };
+    },
     counts: () => ({ ...cloud.calls, lastBootAt, peakInFlight }),
     holdings: () => {
       const { servers, ports } = cloud.inventory();

@@ -1,16 +1,19 @@
 import { HOUR } from '../../shared/platform/clock.ts';
-import type { ApiServer } from '../contract/kubernetes-api.ts';
+import type { ApiServer, Json } from '../contract/kubernetes-api.ts';
 import { until } from '../lab/support/until.ts';
 
 /** When each Machine first showed each phase, or was `Gone`. One watch costs less than asking again and again. */
 export class PhaseTimes {
+  readonly providerIds = new Map<string, string>();
+  private phaseOf = (machine: Json): string | undefined => machine.status?.phase;
   private readonly times = new Map<string, number>();
   private readonly stop = new AbortController();
   private version = '0';
   private broken: unknown;
 
-  static async watch(server: ApiServer, machinesPath: string) {
+  static async watch(server: ApiServer, machinesPath: string, phaseOf?: (machine: Json) => string | undefined) {
     const phases = new PhaseTimes();
+    if (phaseOf) phases.phaseOf = phaseOf;
     const open = () => phases.open(server, machinesPath);
     const follow = async (lines: AsyncIterable<string>) => {
       // The API server closes a watch whose reader falls behind.
@@ -49,7 +52,8 @@ export class PhaseTimes {
       // Version 0 begins with every Machine as it is now, as ADDED and in no order.
       this.version = type === 'ERROR' || type === 'ADDED' ? '0' : object.metadata.resourceVersion;
       if (type === 'ERROR') continue;
-      const key = `${object.metadata.name} ${type === 'DELETED' ? 'Gone' : object.status?.phase}`;
+      const key = `${object.metadata.name} ${type === 'DELETED' ? 'Gone' : this.phaseOf(object)}`;
+      if (object.spec.providerID) this.providerIds.set(object.metadata.name, object.spec.providerID);
       if (!this.times.has(key)) this.times.set(key, Date.now());
     }
   }

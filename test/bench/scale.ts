@@ -1,5 +1,6 @@
 // Grows a fleet on a simulated cloud and a kube-apiserver of its own, watches it at rest, and takes the cloud away.
 // Usage: scale.ts [--rest MINUTES] [--outage MINUTES] [--throttle] [SIZE...]
+import { labDir } from './own-lab.ts';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
@@ -19,7 +20,6 @@ import { SPEC, startCloud } from './cloud-process.ts';
 import { measureLambdas } from './lambda-fit.ts';
 import { MeasuredRun } from './measured-run.ts';
 import { sufferOutage } from './outage.ts';
-import { labDir } from './own-lab.ts';
 import { PhaseTimes } from './phase-times.ts';
 import { countOf, hardware, load, printFigures, progress, secondsSince, total } from './report.ts';
 import { APPLIES, applyToBoot, MACHINES, type Rig } from './rig.ts';
