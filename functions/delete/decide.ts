@@ -104,7 +104,7 @@ function decideTeardown({ machine, record }: Situation, inventory: Inventory): D
     // The request is repeated on purpose: that is what frees a server whose host has been dead for a minute.
     const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
     const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
-    return { ...wait(record, reason('ServerDeleting', message), MINUTE), summary, action: next };
+    return { ...wait(record, reason('ServerDeleting', message), 2 * MINUTE), summary, action: next };
   }
   // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
   const { retained, unproven, unread } = inventory;

@@ -181,6 +181,7 @@ export class Forwarder {
       state: JSON.stringify([machine.uid, why, detail]),
       at: this.steady.now() + (at - now),
       repeatMs,
+      createdAt: machine.createdAt,
     });
     if (machine.stored.kind === 'newer') return timer('report', 'newer', now, HOUR);
     const next = route(machine, this.runtime.policy, now);

@@ -13,6 +13,8 @@ export interface Timer {
   /** In steady time. */
   at: number;
   repeatMs?: number;
+  /** Of its Machine. */
+  createdAt?: number;
 }
 
 /** Messages that are due later. Each is repeated until its object moves on, because any message may be lost. */
@@ -37,9 +39,12 @@ export class Timers {
     return next;
   }
 
+  /** The oldest Machine's first. */
   due(): Timer[] {
     const now = this.clock.now();
-    return [...this.timers.values()].filter(({ at }) => at <= now);
+    return [...this.timers.values()]
+      .filter(({ at }) => at <= now)
+      .sort((a, b) => (a.createdAt ?? 0) - (b.createdAt ?? 0));
   }
 
   snooze(timers: readonly Timer[]): void {

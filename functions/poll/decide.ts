@@ -10,6 +10,7 @@ import { joinDeadline } from '../../shared/lifecycle/route.ts';
 import { withPresentMacs, withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { isAbandoned, stateOf } from '../../shared/lifecycle/state.ts';
+import { BUILD_RECHECK_MS } from '../../shared/lifecycle/waits.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import { decideFailedBuild, isFailedBuild } from './failed-build.ts';
@@ -101,7 +102,8 @@ function judgeServer(situation: Situation, { inventory, outage }: PollObservatio
     return decideFailedBuild({ ...situation, record }, server, unhealthy, outage);
   }
   if (replaceable && server.status !== 'ACTIVE') {
-    return wait(record, unhealthy ?? reason('ServerBuilding', `Nova is building server ${server.id}.`), 60 * SECOND);
+    if (unhealthy) return wait(record, unhealthy, 60 * SECOND);
+    return wait(record, reason('ServerBuilding', `Nova is building server ${server.id}.`), BUILD_RECHECK_MS);
   }
 
   const provisioned = { ...record, provisionedAt: record.provisionedAt ?? now };

@@ -1,6 +1,10 @@
+import { MINUTE } from '../platform/clock.ts';
 import { inputsOf, type Machine } from './machine.ts';
 import type { MachineRecord, TimedReason } from './record.ts';
 import { stateOf } from './state.ts';
+
+/** A cloud scan notices the end of a build. This is only for one that vanishes without a trace. */
+export const BUILD_RECHECK_MS = 3 * MINUTE;
 
 const WORRYING_WAITS = [
   'NodeStillReady',

@@ -6,7 +6,6 @@ import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 const FIRST_WINDOW = 8;
 const MAX_WINDOW = 64;
 const LOOK_EVERY_MS = SECOND / 2;
-/** Shorter than the limiter's patience with a pool that does not move. */
 const MAX_WAIT_MS = 2.5 * SECOND;
 /** By then a cloud scan has seen a failed boot, and the shortage is on record if it is one. */
 const GIVE_UP_MS = 15 * SECOND;
@@ -56,9 +55,14 @@ export class Ramp {
       const back = looks % scouts.length;
       const id = scouts[back] ?? '';
       const found = await session.share('Nova', ['placed', id], () => compute.server(id), LOOK_EVERY_MS);
-      const server = found.kind === 'found' ? found.value : undefined;
-      if (server?.status === 'ERROR' && kindOfBuildFault(server.fault) === 'no-room') progress.foundNoRoom = true;
-      else if (server && !server.scheduling) progress.placed = Math.max(progress.placed, booted - back);
+      // It can prove nothing any more, so the count starts over.
+      if (found.kind === 'gone') {
+        this.byCandidate.delete(key);
+        return true;
+      }
+      const server = found.value;
+      if (server.status === 'ERROR' && kindOfBuildFault(server.fault) === 'no-room') progress.foundNoRoom = true;
+      else if (!server.scheduling) progress.placed = Math.max(progress.placed, booted - back);
       if (isFull(progress) && !progress.foundNoRoom) await this.clock.sleep(LOOK_EVERY_MS);
     }
   }

@@ -61,6 +61,7 @@ test('a saturated cloud gets few builds at once, for the oldest Machines first',
   };
   const [paced, bare] = [await scaleUp(), await unpaced(scaleUp)];
   expect(paced.most).toBeLessThanOrEqual(bare.most * 0.75);
+  expect(paced.outOfTurn).toBeLessThanOrEqual(3);
 });
 
 test('a boot that gets no answer holds the others up for seconds only', async () => {

@@ -39,6 +39,7 @@ async function upAndDown(count: number, { build = 2, deletion = 1, call = 0.1, g
 
 test.each([
   ['builds take most of a minute', { build: 55, deletion: 40 }],
+  ['builds and deletions take longer still', { build: 90, deletion: 70 }],
   ['each call takes 3 s', { call: 3 }],
 ])('30 Machines take at most 6 calls each up and 5 down when %s', async (_, cloud) => {
   const { up, down } = await upAndDown(30, cloud);
