@@ -91,7 +91,7 @@ export async function findInProjects(
       const marked = [...groupedBy(resources.filter(isOurs), ({ stamp }) => stamp?.mark)].flatMap(([mark, group]) => {
         const cluster = clusterOf(group[0]);
         if (mark === undefined || cluster === undefined) return [];
-        return [{ mark, cluster, resources: group as Resource[], project, look, now, deletedServerIds }];
+        return [{ mark, cluster, resources: group, project, look, now, deletedServerIds }];
       });
       return { project, look, marked };
     } catch (error) {
