@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Clock, MINUTE, steady } from './clock.ts';
 
-const MAX_ENTRIES = 1000;
+const MAX_ENTRIES = 10_000;
 
 interface Entry {
   result: Promise<unknown>;
@@ -16,7 +16,8 @@ interface Entry {
 export class SharedLookups {
   private readonly clock: Clock;
   private readonly usualKeepMs: number;
-  private readonly entries = new LRUCache<string, Entry>({ max: MAX_ENTRIES });
+  // `max` would allocate it all at once, and each set of credentials has two of these.
+  private readonly entries = new LRUCache<string, Entry>({ maxSize: MAX_ENTRIES, sizeCalculation: () => 1 });
 
   constructor(clock: Clock, usualKeepMs = MINUTE) {
     this.usualKeepMs = usualKeepMs;

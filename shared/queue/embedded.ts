@@ -1,4 +1,4 @@
-import { type Clock, SECOND, steady } from '../platform/clock.ts';
+import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import type { Random } from '../platform/random.ts';
 import { type Connection, QueueFile } from './embedded-file.ts';
 import { checkOutgoing, checkVisibility, DEAD_LETTER_RETENTION_MS } from './limits.ts';
@@ -42,6 +42,8 @@ export class EmbeddedQueues implements Queues {
   /** The rows to deliver next. Another process may have taken any of them since. */
   private readonly turns = new Map<QueueName, number[]>();
   private closed = false;
+  /** When the oldest dead letter was sent, as last looked up. Any that has come since is younger. */
+  private oldestLetter = { sentAt: -Infinity, seenAt: -Infinity };
   /** How far the clock had been set back when the file was last checked for that. */
   private knownSetBackMs = -Infinity;
 
@@ -178,8 +180,13 @@ export class EmbeddedQueues implements Queues {
   }
 
   private expireDeadLetters(db: Connection): void {
-    const sentBy = this.clock.now() - DEAD_LETTER_RETENTION_MS;
+    const now = this.clock.now();
+    const sentBy = now - DEAD_LETTER_RETENTION_MS;
+    // This reads every letter, so it is not done for each one that comes or goes.
+    if (sentBy < this.oldestLetter.sentAt && Math.abs(now - this.oldestLetter.seenAt) < MINUTE) return;
     db.run("DELETE FROM messages WHERE queue = 'dead-letter' AND sent_at <= ?", sentBy);
+    const sql = "SELECT coalesce(min(sent_at), ?) AS sentAt FROM messages WHERE queue = 'dead-letter'";
+    this.oldestLetter = { sentAt: db.rows<{ sentAt: number }>(sql, now)[0]?.sentAt ?? now, seenAt: now };
   }
 
   private async whileOpen<T>(work: () => T | Promise<T>): Promise<T> {

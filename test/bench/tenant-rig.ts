@@ -4,7 +4,7 @@ import { named } from '../support/named.ts';
 import { eachAtOnce } from './bare-calls.ts';
 import type { CloudProcess } from './cloud-process.ts';
 import type { PhaseTimes } from './phase-times.ts';
-import { secondsSince, total } from './report.ts';
+import { progress, rounded, secondsSince, total } from './report.ts';
 import type { TenantApi } from './tenant-apis.ts';
 
 /** The one namespace whose Secret leads to the other cloud. */
@@ -26,7 +26,11 @@ export interface TenantRig {
 
 /** By the API server's own count, which includes the few watches that it keeps itself. Only it sends PUT. */
 async function clusterCalls({ api }: TenantRig) {
-  return total(await api.ok('GET', '/metrics'), 'apiserver_request_total', RESOURCES, /verb="(?!PUT)/);
+  const metrics: string = await api.ok('GET', '/metrics');
+  const resources = new Set([...metrics.matchAll(new RegExp(RESOURCES, 'g'))].map(([, name]) => name!));
+  const callsOn = (name: string) =>
+    total(metrics, 'apiserver_request_total', new RegExp(`[{,]resource="${name}"`), /verb="(?!PUT)/);
+  return new Map([...resources].map((name) => [name, callsOn(name)]));
 }
 
 export async function atRest(rig: TenantRig, seconds: number) {
@@ -38,11 +42,15 @@ export async function atRest(rig: TenantRig, seconds: number) {
     [last, busiest] = [now, Math.max(busiest, now.total - last.total)];
   }
   const [calls, minutes] = [last.total - first.total, secondsSince(began) / 60];
+  const byResource = [...(await clusterCalls(rig))].map(
+    ([name, count]) => [name, (count - (cluster.get(name) ?? 0)) / minutes] as const,
+  );
+  progress(`API server calls a minute: ${byResource.map(([name, rate]) => `${name} ${rounded(rate)}`).join(', ')}`);
   return {
     cloudCalls: calls / minutes,
     unevenness: busiest / ((calls * SLICE_SECONDS) / seconds),
     logins: last.logins - first.logins,
-    clusterCalls: ((await clusterCalls(rig)) - cluster) / minutes,
+    clusterCalls: byResource.reduce((sum, [, rate]) => sum + rate, 0),
   };
 }
 
