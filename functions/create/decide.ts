@@ -8,7 +8,7 @@ import { editedFields } from '../../shared/lifecycle/machine.ts';
 import type { Attempt, MachineRecord } from '../../shared/lifecycle/record.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { abandon, beginAttempt, portPointers, startBoot } from '../../shared/lifecycle/transitions.ts';
-import { BUILD_RECHECK_MS, waitingSince } from '../../shared/lifecycle/waits.ts';
+import { OWN_LOOK_MS, waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import type { ResolvedSpec } from '../../shared/openstack/server-spec.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
@@ -119,7 +119,7 @@ export function decideCreate(
       { ports: portPointers(ports), volumeIds: volumes.map(({ id }) => id) },
     ),
     action: { kind: 'boot', candidate, spec, userData },
-    outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: BUILD_RECHECK_MS },
+    outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: OWN_LOOK_MS.first },
   };
 }
 

@@ -1,3 +1,4 @@
+import { OWN_LOOK_MS } from '../../shared/lifecycle/waits.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 
 /** What a Machine waits for. One that is `preparing` has nothing to show yet. */
@@ -43,7 +44,9 @@ export class ScanPace {
     }
     if (before === 'preparing') this.preparing.delete(key);
     else if (before) {
-      this.took[before] = [now - (this.waits[before].get(key) ?? now), ...this.took[before]].slice(0, REMEMBERED);
+      const tookMs = now - (this.waits[before].get(key) ?? now);
+      if (before === 'building' && tookMs > OWN_LOOK_MS.first) this.credit--;
+      this.took[before] = [tookMs, ...this.took[before]].slice(0, REMEMBERED);
       this.waits[before].delete(key);
       this.lastEnded = now;
       if (before === 'building' && !this.foundBuild) this.credit--;
@@ -84,7 +87,9 @@ export class ScanPace {
       usual === undefined
         ? 2 * age
         : Math.max(this.lastBegan + usual - lastAt, age - usual) + (usual * toCome) / waits.size;
-    const spare = this.credit - (toCome > 0 ? ALLOWANCE : 0);
+    // A slow build spends one of its calls on a look of its own.
+    const ownLooks = activity === 'building' && (usual ?? 4 * age) > OWN_LOOK_MS.first ? waits.size : 0;
+    const spare = this.credit - ownLooks - (toCome > 0 ? ALLOWANCE : 0);
     const scans = activity === 'building' && usual !== undefined ? Math.max(spare / 2, spare - this.count()) : spare;
     const affordable = remainingMs / Math.max(scans, 0.1);
     const spent = this.credit < 1 ? Math.max(FEW_FASTEST_MS, age / 2) : 0;

@@ -10,7 +10,7 @@ import { joinDeadline } from '../../shared/lifecycle/route.ts';
 import { withPresentMacs, withServer, withServerGone } from '../../shared/lifecycle/server-facts.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { isAbandoned, stateOf } from '../../shared/lifecycle/state.ts';
-import { BUILD_RECHECK_MS } from '../../shared/lifecycle/waits.ts';
+import { OWN_LOOK_MS } from '../../shared/lifecycle/waits.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import { decideFailedBuild, isFailedBuild } from './failed-build.ts';
@@ -103,7 +103,7 @@ function judgeServer(situation: Situation, { inventory, outage }: PollObservatio
   }
   if (replaceable && server.status !== 'ACTIVE') {
     if (unhealthy) return wait(record, unhealthy, 60 * SECOND);
-    return wait(record, reason('ServerBuilding', `Nova is building server ${server.id}.`), BUILD_RECHECK_MS);
+    return wait(record, reason('ServerBuilding', `Nova is building server ${server.id}.`), OWN_LOOK_MS.later);
   }
 
   const provisioned = { ...record, provisionedAt: record.provisionedAt ?? now };

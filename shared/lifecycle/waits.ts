@@ -3,8 +3,8 @@ import { inputsOf, type Machine } from './machine.ts';
 import type { MachineRecord, TimedReason } from './record.ts';
 import { stateOf } from './state.ts';
 
-/** A cloud scan notices the end of a build. This is only for one that vanishes without a trace. */
-export const BUILD_RECHECK_MS = 3 * MINUTE;
+/** A cloud scan notices the end of a build. A Machine also looks for itself, in case its server leaves no trace. */
+export const OWN_LOOK_MS = { first: MINUTE, later: 3 * MINUTE };
 
 const WORRYING_WAITS = [
   'NodeStillReady',
