@@ -226,7 +226,7 @@ export class Forwarder {
     const messages = [
       ...this.heartbeats.splice(0).map((heartbeat) => outgoing('poll', heartbeat)),
       ...scans.map((scan) => outgoing('poll', scan)),
-      ...due.filter(wanted).map(({ message }) => message),
+      ...due.filter(wanted).map(({ message }) => ({ ...message, repeatable: true })),
     ];
     try {
       if (messages.length > 0) await queues.send(messages);

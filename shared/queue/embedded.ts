@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import type { Random } from '../platform/random.ts';
 import { type Connection, QueueFile } from './embedded-file.ts';
@@ -18,6 +19,7 @@ import { TENANT_SQL } from './tenant.ts';
 const LOOK_INTERVAL_MS = 200;
 /** Sharing out turns reads every visible message, so it is done for this many at a time. A newcomer waits for them. */
 const TURNS_AHEAD = 50;
+const MAX_REPEATABLE = 50_000;
 
 /** One for the process, so that a send through any instance is heard. A ring for another folder costs one look. */
 const doorbell = new Doorbell();
@@ -41,6 +43,8 @@ export class EmbeddedQueues implements Queues {
   private readonly file: QueueFile;
   /** The rows to deliver next. Another process may have taken any of them since. */
   private readonly turns = new Map<QueueName, number[]>();
+  /** The row of each repeatable message that this instance has sent, and not seen delivered. */
+  private readonly waiting = new LRUCache<string, number>({ maxSize: MAX_REPEATABLE, sizeCalculation: () => 1 });
   private closed = false;
   /** When the oldest dead letter was sent, as last looked up. Any that has come since is younger. */
   private oldestLetter = { sentAt: -Infinity, seenAt: -Infinity };
@@ -137,14 +141,23 @@ export class EmbeddedQueues implements Queues {
     this.knownSetBackMs = setBackMs;
   }
 
-  private insert(db: Connection, { queue, body, delaySeconds = 0 }: Outgoing): void {
+  private insert(db: Connection, { queue, body, delaySeconds = 0, repeatable }: Outgoing): void {
     const now = this.clock.now();
+    if (repeatable && this.isWaiting(db, queue, body, now)) return;
     const visibleAt = now + delaySeconds * SECOND;
     // Nobody may ever read the dead letters, so expiry cannot be left to receivers alone.
     if (queue === 'dead-letter') this.expireDeadLetters(db);
     const sql = 'INSERT INTO messages (id, queue, sent_at, visible_at, body) VALUES (?, ?, ?, ?, ?)';
     db.run(sql, this.random.hex(32), queue, now, visibleAt, body);
+    if (repeatable) this.waiting.set(queue + body, db.rows<{ id: number }>('SELECT last_insert_rowid() AS id')[0]?.id);
     doorbell.ring(queue, visibleAt);
+  }
+
+  /** The file is asked, since another process may have taken it. */
+  private isWaiting(db: Connection, queue: QueueName, body: string, now: number): boolean {
+    const rowid = this.waiting.get(queue + body);
+    const sql = 'SELECT 1 FROM messages WHERE rowid = ? AND queue = ? AND body = ? AND visible_at <= ?';
+    return rowid !== undefined && db.rows(sql, rowid, queue, body, now).length > 0;
   }
 
   /** Delivers the next visible messages, except those that have been received too often. */
@@ -155,6 +168,7 @@ export class EmbeddedQueues implements Queues {
       WHERE rowid = ? AND queue = ? AND visible_at <= ?`;
     const rows = this.nextTurns(db, queue, now, max).flatMap((rowid) => db.rows<Row>(visible, rowid, queue, now));
     return rows.flatMap(({ rowid, receiveCount, ...message }) => {
+      this.waiting.delete(queue + message.body);
       if (queue !== 'dead-letter' && receiveCount >= MAX_RECEIVES) {
         db.run("UPDATE messages SET queue = 'dead-letter', receive_count = 0, receipt = NULL WHERE rowid = ?", rowid);
         doorbell.ring('dead-letter', now);

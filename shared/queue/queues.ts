@@ -16,6 +16,8 @@ export interface Outgoing {
   body: string;
   /** Whole seconds, from 0 to MAX_DELAY_SECONDS. */
   delaySeconds?: number;
+  /** It adds nothing to an equal message that is still waiting, so the queue may leave it out. */
+  repeatable?: boolean;
 }
 
 export interface Delivery {

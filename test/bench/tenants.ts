@@ -1,5 +1,5 @@
-// Gives one controller many namespaces of five Machines, on a simulated cloud and a kube-apiserver of its own.
-// Usage: tenants.ts [--api openshift|cluster-api] [--own-projects] [--rest MINUTES] [NAMESPACES]
+// Gives one controller many namespaces, on a simulated cloud and a kube-apiserver of its own.
+// Usage: tenants.ts [--api openshift|cluster-api] [--own-projects] [--each MACHINES] [--rest MINUTES] [NAMESPACES]
 import { labDir } from './own-lab.ts';
 import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
@@ -23,7 +23,6 @@ import { countOf, type Figure, hardware, load, printFigures, progress, rounded, 
 import { TENANT_APIS } from './tenant-apis.ts';
 import { atRest, delayInHang, deleteUnjoined, type TenantRig, VISITOR } from './tenant-rig.ts';
 
-const MACHINES_EACH = 5;
 const UNJOINED = 40;
 /** Longer than the pause between scans, so that those of the scale-up are over. */
 const SETTLE_MS = 35 * SECOND;
@@ -32,6 +31,7 @@ const { values: options, positionals } = parseArgs({
   options: {
     api: { type: 'string', default: 'openshift' },
     'own-projects': { type: 'boolean', default: false },
+    each: { type: 'string', default: '5' },
     rest: { type: 'string', default: '11' },
   },
   allowPositionals: true,
@@ -39,8 +39,9 @@ const { values: options, positionals } = parseArgs({
 const kind = TENANT_APIS[options.api];
 if (!kind) throw new Error(`--api is one of ${Object.keys(TENANT_APIS).join(', ')}, not "${options.api}".`);
 const [restMinutes, ownProjects] = [countOf(options.rest, 1), options['own-projects']];
+const machinesEach = countOf(options.each, 1);
 const namespaces = named('tenant', countOf(positionals[0] ?? '1000', 1));
-const machinesOf = (namespace: string) => named(`${namespace}-worker`, MACHINES_EACH);
+const machinesOf = (namespace: string) => named(`${namespace}-worker`, machinesEach);
 
 const figures: Figure[] = [];
 function note(name: string, value: number, atMost?: number) {
@@ -82,7 +83,7 @@ async function timeStatus(stateDir: string) {
   const command = [COMMAND, 'status', '--json', ...scope];
   const { stdout } = await promisify(execFile)(process.execPath, command, { env: {}, maxBuffer: 2 ** 28 });
   const { Running } = JSON.parse(stdout).phases;
-  if (Running !== namespaces.length * MACHINES_EACH) throw new Error(`status shows ${Running} Running Machines`);
+  if (Running !== namespaces.length * machinesEach) throw new Error(`status shows ${Running} Running Machines`);
   return secondsSince(began);
 }
 
@@ -151,7 +152,7 @@ try {
   console.log(
     `${hardware()}; ${ownProjects ? 'a project each' : 'the same credentials'}; at rest for ${restMinutes} min`,
   );
-  printFigures([`${options.api}, ${namespaces.length} namespaces`], figures);
+  printFigures([`${options.api}, ${namespaces.length} namespaces of ${machinesEach}`], figures);
   phases?.close();
   await Promise.all([cloud.stop(), otherCloud.stop(), server.transport.close(), lab('kubernetes', 'down')]);
 }

@@ -171,3 +171,15 @@ test.each(['running', 'stopped'])('delays keep their length if the clock is set 
   await clock.advance(1000);
   expect(await receive(queues)).toEqual(['10']);
 });
+
+test('a repeatable message is left out only while an equal one waits, whichever process takes it', async () => {
+  const [ours, theirs] = [open(), open()];
+  const repeat = (body: string) => ours.send([{ queue: 'create', body, repeatable: true }]);
+  for (const body of ['a', 'a', 'b', 'a']) await repeat(body);
+  await ours.send([{ queue: 'create', body: 'b' }]);
+  expect(await ours.depth('create')).toMatchObject({ ready: 3 });
+
+  await theirs.receive('create', { max: 10, waitSeconds: 0, visibilitySeconds: 60 });
+  await repeat('a');
+  expect(await ours.depth('create')).toMatchObject({ ready: 1, inFlight: 3 });
+});
