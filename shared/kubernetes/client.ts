@@ -29,6 +29,8 @@ export class Conflict extends Error {}
 /** The server no longer has history that old: the caller must list again. */
 export class Expired extends Error {}
 
+/** Watches have their own. Without a limit, a thousand tenants that scale up together would open thousands. */
+export const MAX_CONNECTIONS = 64;
 const TIMEOUT_MS = 15 * SECOND;
 const PAGE_SIZE = 250;
 const METADATA_LIST = 'application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json';
@@ -207,7 +209,7 @@ export class KubeClient {
   private async sendSignedIn(method: HttpRequest['method'], target: Target, content: Content): Promise<HttpResponse> {
     const sendTo = (endpoint: ClusterEndpoint): Promise<HttpResponse> => {
       const request = requestTo(endpoint, method, target, content);
-      return this.transport.send(request).catch((error: unknown) => {
+      return this.transport.send({ ...request, connections: MAX_CONNECTIONS }).catch((error: unknown) => {
         throw error instanceof NoAnswer ? unreachable(request, error) : error;
       });
     };

@@ -91,20 +91,20 @@ export class HttpTransport implements Transport {
     }
   }
 
-  private agentFor({ url, tls = {}, proxy: fixedProxy }: HttpRequest): Dispatcher {
+  private agentFor({ url, tls = {}, proxy: fixedProxy, connections }: HttpRequest): Dispatcher {
     const target = new URL(url);
     const proxy = fixedProxy || proxyFromEnvironment(target);
-    return obtain(this.agents, JSON.stringify([tls, proxy, target.protocol]), () => {
+    return obtain(this.agents, JSON.stringify([tls, proxy, target.protocol, connections]), () => {
       const { servername, insecure } = tls;
       const secureContext = target.protocol === 'https:' ? this.secureContext(tls) : undefined;
       const connect = { secureContext, servername, rejectUnauthorized: !insecure };
-      if (!proxy) return new Agent({ connect });
+      if (!proxy) return new Agent({ connect, connections });
       const uri = proxyUrl(proxy);
       if (!uri) throw new NoAnswer("the proxy's address is not an http, https or socks5 URL", false);
       const proxyTls = uri.startsWith('https:')
         ? { secureContext: this.secureContext({ ca: tls.ca, alsoSystemRoots: true }) }
         : undefined;
-      return new ProxyAgent({ uri, requestTls: connect, proxyTls, proxyTunnel: false });
+      return new ProxyAgent({ uri, requestTls: connect, proxyTls, proxyTunnel: false, connections });
     });
   }
 

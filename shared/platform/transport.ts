@@ -19,6 +19,8 @@ export interface HttpRequest {
   body?: string;
   /** Lets `send` ask for a compressed answer. The caller gets it unpacked. */
   gzip?: boolean;
+  /** The most to one origin. Further requests wait for one, within their time-out. */
+  connections?: number;
   /** Covers the whole exchange, a stream's too. */
   timeoutMs: number;
   signal?: AbortSignal;

@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
-import { Busy, KubeClient } from '../../../shared/kubernetes/client.ts';
+import { Busy, KubeClient, MAX_CONNECTIONS } from '../../../shared/kubernetes/client.ts';
 import { loadKubeconfig } from '../../../shared/kubernetes/kubeconfig.ts';
 import { PODS } from '../../../shared/kubernetes/objects.ts';
 import { evict } from '../../../shared/kubernetes/pods.ts';
@@ -76,4 +76,23 @@ test.each([
     else response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync('"packed"'));
   });
   expect(await clientOf({ server, ...settings }).get(PODS, z.string())).toBe(expected);
+});
+
+test('only so many calls are in flight at once, and the others follow', async () => {
+  const held: (() => void)[] = [];
+  const ports = new Set<number | undefined>();
+  let holding = true;
+  const server = await stubServer((request, response) => {
+    ports.add(request.socket.remotePort);
+    if (holding) held.push(() => response.end('"served"'));
+    else response.end('"served"');
+  });
+  const kube = clientOf({ server });
+  const read = (_: unknown, index: number) => kube.get({ ...PODS, namespace: 'a', name: `pod-${index}` }, z.string());
+  const answers = Promise.all(Array.from({ length: 3 * MAX_CONNECTIONS }, read));
+  await expect.poll(() => held.length).toBeGreaterThanOrEqual(MAX_CONNECTIONS);
+  holding = false;
+  for (const answer of held) answer();
+  expect(new Set(await answers)).toEqual(new Set(['served']));
+  expect(ports.size).toBe(MAX_CONNECTIONS);
 });
