@@ -8,6 +8,7 @@ import { backoffMs } from '../../shared/platform/backoff.ts';
 import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import { allFinished, mapPooled } from '../../shared/platform/concurrency.ts';
 import { IdleMap } from '../../shared/platform/idle-map.ts';
+import { Semaphore } from '../../shared/platform/semaphore.ts';
 import { openSession } from '../../shared/reconcile/credentials.ts';
 import { type CloudScan, outgoing, type Tenant, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
@@ -24,6 +25,8 @@ const FIRST_WINDOW_MS = 11 * MINUTE;
 const MAX_PAUSE_MS = 25 * SECOND;
 const SECRETS_A_MINUTE = 15;
 const FAILING_SECRETS_A_MINUTE = 60;
+/** A cloud that fails takes all its tenants with it at once. Their calls to the cluster must leave room for other work. */
+const FAILURES_AT_ONCE = 8;
 
 /** Of one tenant. Forgetting it costs a read of its Secret and a longer list, and nothing else. */
 interface Memory extends RotaMember {
@@ -66,6 +69,7 @@ export class CloudScanner {
   private readonly lists = new WeakMap<Session['credentials'], ServerLists>();
   private readonly working: SecretRota;
   private readonly failing: SecretRota;
+  private readonly failures = new Semaphore(FAILURES_AT_ONCE);
 
   constructor(clock: Clock) {
     this.memories = new IdleMap(clock, HOUR);
@@ -198,10 +202,8 @@ export class CloudScanner {
 
   /** What worked until now may have been rotated, so the Secrets are read before anything is called a failure. */
   private async recover(round: Round, parts: readonly Part[], tried: Session, error: TransientError): Promise<void> {
-    await this.readSecrets(
-      round,
-      parts.filter(({ memory, justRead }) => memory.failures === 0 && !justRead),
-    );
+    const unread = parts.filter(({ memory, justRead }) => memory.failures === 0 && !justRead);
+    await mapPooled(unread, READS_AT_ONCE, (part) => this.inTurn(part, () => this.readSecrets(round, [part])));
     const moved = ({ memory: { access } }: Part): boolean =>
       access instanceof TransientError || access?.credentials !== tried.credentials;
     await allFinished([
@@ -232,9 +234,15 @@ export class CloudScanner {
       const pause = Math.min(backoffMs(++memory.failures, jitter), MAX_PAUSE_MS);
       memory.notBefore = now + Math.max(pause, Math.min(error.retryAfterMs ?? 0, 10 * MINUTE));
       memory.fullFailed = full;
-      await noteSight(runtime, tenant, { cause: error.cause, since });
+      await this.inTurn(part, () => noteSight(runtime, tenant, { cause: error.cause, since }));
       this.release(part);
     });
+  }
+
+  /** Clouds take turns, so one tenant's rotated Secret is not read after a thousand others'. */
+  private async inTurn({ memory: { access } }: Part, work: () => Promise<void>): Promise<void> {
+    await this.failures.acquire(undefined, access instanceof TransientError ? '' : access?.credentials.authUrl);
+    await work().finally(() => this.failures.release());
   }
 }
 
