@@ -118,3 +118,28 @@ test('Retry-After may be a date', () => {
   const headers = { date: 'Thu, 01 Jan 2026 00:00:00 GMT', 'retry-after': 'Thu, 01 Jan 2026 00:01:30 GMT' };
   expect(refusalOf('Nova', 'do it', { status: 503, headers, body: '' }, []).retryAfterMs).toBe(90_000);
 });
+
+test.each([
+  ['Nova', 403, 'forbidden', 'Project p is over a limit for [Resource class:VCPU is over limit of 4]'],
+  [
+    'Cinder',
+    413,
+    'overLimit',
+    'VolumeSizeExceedsLimit: Requested volume size 200G is larger than maximum allowed limit 100G.',
+  ],
+] as const)("%s's %i about a limit is a quota, in its own words", (service, status, type, message) => {
+  const response = { status, headers: {}, body: JSON.stringify({ [type]: { code: status, message } }) };
+  expect(refusalOf(service, 'create it', response, [])).toMatchObject({ code: 'QuotaExceeded', words: message });
+});
+
+test("a deletion takes Nova's not-found without an id for done, but not a proxy's", async () => {
+  const { world, compute } = setUp();
+  const deleteAnswered = (body: string) => {
+    const fault = { kind: 'answer', response: { status: 404, headers: {}, body } } as const;
+    world.network.inject({ when: calls('DELETE', /servers/), fault, times: 1 });
+    return compute.deleteServer({ id: 's1', status: 'ACTIVE' } as Parameters<typeof compute.deleteServer>[0]);
+  };
+  const message = 'Instance could not be found';
+  await expect(deleteAnswered(JSON.stringify({ itemNotFound: { code: 404, message } }))).resolves.toBeUndefined();
+  await expect(deleteAnswered(message)).rejects.toMatchObject({ status: 404 });
+});
