@@ -13,8 +13,8 @@ import type { Situation } from './situation.ts';
 // was sent after the deadline.
 
 const MIN_TRIES = 2;
-/** Another Machine's probe may have been held up by an outage that this one never saw. */
-const MAX_BORROWED_MS = MINUTE;
+/** The most that one wait for room counts: other Machines' probes may have met an outage that this one never saw. */
+const MAX_WAIT_COUNTED_MS = MINUTE;
 const STOPS_THE_CLOCK = [...CLOUD_WIDE, 'QuotaExceeded', 'SubnetFull', 'DependencyNotReady', 'Frozen'];
 
 /** An edit of the spec starts afresh. */
@@ -26,7 +26,9 @@ export function failedBuildsOf({ machine, record }: Situation): FailedBuilds | u
 export function withFailedBuild(situation: Situation, cause: Reason): MachineRecord {
   const { record, now } = situation;
   const { bootAt = now, candidate } = record.attempt ?? {};
-  const counted = advanced(situation, cause, bootAt, Infinity);
+  const hasWaited = failedBuildsOf(situation)?.cause.code === 'NoCapacity';
+  // Its last build is taken to have been as slow to fail as this one.
+  const counted = advanced(situation, cause, bootAt, hasWaited ? MAX_WAIT_COUNTED_MS + now - bootAt : Infinity);
   const tried = [...counted.tried.filter((key) => key !== candidate?.key), ...(candidate ? [candidate.key] : [])];
   return { ...record, failedBuilds: { ...counted, tried } };
 }
@@ -36,7 +38,7 @@ export function withBorrowedTry(situation: Situation, shortage: Shortage): Machi
   const { record, machine } = situation;
   const { countedTo = -Infinity } = failedBuildsOf(situation) ?? {};
   if (shortage.lastAt <= countedTo || shortage.lastMachine === machine.ref.name) return record;
-  return { ...record, failedBuilds: advanced(situation, shortage.cause, shortage.lastAt, MAX_BORROWED_MS) };
+  return { ...record, failedBuilds: advanced(situation, shortage.cause, shortage.lastAt, MAX_WAIT_COUNTED_MS) };
 }
 
 export function isOutOfTime(situation: Situation): boolean {
