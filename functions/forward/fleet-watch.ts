@@ -6,7 +6,7 @@ import { type Finding, hasKey, problemId } from '../../shared/lifecycle/problem.
 import type { Review } from '../../shared/lifecycle/review.ts';
 import { isOursToTouch } from '../../shared/lifecycle/route.ts';
 import { STEP_OVERDUE, type Symptom, symptomOf } from '../../shared/lifecycle/symptoms.ts';
-import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { MINUTE } from '../../shared/platform/clock.ts';
 import type { FleetCounts } from '../../shared/platform/meter.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { digest } from '../../shared/text/json.ts';
@@ -15,7 +15,6 @@ import type { Standing } from './lease-keeper.ts';
 
 /** What no Machine dates is reported this early, so that its age outlives a forwarder that runs for minutes. */
 const UNDATED_MS = MINUTE;
-const REPEAT_MS = 30 * SECOND;
 // These keep a review well within the size of a message.
 const MAX_FINDINGS = 10;
 const MAX_NAMES = 5;
@@ -43,8 +42,6 @@ interface Member {
 
 interface Namespace {
   members: Map<string, Member>;
-  gist?: string;
-  sentAt: number;
   stoppedAt?: number;
 }
 
@@ -98,7 +95,7 @@ export class FleetWatch {
     });
   }
 
-  /** The review to send for a namespace, unless there is nothing to say or it was just said. */
+  /** What is seen in a namespace, unless there is nothing to say. */
   review(namespace: string, { controls, leaseLost }: Standing): Review | undefined {
     const now = this.runtime.clock.now();
     const place = this.place(namespace);
@@ -123,15 +120,11 @@ export class FleetWatch {
       const provisionedAt = alike.reduce((latest, member) => Math.max(latest, member.provisionedAt ?? 0), 0);
       return [set, { present: alike.length > 0, provisionedAt }];
     };
-    const seen = {
-      findings,
+    return {
+      ...{ namespace, scope: this.scope, at: now, findings },
       unusedClouds: Object.keys(blindClouds).filter((cloud) => !members.some((member) => member.cloud === cloud)),
       sets: Object.fromEntries(Object.entries(failingSets).map(ofSet)),
     };
-    const gist = JSON.stringify([seen, Object.keys(blindClouds)]);
-    if (gist === place.gist && Math.abs(now - place.sentAt) < REPEAT_MS) return undefined;
-    Object.assign(place, { gist, sentAt: now });
-    return { namespace, scope: this.scope, at: now, ...seen };
   }
 
   counts(controls: readonly Controls[]): FleetCounts {
@@ -144,11 +137,11 @@ export class FleetWatch {
       }
     const problems: Record<string, number> = {};
     for (const [, { cause }] of controls.flatMap(openProblems)) problems[cause.code] = (problems[cause.code] ?? 0) + 1;
-    return { phases, problems };
+    return { phases, problems, at: this.runtime.clock.now() };
   }
 
   private place(namespace: string): Namespace {
-    const place = this.namespaces.get(namespace) ?? { members: new Map<string, Member>(), sentAt: 0 };
+    const place = this.namespaces.get(namespace) ?? { members: new Map<string, Member>() };
     this.namespaces.set(namespace, place);
     return place;
   }

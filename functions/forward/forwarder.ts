@@ -15,6 +15,7 @@ import { FleetWatch } from './fleet-watch.ts';
 import { LeaseKeeper, type Standing } from './lease-keeper.ts';
 import { NodeIndex } from './node-index.ts';
 import { RelatedCache } from './related-cache.ts';
+import { ReviewRota } from './review-rota.ts';
 import { ScanSchedule } from './scan-schedule.ts';
 import { type Timer, Timers } from './timers.ts';
 
@@ -44,6 +45,7 @@ export class Forwarder {
   private readonly related = new RelatedCache();
   private readonly leaseKeeper: LeaseKeeper;
   private readonly fleet: FleetWatch;
+  private readonly reviews: ReviewRota;
   /** When each API's Machines were last known to be all there, in steady time. */
   private readonly listedAt = new Map<MachineApi, number>();
   private counts: FleetCounts | undefined;
@@ -58,6 +60,7 @@ export class Forwarder {
     this.scans = new ScanSchedule(runtime.clock);
     this.timers = new Timers(runtime.clock);
     this.fleet = new FleetWatch(runtime);
+    this.reviews = new ReviewRota(runtime.policy.stuckAfterMs);
     this.leaseKeeper = new LeaseKeeper(runtime, {
       resumed: (namespaces) => this.catchUp(namespaces),
       checked: (namespaces) => this.review(namespaces),
@@ -135,10 +138,11 @@ export class Forwarder {
     this.counts = isCurrent ? this.fleet.counts([...namespaces.values()].map(({ controls }) => controls)) : undefined;
     if (!this.counts) return;
     meter.fleet?.(this.counts);
-    for (const [namespace, standing] of namespaces) {
+    const seen = [...namespaces].flatMap(([namespace, standing]) => {
       const review = this.fleet.review(namespace, standing);
-      if (review) this.beat({ review });
-    }
+      return review ? [{ review, controls: standing.controls }] : [];
+    });
+    for (const review of this.reviews.choose(seen)) this.beat({ review });
   }
 
   private beat(news: Pick<Heartbeat, 'fleet' | 'review'>): void {

@@ -105,7 +105,10 @@ export class Metrics implements Meter {
   }
 
   fleet(counts: FleetCounts): void {
-    this.counts = { ...counts, until: steady(this.clock).now() + KEEP_COUNTS_MS };
+    const now = steady(this.clock).now();
+    const { at = 0, until = 0 } = this.counts ?? {};
+    // Those that a heartbeat brings may have stood in the queue.
+    if (now >= until || (counts.at ?? at) >= at) this.counts = { ...counts, until: now + KEEP_COUNTS_MS };
   }
 
   cloudScanned(cloud: string, ageMs: number): void {

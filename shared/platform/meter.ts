@@ -3,6 +3,8 @@ export interface FleetCounts {
   phases: Record<string, number>;
   /** Open problems, by reason code. */
   problems: Record<string, number>;
+  /** When they were counted. */
+  at?: number;
 }
 
 /** Where measurements go. Times are in milliseconds. */

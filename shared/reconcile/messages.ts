@@ -63,7 +63,7 @@ const Counts = z.record(z.string(), z.number());
 const Heartbeat = growable({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('heartbeat'),
-  fleet: growable({ phases: Counts, problems: Counts }).optional(),
+  fleet: growable({ phases: Counts, problems: Counts, at: z.number().optional() }).optional(),
   review: Review.optional(),
 });
 export type Heartbeat = z.infer<typeof Heartbeat>;

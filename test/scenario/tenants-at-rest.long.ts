@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
-import { SECOND } from '../../shared/platform/clock.ts';
+import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { readControls } from '../../shared/reconcile/safety/controls.ts';
 import { DEFAULT_PASSWORD } from '../../shared/simulator/cloud/controls/setup.ts';
 import { named } from '../support/named.ts';
@@ -85,6 +85,26 @@ test('210 projects are each listed every 30 s, spread out, with no new login', a
   expect(Math.max(...fullPerMinute)).toBeLessThanOrEqual(2 * (210 / 10));
   expect(clusterCalls / 10).toBeLessThanOrEqual(60);
   await breakServer(world, 'tenant-100');
+});
+
+test('a cloud that is down costs its namespaces few calls, and each is told of the beginning and the end', async () => {
+  const world = new TenantWorld('openshift', { stuckAfterMs: 2 * MINUTE });
+  for (const namespace of named('tenant', 200)) world.addTenant(namespace);
+  await world.settle();
+  await world.runFor({ minutes: 3 });
+  const told = (state: string) =>
+    world.logs.filter(({ message, code }) => code === 'CloudUnavailable' && message.startsWith(state)).length;
+  const onLeases = async (minutes: number) =>
+    urls((await world.callsDuring(() => world.runFor({ minutes }))).cluster, /tenant-\d+\/leases/).length;
+  world.cloud.faults.serviceDown('nova');
+  await world.runFor({ seconds: 40 });
+  // Twenty notes in each of six rounds, at a read and a write each.
+  expect(await onLeases(1)).toBeLessThanOrEqual(20 * 6 * 2);
+  await world.until('all are told', () => told('Problem') === 200, 2);
+  await world.runFor({ minutes: 1 });
+  expect(await onLeases(5)).toBeLessThanOrEqual(2 * 200);
+  world.cloud.faults.serviceUp('nova');
+  await world.until('all are told of the end', () => told('Resolved') === 200, 3);
 });
 
 describe('a tenant whose record claims the project of others', () => {

@@ -12,8 +12,8 @@ export class TenantWorld extends World {
   private readonly api: TenantApi;
   private readonly plural: string;
 
-  constructor(api: TenantApi = 'openshift', { start = true } = {}) {
-    super({ apis: API_CHOICES[api], start, policy: { stuckAfterMs: 24 * 3_600_000 } });
+  constructor(api: TenantApi = 'openshift', { start = true, stuckAfterMs = 24 * 3_600_000 } = {}) {
+    super({ apis: API_CHOICES[api], start, policy: { stuckAfterMs } });
     this.api = api;
     this.plural = api === 'openshift' ? 'machines' : 'machineqmachines';
     this.cloud.setup.setQuotas(NO_LIMITS);

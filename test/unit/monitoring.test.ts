@@ -115,6 +115,13 @@ test('a series goes with its problem, and counts that are not refreshed are abse
   expect(await counts()).toBeNull();
 });
 
+test('counts that stood in the queue do not replace newer ones', async () => {
+  const { world, metrics, get } = await monitored();
+  metrics.fleet({ phases: { Running: 9 }, problems: {}, at: world.now });
+  metrics.fleet({ phases: { Running: 2 }, problems: {}, at: world.now - MINUTE });
+  expect((await get('/metrics')).text).toContain('machineq_machines{phase="Running"} 9');
+});
+
 test('the age of the last good scan grows, is the worst of all clouds, and names none', async () => {
   const { world, metrics, get } = await monitored();
   const ageAfter = async (ms: number) => {
