@@ -48,7 +48,7 @@ interface Flow {
 /**
  * Congestion control for builds. Most of a build's work is done after Nova has answered, and slows our next calls down
  * if the cloud is saturated. So builds begin one at a time, and more at once only while their calls stay quick. The
- * first Machines are then ready early, and the last no later.
+ * first Machines are then ready early.
  */
 export class Pace {
   private readonly clock: Clock;
