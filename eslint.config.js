@@ -10,7 +10,7 @@ const LAYERS = [
   ['shared/reconcile', 'shared/monitoring'],
   ['shared/inventory', 'shared/machines'],
   ['shared/lifecycle'],
-  ['shared/openstack', 'shared/kubernetes', 'shared/queue'],
+  ['shared/openstack', 'shared/kubernetes', 'shared/queue', 'shared/history'],
   ['shared/errors'],
   ['shared/text'],
   ['shared/platform'],

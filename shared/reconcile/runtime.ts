@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { History } from '../history/history.ts';
 import { type ClusterAccess, KubeClient } from '../kubernetes/client.ts';
 import { Leases } from '../kubernetes/lease.ts';
 import type { Notifier } from '../lifecycle/notice.ts';
@@ -27,6 +28,8 @@ export interface RuntimeOptions {
   queues: Queues;
   /** Shown in the cluster, so that commands find the queues. */
   queueAddress?: QueueAddress;
+  /** Absent: nothing is kept. */
+  history?: History;
   log: Log;
   meter?: Meter;
   /** Who is told when a problem opens, and when it ends. */
