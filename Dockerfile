@@ -3,7 +3,7 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY . .
-RUN npx tsc && npm prune --omit=dev --ignore-scripts && chmod +x dist/cli/main.js
+RUN npx tsc && npm run bundle:pages && npm prune --omit=dev --ignore-scripts && chmod +x dist/cli/main.js
 
 FROM node:24-bookworm-slim
 ENV NODE_ENV=production

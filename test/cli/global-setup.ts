@@ -25,7 +25,7 @@ export default async function setup(project: TestProject) {
     splitting: true,
     platform: 'node',
     format: 'esm',
-    external: ['libsql', '@aws-sdk/*'],
+    external: ['libsql', 'esbuild', '@aws-sdk/*'],
     // For the CommonJS libraries.
     banner: {
       js: "import { createRequire as createBundleRequire } from 'node:module'; const require = createBundleRequire(import.meta.url);",
