@@ -1,11 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import type { Command } from 'commander';
+import { type Actor, MAX_REASON_LENGTH, whoAmI } from '../shared/operations/audit.ts';
 import { silentLog } from '../shared/platform/log.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import { patientRuntime } from '../shared/reconcile/runtime.ts';
+import { patientRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
 import { EXIT } from './exit-codes.ts';
 import { type Opened, openRuntime } from './open-runtime.ts';
-import { type ClusterOptions, type PolicyOptions, withClusterOptions } from './options.ts';
+import { type ClusterOptions, type PolicyOptions, shortText, withClusterOptions } from './options.ts';
 import { Terminal } from './terminal/terminal.ts';
 import { paint, printable, truncate } from './terminal/text.ts';
 
@@ -13,6 +14,7 @@ export interface OperatorOptions extends ClusterOptions, PolicyOptions {
   json?: boolean;
   dryRun?: boolean;
   yes?: boolean;
+  reason?: string;
   /** The command line, without the program's name. */
   words?: readonly string[];
 }
@@ -31,8 +33,15 @@ export function withOperatorOptions(command: Command): Command {
 }
 
 /** The further flags of a command that changes something. */
-export function withChangeOptions(command: Command): Command {
-  return command.option('--dry-run', 'say what would change, and change nothing').option('-y, --yes', 'do not ask');
+export function withChangeOptions(command: Command, reason = 'why, for the history'): Command {
+  return command
+    .option('--reason <text>', reason, shortText(MAX_REASON_LENGTH))
+    .option('--dry-run', 'say what would change, and change nothing')
+    .option('-y, --yes', 'do not ask');
+}
+
+export async function actorOf(runtime: Runtime, { reason }: OperatorOptions): Promise<Actor> {
+  return { user: await whoAmI(runtime), reason, via: 'command' };
 }
 
 // JSON.stringify leaves these as they are, and a terminal would act on them.

@@ -205,6 +205,13 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
   };
 }
 
+export function shortText(most: number): (text: string) => string {
+  return (text) => {
+    if (text.trim() && text.length <= most) return text;
+    throw new InvalidArgumentError(`Give from 1 to ${most} characters.`);
+  };
+}
+
 export function namespaceName(name: string): string {
   if (isObjectName(name) && name.length <= 63 && !name.includes('.')) return name;
   throw new InvalidArgumentError('A namespace has up to 63 lower-case letters, digits and hyphens.');

@@ -4,11 +4,11 @@ import { type CapoVersion, convertTemplate } from '../../shared/machines/cluster
 import { readManifests } from '../../shared/operations/validate/manifests.ts';
 import { error } from '../../shared/operations/validate/problems.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
+import { counted } from '../../shared/text/counted.ts';
 import type { Json } from '../../shared/text/json.ts';
 import { EXIT } from '../exit-codes.ts';
 import { readSources } from '../read-sources.ts';
 import { Terminal } from '../terminal/terminal.ts';
-import { counted } from '../views/counted.ts';
 import { problemLine } from '../views/validate.ts';
 
 const HELP = `

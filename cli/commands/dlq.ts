@@ -1,22 +1,17 @@
 import { type Command, Option } from 'commander';
-import { type Entry, type Mailbox, openMailbox, removeLetters } from '../../shared/operations/dead-letters/list.ts';
+import { proposeDiscard, proposePrune, proposeRedrive } from '../../shared/operations/dead-letters/actions.ts';
+import { blindSpots, type Mailbox, openMailbox } from '../../shared/operations/dead-letters/list.ts';
 import { type ListedLetter, LETTER_KINDS } from '../../shared/operations/dead-letters/read.ts';
-import { carryOutRedrive, freezesOver, goesAhead, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
-import {
-  discardable,
-  isFiltering,
-  type LetterFilter,
-  prunable,
-  selectLetters,
-} from '../../shared/operations/dead-letters/select.ts';
+import { goesAhead, planRedrive } from '../../shared/operations/dead-letters/redrive.ts';
+import { isFiltering, type LetterFilter, selectLetters } from '../../shared/operations/dead-letters/select.ts';
 import { summarise } from '../../shared/operations/dead-letters/summary.ts';
-import { type Proposal, scopedTo } from '../../shared/operations/fleet.ts';
+import { scopedTo } from '../../shared/operations/fleet.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { type Dialogue, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration, wholeNumber } from '../options.ts';
 import { paragraph } from '../terminal/text.ts';
-import { counted } from '../views/counted.ts';
 import { letterDetails, letterList, letterTable, redriveResults, type ShownLetter } from '../views/letters.ts';
 import { pageFor, present } from '../views/present.ts';
 import { suggest, warnings } from '../views/words.ts';
@@ -24,7 +19,7 @@ import { suggest, warnings } from '../views/words.ts';
 const ROWS = 20;
 const NAMES = 'a Machine (NAME or NAMESPACE/NAME), the id of a letter, or the id of a problem';
 
-type Options = OperatorOptions & LetterFilter & { all?: boolean; force?: boolean; limit?: number };
+type Options = OperatorOptions & LetterFilter & { all?: boolean; force?: boolean; limit?: number; search?: string };
 
 interface Visit {
   runtime: Runtime;
@@ -73,7 +68,7 @@ export function addDlq(program: Command): void {
   ] as const) {
     command.argument('[name...]', NAMES).option('--all', 'every letter');
     withOperatorOptions(withChangeOptions(withFilters(command))).action((typed: string[], options: Options) => {
-      if (typed.length === 0 && !options.all && !isFiltering(options)) {
+      if (typed.length === 0 && !options.all && !isFiltering({ ...options, q: options.search })) {
         throw new UserError('Say which: name Machines, letters or problems, or pass a filter or --all.');
       }
       return visit('changes', work)(typed, options);
@@ -92,6 +87,7 @@ function withFilters(command: Command): Command {
     .option('--code <code>', 'only letters with this cause, such as QuotaExceeded')
     .option('--step <step>', 'only letters from this step, such as create')
     .option('--match <text>', 'only letters whose message holds this text')
+    .option('--search <words>', 'only letters with all these words in their Machines, cause or ids')
     .addOption(
       new Option('--applies <answer>', 'only letters that still apply, or that do not').choices([
         'yes',
@@ -112,23 +108,11 @@ function visit(access: 'reads' | 'changes', work: (visit: Visit) => Promise<void
       await work({
         runtime,
         dialogue,
-        options: { ...options, namespace },
+        options: { ...options, namespace, q: options.search },
         typed,
         mailbox: await openMailbox(runtime, dialogue.progress),
       });
     });
-}
-
-/** What the operator is not being shown. */
-function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
-  return [
-    ...(elsewhere > 0
-      ? [`The queue also holds ${counted(elsewhere, 'letter')} about other namespaces. Pass -A to include them.`]
-      : []),
-    ...(unseen > 0
-      ? [`The queue counts ${counted(unseen, 'more message')}. Another reader may hold them: try again in a minute.`]
-      : []),
-  ];
 }
 
 function anyOpen(letters: readonly ListedLetter[]): boolean {
@@ -188,77 +172,45 @@ async function show({ runtime, dialogue, options, mailbox, typed }: Visit): Prom
 
 async function redrive(visit: Visit): Promise<void> {
   const { runtime, dialogue, options, mailbox, typed } = visit;
-  const items = await planRedrive(runtime, mailbox, typed, options);
-  const notes = [...(await freezesOver(runtime, items)), ...(typed.length > 0 ? [] : blindSpots(mailbox))];
-  const report = { results: items.map(({ expected }) => expected), warnings: notes };
-  const count = report.results.filter(goesAhead).length;
-  const carryOut = async (): Promise<typeof report> => ({
-    ...report,
-    results: await carryOutRedrive(runtime, items, dialogue.progress),
-  });
-  await present(visit, count > 0 ? { report, carryOut } : { report }, {
-    question: `Redrive ${counted(count, 'Machine')}?`,
-    view: (page, { results }, done) => [
-      ...redriveResults(page, results, done),
-      ...warnings(page, notes),
-      ...(done && results.some(goesAhead) ? suggest(page, 'Follow', 'status', '--watch') : []),
+  const proposal = await proposeRedrive(runtime, mailbox, typed, { ...options, progress: dialogue.progress });
+  await present(visit, proposal, {
+    question: `Redrive ${counted(proposal.report.results.filter(goesAhead).length, 'Machine')}?`,
+    view: (page, report, done) => [
+      ...redriveResults(page, report.results, done),
+      ...warnings(page, report.warnings),
+      ...(done && report.results.some(goesAhead) ? suggest(page, 'Follow', 'status', '--watch') : []),
     ],
     hasProblems: ({ results }) => results.some(({ outcome }) => outcome === 'refused'),
   });
 }
 
-function discard(visit: Visit): Promise<void> {
-  const { runtime, options, mailbox, typed } = visit;
-  const selected = selectLetters(runtime, mailbox, typed, options);
-  const entries = discardable(selected, typed);
-  const open = entries.filter(({ letter }) => letter.applies === 'yes').length;
-  const going = new Set(entries);
-  const newer = selected.filter((entry) => entry.letter.kind === 'newer' && !going.has(entry)).length;
-  return remove(visit, entries, [
-    ...(open > 0
-      ? [
-          `Still applying: ${counted(open, 'letter')}. Discarding mends nothing, and the same problem sends no second letter.`,
-        ]
-      : []),
-    ...(newer > 0
-      ? [`Kept: ${counted(newer, 'letter')} of a newer machineq. Only its own id discards such a letter.`]
-      : []),
-  ]);
-}
-
-function prune(visit: Visit): Promise<void> {
-  return remove(visit, prunable(selectLetters(visit.runtime, visit.mailbox, visit.typed, visit.options)), []);
-}
-
-async function remove(visit: Visit, entries: readonly Entry[], notes: string[]): Promise<void> {
-  const { runtime, dialogue, mailbox } = visit;
-  const lettersOf = (some: readonly Entry[]): ListedLetter[] => some.map(({ letter }) => letter);
-  const report = { removed: lettersOf(entries), missed: [] as string[], warnings: [...notes, ...blindSpots(mailbox)] };
-  const carryOut = async (): Promise<typeof report> => {
-    const left = new Set(await removeLetters(runtime, entries, dialogue.progress));
-    return {
-      ...report,
-      removed: lettersOf(entries.filter((entry) => !left.has(entry))),
-      missed: lettersOf([...left]).map(({ id }) => id),
-    };
-  };
-  const proposal: Proposal<typeof report> = entries.length > 0 ? { report, carryOut } : { report };
+async function remove(propose: typeof proposeDiscard, visit: Visit): Promise<void> {
+  const { runtime, dialogue, options, mailbox, typed } = visit;
+  const proposal = propose(runtime, mailbox, typed, { ...options, progress: dialogue.progress });
   await present(visit, proposal, {
-    question: `Remove ${counted(entries.length, 'letter')} for good?`,
-    view: (page, { removed, missed }, done) => [
+    question: `Remove ${counted(proposal.report.removed.length, 'letter')} for good?`,
+    view: (page, { removed, missed, warnings: notes }, done) => [
       ...(removed.length > 0 ? letterTable(page, removed, ROWS) : []),
       ...paragraph(
         page,
-        entries.length === 0
-          ? 'There is no such letter to remove.'
-          : `${done ? 'Removed' : 'To remove'}: ${counted(removed.length, 'letter')}.`,
+        proposal.carryOut
+          ? `${done ? 'Removed' : 'To remove'}: ${counted(removed.length, 'letter')}.`
+          : 'There is no such letter to remove.',
       ),
       ...warnings(
         page,
         missed.length > 0 ? [`Another reader holds or has removed ${counted(missed.length, 'letter')}.`] : [],
       ),
-      ...warnings(page, report.warnings),
+      ...warnings(page, notes),
     ],
     hasProblems: ({ missed }) => missed.length > 0,
   });
+}
+
+function discard(visit: Visit): Promise<void> {
+  return remove(proposeDiscard, visit);
+}
+
+function prune(visit: Visit): Promise<void> {
+  return remove(proposePrune, visit);
 }

@@ -5,10 +5,10 @@ import { findOrphans } from '../../shared/operations/orphans/find.ts';
 import { orphanReport } from '../../shared/operations/orphans/report.ts';
 import type { Hints } from '../../shared/operations/orphans/scope.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { EXIT } from '../exit-codes.ts';
 import { operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration } from '../options.ts';
-import { counted } from '../views/counted.ts';
 import { orphansView } from '../views/orphans.ts';
 
 const HELP = `

@@ -1,9 +1,9 @@
 import { BRAKE_WINDOW_MS } from '../../shared/lifecycle/controls.ts';
 import type { FreezeReport, UnfreezeReport } from '../../shared/operations/freeze.ts';
 import type { ReleaseReport } from '../../shared/operations/release.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { paragraph, type Tone } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 import { freezeText } from './status.ts';
 import { type Page, shortName, someOf, warnings } from './words.ts';
 

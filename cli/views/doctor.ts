@@ -1,8 +1,8 @@
 import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
 import type { Area, Check } from '../../shared/operations/doctor/check.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { unique } from '../../shared/text/json.ts';
 import { type Canvas, paragraph, printable, type Tone } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 import { someOf } from './words.ts';
 
 const TITLES: Record<Area, string> = {

@@ -1,11 +1,11 @@
 import { candidateText } from '../../shared/lifecycle/candidates.ts';
 import type { CloudResource, Explanation } from '../../shared/operations/explain/explain.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { unique } from '../../shared/text/json.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, printable, type Text } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 import { nextLook } from './status.ts';
 import { ageOf, field, heading, type Page, runbook, shortName, suggest, warnings } from './words.ts';
 

@@ -1,10 +1,10 @@
 import type { ListedLetter } from '../../shared/operations/dead-letters/read.ts';
 import { goesAhead, type RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
 import type { ProblemSummary } from '../../shared/operations/dead-letters/summary.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { groupedBy } from '../../shared/text/grouped.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text, type Tone } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 import { ageOf, field, heading, leftOut, type Page, runbook, shortName, someOf, suggest } from './words.ts';
 
 const APPLIES: Record<ListedLetter['applies'], Tone> = { yes: 'bad', unknown: 'warning', no: 'faint' };

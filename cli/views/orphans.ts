@@ -1,9 +1,9 @@
 import type { OrphanLine, OrphanReport } from '../../shared/operations/orphans/report.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { type Column, table } from '../terminal/table.ts';
 import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 
 const COLUMNS: Column[] = [
   { title: 'KIND' },

@@ -1,6 +1,6 @@
 import type { Proposal } from '../../shared/operations/fleet.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
-import type { Dialogue, OperatorOptions } from '../operator.ts';
+import { actorOf, type Dialogue, type OperatorOptions } from '../operator.ts';
 import type { Canvas } from '../terminal/text.ts';
 import { dryRunNote, type Page } from './words.ts';
 
@@ -22,7 +22,10 @@ export async function present<Report extends object>(
   { question, view, hasProblems }: Presentation<Report>,
 ): Promise<void> {
   const preview = (canvas: Canvas): string[] => view(pageFor(canvas, runtime, options), planned, false);
-  const report = carryOut && (await dialogue.approves(question, preview)) ? await carryOut() : planned;
+  const report =
+    carryOut && (await dialogue.approves(question, preview))
+      ? await carryOut(await actorOf(runtime, options))
+      : planned;
   const dryRun = options.dryRun === true;
   const lines = (canvas: Canvas): string[] => {
     const page = pageFor(canvas, runtime, options);

@@ -4,10 +4,10 @@ import { type ShownProblem, touchedText } from '../../shared/lifecycle/notice.ts
 import { problemId } from '../../shared/lifecycle/problem.ts';
 import { absenceOf, type ControllerStatus } from '../../shared/operations/controllers.ts';
 import type { FleetStatus, NamespaceStatus, ShownFreeze, Unsettled } from '../../shared/operations/fleet-status.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { table } from '../terminal/table.ts';
 import { paragraph, type Text } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 import { ageOf, field, leftOut, type Page, shortName, suggest, unbroken, warnings } from './words.ts';
 
 export function statusLines(page: Page, status: FleetStatus, limit: number): string[] {

@@ -2,10 +2,10 @@ import type { QuotaLine } from '../../shared/operations/quota.ts';
 import type { ProjectQuota } from '../../shared/operations/validate/cloud.ts';
 import type { Problem } from '../../shared/operations/validate/problems.ts';
 import type { ValidationReport } from '../../shared/operations/validate/report.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { plain } from '../../shared/text/plain.ts';
 import { table } from '../terminal/table.ts';
 import { type Canvas, paint, paragraph, type Text } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 
 export function validationView(canvas: Canvas, report: ValidationReport): string[] {
   return [

@@ -1,8 +1,8 @@
 import { adviceFor, runbookEntry } from '../../shared/errors/advice.ts';
+import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import type { ClusterOptions } from '../options.ts';
 import { type Canvas, paint, paragraph, printable, type Text } from '../terminal/text.ts';
-import { counted } from './counted.ts';
 
 const LABEL_WIDTH = 10;
 

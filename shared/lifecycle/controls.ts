@@ -16,7 +16,13 @@ const BRAKE_COUNT = 3;
 const BRAKE_SHARE = 0.2;
 
 /** Without `cloud`, the whole namespace. A cloud is a `cloudName`, or `secret/cloudName`. */
-const Freeze = growable({ cloud: z.string().optional(), reason: z.string().optional(), since: Time });
+const Freeze = growable({
+  cloud: z.string().optional(),
+  reason: z.string().optional(),
+  since: Time,
+  /** When it ends by itself. Whoever loses this, or cannot read it, stays frozen. */
+  until: Time.optional().catch(undefined),
+});
 export type Freeze = z.infer<typeof Freeze>;
 
 const Brake = growable({

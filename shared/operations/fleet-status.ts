@@ -41,8 +41,9 @@ export interface Unsettled {
   worrying: boolean;
 }
 
-export interface ShownFreeze extends Omit<Freeze, 'since'> {
+export interface ShownFreeze extends Omit<Freeze, 'since' | 'until'> {
   since: string;
+  until?: string;
 }
 
 /** A flavor, zone and server group for which Nova lately found no host. */
@@ -172,8 +173,8 @@ export function unsettledOf(machine: Machine, policy: Policy, now: number): Unse
   return next && !resting ? waiting({ code: 'StepDue', message: `Its ${next.step} step is due.` }, false) : undefined;
 }
 
-export function shownFreeze({ cloud, reason, since }: Freeze): ShownFreeze {
-  return { cloud, reason, since: timestamp(since) };
+export function shownFreeze({ cloud, reason, since, until }: Freeze): ShownFreeze {
+  return { cloud, reason, since: timestamp(since), until: until === undefined ? undefined : timestamp(until) };
 }
 
 export function engagedBrakes({ brakes }: Controls, now: number): NamespaceStatus['brakes'] {

@@ -13,6 +13,7 @@ import { groupedBy } from '../text/grouped.ts';
 import { unique } from '../text/json.ts';
 import { didYouMean } from '../text/near-miss.ts';
 import { quoted } from '../text/plain.ts';
+import type { Actor } from './audit.ts';
 
 const AT_ONCE = 8;
 
@@ -21,8 +22,11 @@ export type Progress = (text: string) => void;
 /** What would be done, and the means to do it. `carryOut` is absent when there is nothing to do. */
 export interface Proposal<Report> {
   report: Report;
-  carryOut?: () => Promise<Report>;
+  carryOut?: (actor: Actor) => Promise<Report>;
 }
+
+/** Whether a user may do something in a namespace. Undefined stands for what belongs to no namespace. */
+export type Permitted = (namespace: string | undefined) => boolean;
 
 export interface Member {
   api: MachineApi;

@@ -13,15 +13,28 @@ import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
+import { timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import { outgoing, wakeUp } from '../reconcile/messages.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls, updateControls } from '../reconcile/safety/controls.ts';
+import { counted } from '../text/counted.ts';
 import { groupedBy } from '../text/grouped.ts';
 import { same, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
+import { audited } from './audit.ts';
 import { type ShownFreeze, shownFreeze } from './fleet-status.ts';
-import { byNamespace, forEachOf, machinesOf, namespacesOf, type Proposal, readFleet, scopeText } from './fleet.ts';
+import {
+  byNamespace,
+  forEachOf,
+  machinesOf,
+  type Member,
+  namespacesOf,
+  type Permitted,
+  type Proposal,
+  readFleet,
+  scopeText,
+} from './fleet.ts';
 import { withListedLeases } from './listed-leases.ts';
 
 export interface FreezeReport {
@@ -38,27 +51,41 @@ export interface UnfreezeReport {
   warnings: string[];
 }
 
+export interface UnfreezeChoices {
+  cloud?: string;
+  /** Absent: everywhere. */
+  mayChange?: Permitted;
+}
+
+export interface FreezeChoices extends UnfreezeChoices {
+  reason?: string;
+  /** In milliseconds. Absent: until it is lifted. */
+  for?: number;
+}
+
 type Change = (controls: Controls) => Controls;
 
 export async function proposeFreeze(
   runtime: Runtime,
-  { cloud, reason }: Pick<Freeze, 'cloud' | 'reason'>,
+  { cloud, reason, for: ms, mayChange }: FreezeChoices,
 ): Promise<Proposal<FreezeReport>> {
-  const fleet = await readFleet(runtime);
+  const { fleet, namespaces, warnings } = await reach(runtime, mayChange);
+  const now = runtime.clock.now();
+  const until = ms === undefined ? undefined : now + ms;
   const machines = fleet.map(({ machine }) => machine);
   const covered = machines.filter(
     (machine) => cloud === undefined || labelsOf(machine).some((label) => namesCloud(cloud, label)),
   );
   const withFreeze = (controls: Controls): Controls => {
     const earlier = controls.freezes.find((freeze) => freeze.cloud === cloud);
-    const freeze = { cloud, reason: reason ?? earlier?.reason, since: earlier?.since ?? runtime.clock.now() };
+    const freeze = { cloud, reason: reason ?? earlier?.reason, since: earlier?.since ?? now, until };
     return same(freeze, earlier)
       ? controls
       : { ...controls, freezes: [...controls.freezes.filter((other) => other !== earlier), freeze] };
   };
   const listed = withListedLeases(runtime);
   const coveredIn = groupedBy(covered, ({ ref }) => ref.namespace);
-  const freezes = await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
+  const freezes = await forEachOf(namespaces, async (namespace) => {
     const before = await readControls(listed, namespace);
     const after = withFreeze(before);
     const count = coveredIn.get(namespace)?.length ?? 0;
@@ -68,29 +95,37 @@ export async function proposeFreeze(
   });
 
   const inUse = unique(machines.flatMap(labelsOf));
-  const warning =
-    machines.length === 0
-      ? `There is no Machine in ${scopeText(runtime)}.`
-      : `No Machine uses cloud ${quoted(cloud)}. In use: ${inUse.join(', ') || 'none'}.`;
-  const report = { freezes: freezes.flat(), warnings: covered.length === 0 ? [warning] : [] };
-  const carryOut = async (): Promise<FreezeReport> => {
-    await updateEach(runtime, 'freeze', new Map(report.freezes.map(({ namespace }) => [namespace, withFreeze])));
+  if (covered.length === 0 && warnings.length === 0) {
+    warnings.push(
+      machines.length === 0
+        ? `There is no Machine in ${scopeText(runtime)}.`
+        : `No Machine uses cloud ${quoted(cloud)}. In use: ${inUse.join(', ') || 'none'}.`,
+    );
+  }
+  const report = { freezes: freezes.flat(), warnings };
+  const message = `${subjectOf({ cloud })} is frozen${until === undefined ? '' : ` until ${timestamp(until)}`}.`;
+  const carryOut = audited(runtime, 'freeze', async (did) => {
+    const changes = new Map(namespaces.map((namespace) => [namespace, withFreeze]));
+    await updateEach(runtime, 'freeze', changes, (namespace) => did({ namespace, message }));
     return report;
-  };
+  });
   return report.freezes.every(({ already }) => already) ? { report } : { report, carryOut };
 }
 
 /** Lifts only the freezes and brakes that the report names, whatever has been added by the time it is carried out. */
-export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise<Proposal<UnfreezeReport>> {
-  const fleet = await readFleet(runtime);
-  const report: UnfreezeReport = { lifted: [], brakes: [], resumed: [], warnings: [] };
+export async function proposeUnfreeze(
+  runtime: Runtime,
+  { cloud, mayChange }: UnfreezeChoices = {},
+): Promise<Proposal<UnfreezeReport>> {
+  const { fleet, namespaces, warnings } = await reach(runtime, mayChange);
+  const report: UnfreezeReport = { lifted: [], brakes: [], resumed: [], warnings };
   const changes = new Map<string, Change>();
   const held: Machine[] = [];
   const isMeant = (label: string | undefined): boolean =>
     cloud === undefined || (label !== undefined && namesCloud(cloud, label));
 
   const [listed, membersIn] = [withListedLeases(runtime), byNamespace(fleet)];
-  for (const namespace of namespacesOf(runtime, fleet)) {
+  for (const namespace of namespaces) {
     const controls = await readControls(listed, namespace);
     const machines = machinesOf(membersIn(namespace));
     const heldBy = (code: string): Machine[] =>
@@ -127,18 +162,48 @@ export async function proposeUnfreeze(runtime: Runtime, cloud?: string): Promise
   }
   report.resumed = held.map(({ ref }) => refText(ref));
 
-  const carryOut = async (): Promise<UnfreezeReport> => {
-    await updateEach(runtime, 'unfreeze', changes);
+  const carryOut = audited(runtime, 'unfreeze', async (did) => {
+    await updateEach(runtime, 'unfreeze', changes, (namespace) => {
+      for (const freeze of report.lifted.filter((one) => one.namespace === namespace))
+        did({ namespace, message: `${subjectOf(freeze)} is no longer frozen.` });
+      for (const brake of report.brakes.filter((one) => one.namespace === namespace))
+        did({ namespace, message: `The brake on cloud ${quoted(brake.cloud)} is released.` });
+    });
     return { ...report, warnings: [...report.warnings, ...(await wake(runtime, held))] };
-  };
+  });
   return changes.size > 0 ? { report, carryOut } : { report };
 }
 
+async function reach(
+  runtime: Runtime,
+  mayChange: Permitted = () => true,
+): Promise<{ fleet: Member[]; namespaces: string[]; warnings: string[] }> {
+  const fleet = await readFleet(runtime);
+  const all = namespacesOf(runtime, fleet);
+  const namespaces = all.filter((namespace) => mayChange(namespace));
+  const refused = all.length - namespaces.length;
+  return {
+    fleet: fleet.filter(({ machine }) => mayChange(machine.ref.namespace)),
+    namespaces,
+    warnings: refused > 0 ? [`Left out: ${counted(refused, 'namespace')} that you may not change.`] : [],
+  };
+}
+
+function subjectOf({ cloud }: Pick<Freeze, 'cloud'>): string {
+  return cloud === undefined ? 'The namespace' : `Cloud ${quoted(cloud)}`;
+}
+
 /** One namespace's refusal stops no other. The error then says how far it got. */
-async function updateEach(runtime: Runtime, verb: string, changes: ReadonlyMap<string, Change>): Promise<void> {
+async function updateEach(
+  runtime: Runtime,
+  verb: string,
+  changes: ReadonlyMap<string, Change>,
+  done: (namespace: string) => void,
+): Promise<void> {
   const answers = await forEachOf([...changes], async ([namespace, change]) => {
     try {
       await updateControls(runtime, namespace, change);
+      done(namespace);
       return [];
     } catch (error) {
       if (error instanceof TransientError) return [{ namespace, error }];
@@ -149,8 +214,8 @@ async function updateEach(runtime: Runtime, verb: string, changes: ReadonlyMap<s
   if (!failures[0]) return;
   const { code, message } = failures[0].error;
   const where = failures.map(({ namespace }) => namespace).join(', ');
-  const done = changes.size - failures.length;
-  const others = done > 0 ? ` It worked in the others, ${done} of ${changes.size}.` : '';
+  const worked = changes.size - failures.length;
+  const others = worked > 0 ? ` It worked in the others, ${worked} of ${changes.size}.` : '';
   throw new TransientError(
     code,
     `Could not ${verb} namespace${failures.length > 1 ? 's' : ''} ${where}.${others} ${message}`,

@@ -15,6 +15,7 @@ import { unprotectSecret } from '../reconcile/safety/secret-finalizer.ts';
 import { OUR_HOLDER, REMEMBER_MS } from '../reconcile/safety/take-over.ts';
 import { groupedBy } from '../text/grouped.ts';
 import { canonical, unique } from '../text/json.ts';
+import { about, audited } from './audit.ts';
 import { conditionsOf } from './explain/timeline.ts';
 import {
   changeMachine,
@@ -68,7 +69,7 @@ export async function proposeRelease(
     if (namespace !== undefined && !wasReleased)
       await updateControls(runtime, namespace, (controls) => ({ ...controls, released }));
   };
-  const carryOut = async (): Promise<ReleaseReport> => {
+  const carryOut = audited(runtime, 'release', async (did) => {
     if (namespace !== undefined) {
       await setReleased(true);
       progress?.('Waiting for the functions to stand down');
@@ -81,6 +82,9 @@ export async function proposeRelease(
       await setReleased(undefined);
       return reportWith(refused);
     }
+    const message = uninstall ? 'It is released, and its finalizer goes.' : 'It is released to another controller.';
+    for (const { machine } of members) did({ ...about(machine), message });
+    if (namespace !== undefined) did({ namespace, message: 'The namespace is released.' });
     await unprotectSecrets(runtime, members);
     // Only now what cannot be taken back.
     const tidy = (member: Member): Promise<void> =>
@@ -88,7 +92,7 @@ export async function proposeRelease(
     await forEachOf(members, tidy, (count) => progress?.(`Handing over: ${count} of ${members.length}`));
     if (namespace !== undefined) await giveLeasesBack(runtime, namespace);
     return reportWith([]);
-  };
+  });
   return { report, carryOut };
 }
 
@@ -111,17 +115,21 @@ export async function proposeTakeBack(
     else warnings.push(`machineq still stands by in all of namespace ${place}. Leave out the names to end that.`);
   }
   const report = { namespace, machines: members.map(({ machine }) => listed(machine, false)), refused: [], warnings };
-  const carryOut = async (): Promise<ReleaseReport> => {
+  const carryOut = audited<ReleaseReport>(runtime, 'take-back', async (did) => {
     await forEachOf(
       members,
-      (member) => unmark(runtime, member),
+      async (member) => {
+        await unmark(runtime, member);
+        did({ ...about(member.machine), message: 'It is taken back.' });
+      },
       (count) => progress?.(`Taking back: ${count} of ${members.length}`),
     );
     if (namespace !== undefined && standsBy) {
       await updateControls(runtime, namespace, (controls) => ({ ...controls, released: undefined, lease: undefined }));
+      did({ namespace, message: 'The namespace is taken back.' });
     }
     return report;
-  };
+  });
   return members.length > 0 || standsBy ? { report, carryOut } : { report };
 }
 
@@ -157,8 +165,8 @@ function listed(machine: Machine, uninstall: boolean): ReleaseReport['machines']
   const record = currentRecord(machine);
   const gone = /DELETED$/.test(record?.server?.status ?? '');
   const serverId = gone ? undefined : record ? serverIdOf(machine, record) : machine.providerServerId;
-  const about = { machine: refText(machine.ref), serverId };
-  if (!uninstall || !machine.deleting || !machine.hasFinalizer || record?.cleared) return about;
+  const shown = { machine: refText(machine.ref), serverId };
+  if (!uninstall || !machine.deleting || !machine.hasFinalizer || record?.cleared) return shown;
   const { ports, volumes, floatingIps } = record?.createdNames ?? machine.createdNames();
   const named = (kind: string, some: readonly string[]): string[] => some.map((name) => `${kind} ${name}`);
   const leaks = [
@@ -167,7 +175,7 @@ function listed(machine: Machine, uninstall: boolean): ReleaseReport['machines']
     named('volume', volumes),
     named('floating-ip', floatingIps),
   ];
-  return { ...about, leaks: leaks.flat() };
+  return { ...shown, leaks: leaks.flat() };
 }
 
 /** Marks all of them or none: a boot may begin until the very write that marks its Machine. */

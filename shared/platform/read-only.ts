@@ -5,7 +5,9 @@ export function readOnly(transport: Transport): Transport {
   return {
     stream: (request) => transport.stream(request),
     send: (request) => {
-      const harmless = request.method === 'GET' || /\/(auth\/tokens|(self)?subjectaccessreviews)$/.test(request.url);
+      const harmless =
+        request.method === 'GET' ||
+        /\/(auth\/tokens|(self)?subjectaccessreviews|selfsubjectreviews)$/.test(request.url);
       return harmless ? transport.send(request) : Promise.reject(new NoAnswer('this command only reads', false));
     },
   };

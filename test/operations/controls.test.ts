@@ -8,7 +8,7 @@ import { proposeFreeze, proposeUnfreeze } from '../../shared/operations/freeze.t
 import { proposeRelease, proposeTakeBack } from '../../shared/operations/release.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import { boots, type Loose, NOTHING, NS, World } from '../support/world.ts';
-import { carryOut, fleet, lose, operate } from './support.ts';
+import { ALICE, carryOut, fleet, lose, operate } from './support.ts';
 
 const noQueue = { queues: new LazyQueues(() => Promise.reject(new UserError('No queue here.'))) };
 const freeze = (world: World, what = {}) => carryOut(world, (runtime) => proposeFreeze(runtime, what), noQueue);
@@ -58,7 +58,7 @@ describe('freeze', () => {
     await freeze(world, { cloud: 'openstack-cloud-credentials/openstack' });
     world.apply('second');
     await world.heldBy('second', 'Frozen');
-    const report = await carryOut(world, (runtime) => proposeUnfreeze(runtime, 'openstack'), noQueue);
+    const report = await carryOut(world, (runtime) => proposeUnfreeze(runtime, { cloud: 'openstack' }), noQueue);
     expect(report.warnings).toEqual([expect.stringContaining('"opnstack"'), expect.stringContaining('out of reach')]);
     await world.reach('second', 'Provisioned', 2);
   });
@@ -70,7 +70,7 @@ describe('freeze', () => {
     expect((await freeze(world)).freezes).toEqual([{ ...first, already: true }]);
     const proposal = await operate(world, proposeUnfreeze);
     await freeze(world, { cloud: 'openstack' });
-    await operate(world, proposal.carryOut!);
+    await operate(world, () => proposal.carryOut!(ALICE));
     expect((await operate(world, fleetStatus)).namespaces[0]!.freezes).toMatchObject([{ cloud: 'openstack' }]);
   });
 
@@ -157,7 +157,7 @@ describe('release', () => {
       unanswered(world);
       world.start();
       await world.heldBy('open', 'BootUnconfirmed');
-      expect((await operate(world, proposal.carryOut!)).refused).toHaveLength(1);
+      expect((await operate(world, () => proposal.carryOut!(ALICE))).refused).toHaveLength(1);
       expect(isMarked(world, 'worker-1')).toBe(false);
       expect(world.machine('worker-1').metadata.finalizers).toHaveLength(1);
       expect(await standingBy(world)).toEqual([]);

@@ -2,6 +2,8 @@ import type { Proposal } from '../../shared/operations/fleet.ts';
 import type { Runtime, RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { NS, type World } from '../support/world.ts';
 
+export const ALICE = { user: 'alice', reason: 'INC-7', via: 'command' } as const;
+
 export const fleet = (size: number) => Array.from({ length: size }, (_, i) => `worker-${i}`);
 
 /** Runs one command's logic in a process of its own, while the world goes on. */
@@ -25,7 +27,7 @@ export function carryOut<T>(
 ) {
   const work = async (runtime: Runtime) => {
     const proposal = await propose(runtime);
-    return (await proposal.carryOut?.()) ?? proposal.report;
+    return (await proposal.carryOut?.(ALICE)) ?? proposal.report;
   };
   return operate(world, work, options);
 }

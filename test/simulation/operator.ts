@@ -24,7 +24,7 @@ export async function command<Report>(stage: Stage, propose: Command<Report>) {
   });
   try {
     const { report, carryOut } = await propose(runtime);
-    return carryOut ? await carryOut() : report;
+    return carryOut ? await carryOut({ user: 'operator', via: 'command' }) : report;
   } catch (error) {
     if (!(error instanceof TransientError || error instanceof UserError))
       stage.checker.violate('no crash', `a command threw ${String(error)}`);

@@ -1,4 +1,5 @@
 import { adviceFor } from '../../errors/advice.ts';
+import type { HistoryEntry } from '../../history/history.ts';
 import { phaseOf } from '../../lifecycle/conditions.ts';
 import { cloudKey, type Controls, isEngaged } from '../../lifecycle/controls.ts';
 import { deadLetterAbout } from '../../lifecycle/dead-letter-about.ts';
@@ -10,11 +11,21 @@ import { isWorrying } from '../../lifecycle/waits.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
+import { counted } from '../../text/counted.ts';
 import { unique } from '../../text/json.ts';
-import { byName, byNamespace, forEachOf, type Member, namespacesOf, type Progress, readFleet } from '../fleet.ts';
+import {
+  byName,
+  byNamespace,
+  forEachOf,
+  type Member,
+  namespacesOf,
+  type Permitted,
+  type Progress,
+  readFleet,
+} from '../fleet.ts';
 import { withListedLeases } from '../listed-leases.ts';
 import { type OpenProblem, OpenProblems } from './open-problems.ts';
-import { readDeadLetters, removeDeadLetters } from './queue.ts';
+import { type QueueContents, readDeadLetters, removeDeadLetters } from './queue.ts';
 import { distinctLetters, type ListedLetter, namespaceOf, problemOfLetter, type Received } from './read.ts';
 
 export interface Entry {
@@ -22,6 +33,8 @@ export interface Entry {
   messageIds: string[];
   /** The Machines that it is about, as far as they still exist. */
   members: Member[];
+  /** The Machine that sent it, even if that is gone. */
+  subject?: HistoryEntry['machine'];
 }
 
 export interface Mailbox {
@@ -38,13 +51,21 @@ type Standing = Pick<ListedLetter, 'applies' | 'now'>;
 /** Every dead letter of the runtime's namespace, checked against the cluster as it is now. */
 export async function openMailbox(runtime: Runtime, progress?: Progress): Promise<Mailbox> {
   // The queue comes first, so that no letter is newer than the Machine that it is checked against.
-  const { messages, unseen } = await readDeadLetters(runtime, progress);
+  const contents = await readDeadLetters(runtime, progress);
+  progress?.('Reading the Machines');
+  return mailboxOf(runtime, contents, await readFleet(runtime));
+}
+
+/** It does not touch the queue. `fleet` must be no older than the contents. */
+export async function mailboxOf(
+  runtime: Runtime,
+  { messages, unseen }: QueueContents,
+  fleet: Member[],
+): Promise<Mailbox> {
   const all = distinctLetters(messages);
   const here = all.filter(({ letter }) =>
     [undefined, runtime.namespace ?? namespaceOf(letter)].includes(namespaceOf(letter)),
   );
-  progress?.('Reading the Machines');
-  const fleet = await readFleet(runtime);
   const byRef = new Map(fleet.map((member) => [keyOf(member.machine.ref), member]));
   const controls = new Map<string, Controls>();
   const mentioned = here.flatMap(({ letter }) => namespaceOf(letter) ?? []);
@@ -91,12 +112,39 @@ export async function openMailbox(runtime: Runtime, progress?: Progress): Promis
         ? { applies: 'yes', now: 'Other Machines still meet this problem.' }
         : own;
     const told = { ...shown(one, standing, others), ...(open && { problem: open.id }) };
-    return { letter: told, messageIds: one.messageIds, members: [member ?? [], others].flat() };
+    const subject = letter.machine && {
+      api: letter.machine.api,
+      name: letter.machine.name,
+      uid: member?.machine.uid ?? letter.machine.uid ?? '',
+    };
+    return { letter: told, messageIds: one.messageIds, members: [member ?? [], others].flat(), subject };
   });
   entries.sort(
     (a, b) => Date.parse(b.letter.at) - Date.parse(a.letter.at) || byName(a.letter.machine, b.letter.machine),
   );
   return { entries, fleet, elsewhere: all.length - here.length, unseen };
+}
+
+/** As if the other namespaces did not exist. */
+export function mailboxWithin({ entries, fleet, unseen }: Mailbox, mayRead: Permitted): Mailbox {
+  return {
+    entries: entries.filter(({ letter }) => mayRead(letter.namespace)),
+    fleet: fleet.filter(({ machine }) => mayRead(machine.ref.namespace)),
+    elsewhere: 0,
+    unseen,
+  };
+}
+
+/** What the operator is not being shown. */
+export function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
+  return [
+    ...(elsewhere > 0
+      ? [`The queue also holds ${counted(elsewhere, 'letter')} about other namespaces. Pass -A to include them.`]
+      : []),
+    ...(unseen > 0
+      ? [`The queue counts ${counted(unseen, 'more message')}. Another reader may hold them: try again in a minute.`]
+      : []),
+  ];
 }
 
 /** Removes every copy of each letter. Returns the letters of which one may be left. */

@@ -10,7 +10,8 @@ import { readControls } from '../../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import { groupedBy } from '../../text/grouped.ts';
 import { unique } from '../../text/json.ts';
-import { byName, changeMachine, forEachOf, type Member, names, type Progress } from '../fleet.ts';
+import { about, type Did } from '../audit.ts';
+import { byName, changeMachine, forEachOf, type Member, names, type Permitted, type Progress } from '../fleet.ts';
 import { withListedLeases } from '../listed-leases.ts';
 import { type Entry, type Mailbox, removeLetters } from './list.ts';
 import { type LetterFilter, selectLetters } from './select.ts';
@@ -33,6 +34,12 @@ export interface RedriveItem {
   expected: RedriveResult;
   /** What the check of its spec adds to the reason. */
   caveat?: string;
+}
+
+export interface RedriveChoices extends LetterFilter {
+  force?: boolean;
+  /** Absent: everywhere. */
+  mayChange?: Permitted;
 }
 
 export function goesAhead({ outcome }: Pick<RedriveResult, 'outcome'>): boolean {
@@ -58,7 +65,7 @@ export async function planRedrive(
   runtime: Runtime,
   mailbox: Mailbox,
   typed: readonly string[],
-  { force = false, ...filter }: LetterFilter & { force?: boolean } = {},
+  { force = false, mayChange = () => true, ...filter }: RedriveChoices = {},
 ): Promise<RedriveItem[]> {
   const selected = selectLetters(runtime, mailbox, typed, filter);
   const isNamed = (machine = ''): boolean => typed.some((word) => names(word, machine));
@@ -89,7 +96,10 @@ export async function planRedrive(
   }
   const [checkSpec, listed] = [specChecker(runtime), withListedLeases(runtime)];
   const judged = await forEachOf([...byMember], async ([member, entries]): Promise<RedriveItem> => {
-    const verdict = await judgeRedrive(listed, member.api, member.machine);
+    const { namespace } = member.machine.ref;
+    const verdict: Redrive = mayChange(namespace)
+      ? await judgeRedrive(listed, member.api, member.machine)
+      : { kind: 'refused', why: `You may not change Machines in namespace ${namespace}.` };
     const expected = resultOf(member.machine, verdict, entries);
     const spec = verdict.kind === 'reopened' ? await checkSpec(member, verdict.record) : undefined;
     if (!spec || spec.kind === 'sound') return { member, entries, expected };
@@ -122,10 +132,11 @@ export async function carryOutRedrive(
   runtime: Runtime,
   items: readonly RedriveItem[],
   progress?: Progress,
+  did?: Did,
 ): Promise<RedriveResult[]> {
   const results = await forEachOf(
     items,
-    (item) => redriveOne(runtime, item),
+    (item) => redriveOne(runtime, item, did),
     (count) => progress?.(`Redriving: ${count} of ${items.length}`),
   );
   const moved = new Set(results.filter(goesAhead).map(({ machine }) => machine));
@@ -149,6 +160,7 @@ function isHeldUp(machine: Machine): boolean {
 async function redriveOne(
   runtime: Runtime,
   { member, entries, expected, caveat }: RedriveItem,
+  did?: Did,
 ): Promise<RedriveResult> {
   if (!member || !goesAhead(expected)) return expected;
   const saved = await changeMachine(runtime, member, async (store) => {
@@ -160,6 +172,7 @@ async function redriveOne(
   if (!saved) return { ...expected, outcome: 'unneeded', why: 'The Machine is gone.' };
   const { store, result } = saved;
   if (!goesAhead(result)) return result;
+  did?.({ ...about(member.machine), message: withCaveat(result, caveat).why, problem: entries[0]?.letter.problem });
   await store.announce({ type: 'Normal', reason: 'Redriven', message: result.why });
   await store.syncStatus();
   await enqueueNext(runtime, store.machine);

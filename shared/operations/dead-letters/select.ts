@@ -14,14 +14,16 @@ export interface LetterFilter {
   step?: string;
   /** Text in the message. */
   match?: string;
+  /** Words that must each be in one of its Machines' names, its cause or its ids. */
+  q?: string;
   applies?: ListedLetter['applies'];
   /** In milliseconds. */
   olderThan?: number;
   newerThan?: number;
 }
 
-export function isFiltering({ kind, code, step, match, applies, olderThan, newerThan }: LetterFilter): boolean {
-  return [kind, code, step, match, applies, olderThan, newerThan].some((value) => value !== undefined);
+export function isFiltering({ kind, code, step, match, q, applies, olderThan, newerThan }: LetterFilter): boolean {
+  return [kind, code, step, match, applies, olderThan, newerThan].some((value) => value !== undefined) || !!q?.trim();
 }
 
 /** Each of `typed` is a Machine, a letter's id or a problem's id. None means all. A word that names nothing is an error. */
@@ -58,7 +60,7 @@ function lettersNamed(runtime: Runtime, { entries, fleet }: Mailbox, word: strin
 }
 
 function passes(letter: ListedLetter, filter: LetterFilter, now: number): boolean {
-  const { kind, code, step, match = '', applies, olderThan = -Infinity, newerThan = Infinity } = filter;
+  const { kind, code, step, match = '', q, applies, olderThan = -Infinity, newerThan = Infinity } = filter;
   const is = (wanted: string | undefined, actual: string): boolean =>
     wanted === undefined || wanted.toLowerCase() === actual.toLowerCase();
   const age = now - Date.parse(letter.at);
@@ -68,9 +70,19 @@ function passes(letter: ListedLetter, filter: LetterFilter, now: number): boolea
     is(step, letter.step) &&
     is(applies, letter.applies) &&
     letter.cause.message.toLowerCase().includes(match.toLowerCase()) &&
+    (!q || hasWords(letter, q)) &&
     age >= olderThan &&
     age <= newerThan
   );
+}
+
+function hasWords({ id, problem, machine, namespace, alsoHeld, cause, serverId }: ListedLetter, q: string): boolean {
+  const parts = [id, problem, machine, namespace, ...alsoHeld, cause.code, cause.message, cause.requestId, serverId];
+  const text = parts.join(' ').toLowerCase();
+  return q
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 /** What `dlq discard` may remove. Nobody here can read a newer release's letter, so only its own id discards it. */

@@ -30,6 +30,11 @@ export class AccessRules {
     return { ...review, status: { allowed: this.allows(asked) } };
   }
 
+  /** Answers a SelfSubjectReview. */
+  identify(review: Fields): Fields {
+    return { ...review, status: { userInfo: { username: USER } } };
+  }
+
   private allows(access: Partial<Access>): boolean {
     for (const denial of this.denials) {
       if (Object.entries(denial).every(([field, value]) => (access[field as keyof Access] ?? '') === value))

@@ -222,6 +222,8 @@ export class SimulatedCluster {
     }
     if (route.resource === 'selfsubjectaccessreviews' && route.verb === 'create')
       return json(201, this.access.review(bodyOf(request)));
+    if (route.resource === 'selfsubjectreviews' && route.verb === 'create')
+      return json(201, this.access.identify(bodyOf(request)));
     if (!READ_VERBS.includes(route.verb)) {
       const resource = route.subresource ? `${route.resource}/${route.subresource}` : route.resource;
       this.writeCounts.set(resource, (this.writeCounts.get(resource) ?? 0) + 1);
