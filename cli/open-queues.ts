@@ -14,7 +14,7 @@ import {
   type Queues,
   type ReceiveOptions,
 } from '../shared/queue/queues.ts';
-import { AWS_DEADLINE_MS, awsError, withDeadline } from '../shared/queue/sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from '../shared/errors/aws-call.ts';
 import type { QueueUrls } from '../shared/queue/sqs.ts';
 import { messageOf } from '../shared/text/plain.ts';
 import type { QueueOptions, SqsOptions } from './options.ts';

@@ -24,6 +24,8 @@ export interface Meter {
   deliveryFailed?(queue: string): void;
   /** A receiver did not take a notice. */
   notificationFailed?(receiver: string): void;
+  /** These entries will never reach the history. */
+  historyLost?(entries: number): void;
 }
 
 const ignore = (): void => undefined;

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { type Clock, MINUTE, SECOND, steady } from '../platform/clock.ts';
 import type { Random } from '../platform/random.ts';
-import { type Connection, QueueFile } from './embedded-file.ts';
+import { type Connection, type FileFormat, SqliteFile } from '../platform/sqlite-file.ts';
 import { checkOutgoing, checkVisibility, DEAD_LETTER_RETENTION_MS } from './limits.ts';
 import { Doorbell, longPoll } from './long-poll.ts';
 import {
@@ -20,6 +20,26 @@ const LOOK_INTERVAL_MS = 200;
 /** Sharing out turns reads every visible message, so it is done for this many at a time. A newcomer waits for them. */
 const TURNS_AHEAD = 50;
 const MAX_REPEATABLE = 50_000;
+
+const FORMAT: FileFormat = {
+  fileName: 'queues.db',
+  noun: 'queue',
+  contents: 'messages',
+  version: 1,
+  lockWaitMs: 5 * SECOND,
+  schema: `
+  CREATE TABLE messages (
+    id TEXT NOT NULL,
+    queue TEXT NOT NULL,
+    sent_at INTEGER NOT NULL,
+    visible_at INTEGER NOT NULL,
+    receive_count INTEGER NOT NULL DEFAULT 0,
+    receipt TEXT,
+    body TEXT NOT NULL
+  );
+  CREATE INDEX by_visibility ON messages (queue, visible_at);
+  CREATE INDEX by_receipt ON messages (receipt) WHERE receipt IS NOT NULL`,
+};
 
 /** One for the process, so that a send through any instance is heard. A ring for another folder costs one look. */
 const doorbell = new Doorbell();
@@ -40,7 +60,7 @@ type Row = Omit<Delivery, 'receipt'> & { rowid: number };
 export class EmbeddedQueues implements Queues {
   private readonly clock: Clock;
   private readonly random: Random;
-  private readonly file: QueueFile;
+  private readonly file: SqliteFile;
   /** The rows to deliver next. Another process may have taken any of them since. */
   private readonly turns = new Map<QueueName, number[]>();
   /** The row of each repeatable message that this instance has sent, and not seen delivered. */
@@ -55,7 +75,8 @@ export class EmbeddedQueues implements Queues {
     this.clock = clock;
     this.random = random;
     const uniqueSuffix = (): string => `${Math.floor(clock.now() / SECOND)}-${random.hex(6)}`;
-    this.file = new QueueFile({ stateDir, create, onWarning, uniqueSuffix });
+    this.file = new SqliteFile(FORMAT, { stateDir, create, onWarning, uniqueSuffix });
+    this.file.use(() => undefined);
   }
 
   send(messages: readonly Outgoing[]): Promise<void> {

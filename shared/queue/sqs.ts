@@ -21,7 +21,7 @@ import {
   type Queues,
   type ReceiveOptions,
 } from './queues.ts';
-import { AWS_DEADLINE_MS, awsError, withDeadline } from './sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from '../errors/aws-call.ts';
 import { tenantOf } from './tenant.ts';
 
 /** Well below the SDK's 50 sockets, so that no batch spends its deadline waiting for one. */

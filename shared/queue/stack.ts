@@ -1,7 +1,7 @@
 import { type CloudFormationClient, DescribeStacksCommand, type Output } from '@aws-sdk/client-cloudformation';
 import { UserError } from '../platform/user-error.ts';
 import { QUEUE_NAMES, type QueueName } from './queues.ts';
-import { AWS_DEADLINE_MS, awsError, withDeadline } from './sqs-call.ts';
+import { AWS_DEADLINE_MS, awsError, withDeadline } from '../errors/aws-call.ts';
 import type { QueueUrls } from './sqs.ts';
 
 /** How the keys of a stack's outputs end. Whatever comes before tells one set of queues from another. */

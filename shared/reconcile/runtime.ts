@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { History } from '../history/history.ts';
+import { Recorder } from '../history/recorder.ts';
 import { type ClusterAccess, KubeClient } from '../kubernetes/client.ts';
 import { Leases } from '../kubernetes/lease.ts';
 import type { Notifier } from '../lifecycle/notice.ts';
@@ -52,6 +53,8 @@ export interface Runtime extends Omit<RuntimeOptions, 'transport' | 'cluster'> {
   pace: Pace;
   ramp: Ramp;
   graces: Graces;
+  /** Adds to the history, without waiting and without failing. */
+  recorder: Recorder;
   /** Of the cluster. Each cloud session has its own. */
   lookups: SharedLookups;
   /** Aborts when the invocation's time is up. */
@@ -77,6 +80,7 @@ export function createRuntime({ transport, cluster, policy, ...options }: Runtim
     pace: new Pace(clock, Math.ceil(chosen.maxCloudCalls / 2)),
     ramp: new Ramp(clock),
     graces: new Graces(clock),
+    recorder: new Recorder({ ...options, meter }),
     lookups: new SharedLookups(clock),
   };
 }

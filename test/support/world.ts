@@ -7,6 +7,7 @@ import { createRuntime, type RuntimeOptions } from '../../shared/reconcile/runti
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleNode, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { MemoryHistory } from './memory-history.ts';
 import { MemoryQueues } from './memory-queues.ts';
 import { seededRandom } from './seeded-random.ts';
 import { SimulatedNetwork } from './simulated-network.ts';
@@ -32,6 +33,7 @@ export class World {
   readonly cloud = new SimulatedCloud({ clock: this.clock, random: this.random, origin: CLOUD });
   readonly cluster = new SimulatedCluster({ clock: this.clock, random: this.random });
   readonly queues = new MemoryQueues({ clock: this.clock, random: this.random });
+  readonly history = new MemoryHistory(this.clock);
   readonly network = new SimulatedNetwork({ clock: this.clock });
   readonly logs: Loose[] = [];
   private readonly options: Partial<RuntimeOptions>;
@@ -84,6 +86,7 @@ export class World {
       random: this.random,
       transport: mortal(this.network),
       queues: mortal(this.queues),
+      history: mortal(this.history),
       cluster: async () => ({ server: CLUSTER, headers: {} }),
       log: { debug: write('debug'), info: write('info'), warn: write('warn'), error: write('error') },
       ...this.options,

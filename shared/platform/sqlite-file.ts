@@ -2,33 +2,16 @@ import { accessSync, constants, mkdirSync, renameSync, statSync, writeFileSync }
 import { dirname, resolve } from 'node:path';
 import Database from 'libsql';
 
-export const QUEUE_FILE_NAME = 'queues.db';
-const FORMAT_VERSION = 1;
-const LOCK_WAIT_MS = 5000;
 const MAX_TRIES = 3;
 
-const SCHEMA = `
-  CREATE TABLE messages (
-    id TEXT NOT NULL,
-    queue TEXT NOT NULL,
-    sent_at INTEGER NOT NULL,
-    visible_at INTEGER NOT NULL,
-    receive_count INTEGER NOT NULL DEFAULT 0,
-    receipt TEXT,
-    body TEXT NOT NULL
-  );
-  CREATE INDEX by_visibility ON messages (queue, visible_at);
-  CREATE INDEX by_receipt ON messages (receipt) WHERE receipt IS NOT NULL;
-  PRAGMA user_version = ${FORMAT_VERSION};`;
-
-type Value = string | number;
+type Value = string | number | null;
 
 export class Connection {
   private readonly database: Database.Database;
   private readonly statements = new Map<string, Database.Statement>();
 
-  constructor(path: string) {
-    this.database = new Database(path, { timeout: LOCK_WAIT_MS });
+  constructor(path: string, lockWaitMs: number) {
+    this.database = new Database(path, { timeout: lockWaitMs });
   }
 
   execute(sql: string): void {
@@ -67,7 +50,18 @@ export class Connection {
   }
 }
 
-export interface QueueFileOptions {
+export interface FileFormat {
+  fileName: string;
+  /** What it is, and what it holds, in the words of an error. */
+  noun: string;
+  contents: string;
+  version: number;
+  schema: string;
+  /** The whole process stands still while it waits for another's lock. */
+  lockWaitMs: number;
+}
+
+export interface SqliteFileOptions {
   stateDir: string;
   create: boolean;
   /** A suffix that no earlier corrupt file has. */
@@ -75,18 +69,19 @@ export interface QueueFileOptions {
   onWarning: (message: string) => void;
 }
 
-/** The queues' SQLite file. Messages are only wake-ups, so a lost or corrupt file is replaced, and work goes on. */
-export class QueueFile {
+/** A file in the state folder. None holds the truth, so a lost or corrupt one is replaced, and work goes on. */
+export class SqliteFile {
   readonly path: string;
-  private readonly options: QueueFileOptions;
+  private readonly format: FileFormat;
+  private readonly options: SqliteFileOptions;
   private connection: Connection | undefined;
   /** Tells the file that was opened from one that has since taken its name. */
   private openedFile: string | undefined;
 
-  constructor(options: QueueFileOptions) {
+  constructor(format: FileFormat, options: SqliteFileOptions) {
+    this.format = format;
     this.options = options;
-    this.path = resolve(options.stateDir, QUEUE_FILE_NAME);
-    this.use(() => undefined);
+    this.path = resolve(options.stateDir, format.fileName);
   }
 
   /** Runs `work` on the file now at the path, and again if that file turned out to be lost or corrupt. */
@@ -96,7 +91,9 @@ export class QueueFile {
         return work(this.current());
       } catch (error) {
         if (tries === MAX_TRIES || !this.recoverFrom(error)) {
-          throw new Error(`cannot use the queue in ${dirname(this.path)}: ${messageOf(error)}`, { cause: error });
+          throw new Error(`cannot use the ${this.format.noun} in ${dirname(this.path)}: ${messageOf(error)}`, {
+            cause: error,
+          });
         }
       }
     }
@@ -110,21 +107,21 @@ export class QueueFile {
   private current(): Connection {
     if (this.connection && this.wasReplaced()) {
       this.close();
-      this.options.onWarning(`${this.path} was deleted or replaced; the messages it held are lost`);
+      this.options.onWarning(`${this.path} was deleted or replaced; the ${this.format.contents} it held are lost`);
     }
     const connection = (this.connection ??= this.open());
     // Checked on every use, since a newer machineq may upgrade the file under a running one.
-    refuseNewer(versionOf(connection));
+    refuseNewer(versionOf(connection), this.format);
     return connection;
   }
 
   private open(): Connection {
     if (this.options.create) this.createIfMissing();
     this.openedFile = identify(this.path);
-    if (!this.openedFile) throw new Error('the folder holds no queue');
+    if (!this.openedFile) throw new Error(`the folder holds no ${this.format.noun}`);
     accessSync(dirname(this.path), constants.W_OK);
     accessSync(this.path, constants.R_OK | constants.W_OK);
-    const connection = new Connection(this.path);
+    const connection = new Connection(this.path, this.format.lockWaitMs);
     try {
       this.prepare(connection);
       return connection;
@@ -146,11 +143,12 @@ export class QueueFile {
 
   private prepare(connection: Connection): void {
     const version = versionOf(connection);
-    refuseNewer(version);
-    if (version === 0 && !this.options.create) throw new Error('the folder holds no queue');
+    refuseNewer(version, this.format);
+    if (version === 0 && !this.options.create) throw new Error(`the folder holds no ${this.format.noun}`);
     if (version === 0) {
       connection.transaction(() => {
-        if (versionOf(connection) === 0) connection.execute(SCHEMA);
+        if (versionOf(connection) === 0)
+          connection.execute(`${this.format.schema}; PRAGMA user_version = ${this.format.version}`);
       });
     }
     // With a write-ahead log, NORMAL survives any crash of the process without waiting for the disk on each commit.
@@ -178,7 +176,9 @@ export class QueueFile {
       }
     }
     this.close();
-    this.options.onWarning(`${this.path} is corrupt (${why}); moved it to ${aside} and started an empty queue`);
+    this.options.onWarning(
+      `${this.path} is corrupt (${why}); moved it to ${aside} and started an empty ${this.format.noun}`,
+    );
   }
 
   private wasReplaced(): boolean {
@@ -195,12 +195,17 @@ function versionOf(connection: Connection): number {
   return connection.rows<{ user_version: number }>('SELECT user_version FROM pragma_user_version')[0]!.user_version;
 }
 
-function refuseNewer(version: number): void {
-  if (version <= FORMAT_VERSION) return;
+function refuseNewer(version: number, format: FileFormat): void {
+  if (version <= format.version) return;
   throw new Error(
-    `its format is version ${version}, and this machineq reads up to version ${FORMAT_VERSION}. ` +
+    `its format is version ${version}, and this machineq reads up to version ${format.version}. ` +
       'Upgrade machineq, or use another folder',
   );
+}
+
+/** Whether `use` failed only because another process held the lock. */
+export function isBusy(error: unknown): boolean {
+  return error instanceof Error && error.cause !== undefined && codeOf(error.cause).startsWith('SQLITE_BUSY');
 }
 
 function codeOf(error: unknown): string {

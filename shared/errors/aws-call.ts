@@ -1,6 +1,7 @@
-import { TransientError } from '../errors/errors.ts';
 import { SECOND, systemClock } from '../platform/clock.ts';
 import { plain } from '../text/plain.ts';
+import type { ReasonCode } from './advice.ts';
+import { TransientError } from './errors.ts';
 
 /** Covers finding credentials and the SDK's own retries. */
 export const AWS_DEADLINE_MS = 10 * SECOND;
@@ -35,7 +36,7 @@ interface AwsError extends Error {
 }
 
 /** `action` completes "Cannot ...". */
-export function awsError(action: string, error: unknown): TransientError {
+export function awsError(action: string, error: unknown, reason: ReasonCode = 'QueueUnavailable'): TransientError {
   const { name, message, code, $metadata: { httpStatusCode, requestId } = {} } = error as AwsError;
   let why: string;
   if (name === 'CredentialsProviderError') why = `no AWS credentials (${firstLine(message)})`;
@@ -43,7 +44,7 @@ export function awsError(action: string, error: unknown): TransientError {
   else if (name === 'SyntaxError' && httpStatusCode) why = `HTTP ${httpStatusCode}, with an answer that is not AWS's`;
   else if (httpStatusCode) why = `${name} (HTTP ${httpStatusCode}): ${firstLine(message)}`;
   else why = firstLine(message || (code ?? name));
-  return new TransientError('QueueUnavailable', `Cannot ${action}: ${why}.`, { requestId });
+  return new TransientError(reason, `Cannot ${action}: ${why}.`, { requestId });
 }
 
 function firstLine(text: string): string {
