@@ -1,19 +1,21 @@
 import type { Command } from 'commander';
 import { proposeFreeze, proposeUnfreeze } from '../../shared/operations/freeze.ts';
+import { SECOND } from '../../shared/platform/clock.ts';
 import { operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
-import { shortText } from '../options.ts';
+import { duration, shortText } from '../options.ts';
 import { freezeLines, unfreezeLines } from '../views/controls.ts';
 import { present } from '../views/present.ts';
 
 const CLOUD_FLAG = '--cloud <[secret/]name>';
 
-type Options = OperatorOptions & { cloud?: string };
+type Options = OperatorOptions & { cloud?: string; for?: number };
 
 export function addFreeze(program: Command): void {
   const freeze = program
     .command('freeze')
     .description('stop creating, deleting and failing, while watching goes on')
     .option(CLOUD_FLAG, 'only Machines with this cloudName (default: the whole namespace)', shortText(300))
+    .option('--for <duration>', 'end by itself after this long, such as 2h (default: never)', duration(SECOND))
     .addHelpText(
       'after',
       '\nThe freeze is kept in the cluster, and needs no queue. Exits with 1 if it covers no Machine.',

@@ -19,7 +19,8 @@ function namesOf(page: Page, machines: readonly string[]): string {
 }
 
 export function freezeLines(page: Page, report: FreezeReport, done: boolean): string[] {
-  const effect = 'Nothing there is created, deleted or failed until "machineq unfreeze". Health is still reported.';
+  const end = report.freezes[0]?.until ? 'then, or ' : '';
+  const effect = `Nothing there is created, deleted or failed until ${end}"machineq unfreeze". Health is still reported.`;
   return [
     ...report.freezes.flatMap((freeze) =>
       line(

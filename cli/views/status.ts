@@ -43,8 +43,8 @@ export function statusLines(page: Page, status: FleetStatus, limit: number): str
   ];
 }
 
-export function freezeText({ cloud, reason, since }: ShownFreeze, namespace: string): string {
-  return `${cloud === undefined ? '' : `cloud ${cloud} in `}namespace ${namespace}, since ${since}${reason ? ` (${reason})` : ''}`;
+export function freezeText({ cloud, reason, since, until }: ShownFreeze, namespace: string): string {
+  return `${cloud === undefined ? '' : `cloud ${cloud} in `}namespace ${namespace}, since ${since}${until ? `, until ${until}` : ''}${reason ? ` (${reason})` : ''}`;
 }
 
 export function nextLook(page: Page, { until, overdue }: Unsettled): Text {

@@ -1,6 +1,12 @@
 import { reason } from '../../shared/errors/reason.ts';
 import { PHASES, shownPhase } from '../../shared/lifecycle/conditions.ts';
-import { cloudLabelOf, type Controls, type FailingSet, openProblems } from '../../shared/lifecycle/controls.ts';
+import {
+  cloudLabelOf,
+  type Controls,
+  type FailingSet,
+  hasEnded,
+  openProblems,
+} from '../../shared/lifecycle/controls.ts';
 import { currentRecord, type Machine, specDigest } from '../../shared/lifecycle/machine.ts';
 import { type Finding, hasKey, problemId } from '../../shared/lifecycle/problem.ts';
 import type { Review } from '../../shared/lifecycle/review.ts';
@@ -113,7 +119,9 @@ export class FleetWatch {
       findings.push({ key, kind: 'stuck', cause: leaseLost, since, machines: [], count: 0 });
     }
     const idle = !problems && !controls.blindClouds && !controls.failingSets && !letters && !refusal;
-    if (findings.length === 0 && idle) return undefined;
+    // The review's write takes an ended freeze away, and its finalizer with it.
+    const thawed = controls.freezes.some((freeze) => hasEnded(freeze, now));
+    if (findings.length === 0 && idle && !thawed) return undefined;
 
     const ofSet = ([set, { spec }]: [string, FailingSet]): [string, Review['sets'][string]] => {
       const alike = members.filter((member) => member.set === set && member.spec === spec);
@@ -137,7 +145,11 @@ export class FleetWatch {
       }
     const problems: Record<string, number> = {};
     for (const [, { cause }] of controls.flatMap(openProblems)) problems[cause.code] = (problems[cause.code] ?? 0) + 1;
-    return { phases, problems, at: this.runtime.clock.now() };
+    const now = this.runtime.clock.now();
+    const freezes = controls.flatMap((one) => one.freezes).filter((freeze) => !hasEnded(freeze, now));
+    const ends = freezes.flatMap(({ until }) => until ?? []);
+    const frozen = { count: freezes.length, nextEnd: ends.length > 0 ? Math.min(...ends) : undefined };
+    return { phases, problems, at: now, ...(frozen.count > 0 && { frozen }) };
   }
 
   private place(namespace: string): Namespace {

@@ -102,10 +102,10 @@ export class LeaseKeeper {
       );
     }
     const listed = (this.listed = await this.list());
-    // A namespace whose last Machine has gone is found in no other way, and its problems have yet to end.
+    // A namespace whose last Machine has gone is found in no other way, and its problems or freezes have yet to end.
     for (const [namespace, lease] of listed?.leases.get(CONTROLS_LEASE) ?? [])
       for (const api of runtime.apis)
-        if (!this.places.has(`${api.name}/${namespace}`) && readable(lease)?.problems) this.include(api, namespace);
+        if (!this.places.has(`${api.name}/${namespace}`) && hasLooseEnds(readable(lease))) this.include(api, namespace);
 
     const resumed = new Set<string>();
     await mapPooled([...this.places.values()], PLACES_AT_ONCE, async (place) => {
@@ -172,6 +172,10 @@ export class LeaseKeeper {
 function standingOf({ namespace, state }: Place): [string, Standing][] {
   if (!state || (!state.acts && state.why.code !== 'LeaseLost')) return [];
   return [[namespace, { controls: state.controls, leaseLost: state.acts ? undefined : state.why }]];
+}
+
+function hasLooseEnds(controls: Controls | undefined): boolean {
+  return !!controls && (!!controls.problems || controls.freezes.some(({ until }) => until !== undefined));
 }
 
 function readable(lease: Lease | undefined): Controls | undefined {

@@ -98,19 +98,30 @@ export function namesCloud(cloud: string, label: string): boolean {
   return cloud === label || cloud === label.slice(label.indexOf('/') + 1);
 }
 
+export function hasEnded({ until = Infinity }: Freeze, now: number): boolean {
+  return until <= now;
+}
+
+export function withoutEnded(controls: Controls, now: number): Controls {
+  return { ...controls, freezes: controls.freezes.filter((freeze) => !hasEnded(freeze, now)) };
+}
+
+/** Of the freezes that cover these credentials, the one that lasts longest. */
 export function freezeOn(
   { freezes }: Controls,
   credentials: readonly (CredentialsRef | undefined)[],
-): Reason | undefined {
-  const freeze = freezes.find(
+): Freeze | undefined {
+  const covering = freezes.filter(
     ({ cloud }) => cloud === undefined || credentials.some((ref) => ref && namesCloud(cloud, cloudLabel(ref))),
   );
-  if (!freeze) return undefined;
-  const what = freeze.cloud === undefined ? 'This namespace' : `Cloud ${quoted(freeze.cloud)}`;
-  return reason(
-    'Frozen',
-    `${what} has been frozen since ${timestamp(freeze.since)}${freeze.reason ? `: ${quoted(freeze.reason)}` : ''}.`,
-  );
+  const last = Math.max(...covering.map(({ until = Infinity }) => until));
+  return covering.find(({ until = Infinity }) => until === last);
+}
+
+export function freezeReason({ cloud, since, until, reason: why }: Freeze): Reason {
+  const what = cloud === undefined ? 'This namespace' : `Cloud ${quoted(cloud)}`;
+  const end = until === undefined ? '' : ` The freeze ends at ${timestamp(until)}.`;
+  return reason('Frozen', `${what} has been frozen since ${timestamp(since)}${why ? `: ${quoted(why)}` : ''}.${end}`);
 }
 
 export function isEngaged(brake: Brake | undefined, now: number): boolean {

@@ -50,6 +50,12 @@ export class Metrics implements Meter {
   );
   private readonly machines = this.gauge('machineq_machines', 'Machines, by phase.', ['phase']);
   private readonly problems = this.gauge('machineq_open_problems', 'Open problems, by reason.', ['reason']);
+  private readonly freezes = this.gauge('machineq_freezes', 'Freezes that hold.', []);
+  private readonly freezeEnd = this.gauge(
+    'machineq_freeze_end_timestamp_seconds',
+    'When the next freeze ends by itself.',
+    [],
+  );
   private readonly scanAge = this.gauge(
     'machineq_cloud_scan_age_seconds',
     'Time since the last good scan, of the cloud that has gone longest without one.',
@@ -157,16 +163,18 @@ export class Metrics implements Meter {
   /** What is outdated is left out, so that it reads neither as zero nor as what it last was. */
   private showFleet(): void {
     const now = steady(this.clock).now();
-    const { phases = {}, problems = {} } = this.counts && now < this.counts.until ? this.counts : {};
+    const counts = this.counts && now < this.counts.until ? this.counts : undefined;
+    const { phases = {}, problems = {}, frozen } = counts ?? {};
     this.machines.reset();
     this.problems.reset();
     for (const [phase, count] of Object.entries<number>(phases)) this.machines.set({ phase }, count);
     for (const [reason, count] of Object.entries<number>(problems)) this.problems.set({ reason }, count);
+    show(this.freezes, counts && (frozen?.count ?? 0));
+    show(this.freezeEnd, frozen?.nextEnd && seconds(frozen.nextEnd));
 
     for (const [cloud, { until }] of this.scans) if (now >= until) this.scans.delete(cloud);
     const ages = [...this.scans.values()].map(({ goodAt }) => now - goodAt);
-    if (ages.length > 0) this.scanAge.set(seconds(Math.max(...ages)));
-    else this.scanAge.remove();
+    show(this.scanAge, ages.length > 0 ? seconds(Math.max(...ages)) : undefined);
   }
 
   private async measure(queues: Queues, queue: QueueName): Promise<void> {
@@ -196,6 +204,11 @@ export class Metrics implements Meter {
   private gauge<L extends string>(name: string, help: string, labelNames: L[]): Gauge<L> {
     return new Gauge({ name, help, labelNames, registers: [this.registry] });
   }
+}
+
+function show(gauge: Gauge<never>, value: number | undefined): void {
+  if (value === undefined) gauge.remove();
+  else gauge.set(value);
 }
 
 /** A Machine's age spans two clocks, so it can come out below zero. */

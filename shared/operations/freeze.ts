@@ -8,6 +8,7 @@ import {
   freezeOn,
   isEngaged,
   namesCloud,
+  withoutEnded,
 } from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
@@ -17,7 +18,7 @@ import { timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import { outgoing, wakeUp } from '../reconcile/messages.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
-import { readControls, updateControls } from '../reconcile/safety/controls.ts';
+import { readControls, storedControls, updateControls } from '../reconcile/safety/controls.ts';
 import { counted } from '../text/counted.ts';
 import { groupedBy } from '../text/grouped.ts';
 import { same, unique } from '../text/json.ts';
@@ -85,9 +86,15 @@ export async function proposeFreeze(
   };
   const listed = withListedLeases(runtime);
   const coveredIn = groupedBy(covered, ({ ref }) => ref.namespace);
+  const replaced: string[] = [];
   const freezes = await forEachOf(namespaces, async (namespace) => {
     const before = await readControls(listed, namespace);
     const after = withFreeze(before);
+    const earlier = before.freezes.find((freeze) => freeze.cloud === cloud);
+    if (earlier && earlier.until !== until) {
+      const end = earlier.until === undefined ? 'had no end' : `was to end at ${timestamp(earlier.until)}`;
+      replaced.push(`The earlier freeze in namespace ${namespace} ${end}. This one replaces it.`);
+    }
     const count = coveredIn.get(namespace)?.length ?? 0;
     return after.freezes
       .filter((freeze) => freeze.cloud === cloud)
@@ -102,7 +109,7 @@ export async function proposeFreeze(
         : `No Machine uses cloud ${quoted(cloud)}. In use: ${inUse.join(', ') || 'none'}.`,
     );
   }
-  const report = { freezes: freezes.flat(), warnings };
+  const report = { freezes: freezes.flat(), warnings: [...warnings, ...replaced.sort()] };
   const message = `${subjectOf({ cloud })} is frozen${until === undefined ? '' : ` until ${timestamp(until)}`}.`;
   const carryOut = audited(runtime, 'freeze', async (did) => {
     const changes = new Map(namespaces.map((namespace) => [namespace, withFreeze]));
@@ -126,7 +133,8 @@ export async function proposeUnfreeze(
 
   const [listed, membersIn] = [withListedLeases(runtime), byNamespace(fleet)];
   for (const namespace of namespaces) {
-    const controls = await readControls(listed, namespace);
+    // A freeze that has ended keeps its finalizer until a controller takes it away, and there may be none.
+    const controls = await storedControls(listed, namespace);
     const machines = machinesOf(membersIn(namespace));
     const heldBy = (code: string): Machine[] =>
       machines.filter((machine) => currentRecord(machine)?.waitingOn?.cause.code === code);
@@ -143,7 +151,7 @@ export async function proposeUnfreeze(
       );
     if (lifted.length + brakes.length > 0) changes.set(namespace, change);
 
-    const after = change(controls);
+    const after = change(withoutEnded(controls, runtime.clock.now()));
     report.lifted.push(...lifted.map((freeze) => ({ namespace, ...shownFreeze(freeze) })));
     for (const { cloud: other } of after.freezes) {
       report.warnings.push(

@@ -5,6 +5,8 @@ export interface FleetCounts {
   problems: Record<string, number>;
   /** When they were counted. */
   at?: number;
+  /** The freezes that hold, if any do, and when the first of them ends by itself. */
+  frozen?: { count: number; nextEnd?: number };
 }
 
 /** Where measurements go. Times are in milliseconds. */

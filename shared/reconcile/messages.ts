@@ -63,7 +63,12 @@ const Counts = z.record(z.string(), z.number());
 const Heartbeat = growable({
   v: z.literal(MESSAGE_VERSION),
   kind: z.literal('heartbeat'),
-  fleet: growable({ phases: Counts, problems: Counts, at: z.number().optional() }).optional(),
+  fleet: growable({
+    phases: Counts,
+    problems: Counts,
+    at: z.number().optional(),
+    frozen: growable({ count: z.number(), nextEnd: z.number().optional() }).optional(),
+  }).optional(),
   review: Review.optional(),
 });
 export type Heartbeat = z.infer<typeof Heartbeat>;

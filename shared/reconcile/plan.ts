@@ -1,5 +1,5 @@
 import { admit, readmit } from '../lifecycle/admit.ts';
-import { freezeOn } from '../lifecycle/controls.ts';
+import { freezeOn, freezeReason } from '../lifecycle/controls.ts';
 import { type Decision, fail, retry } from '../lifecycle/decision.ts';
 import { currentRecord } from '../lifecycle/machine.ts';
 import type { MachineRecord } from '../lifecycle/record.ts';
@@ -47,5 +47,7 @@ export async function planStep(runtime: Runtime, api: MachineApi, view: MachineV
   // Read last and never remembered, so that a freeze takes hold of the very next change.
   const controls = isDrastic(record, decision) ? await readControls(runtime, machine.ref.namespace) : undefined;
   const frozen = controls && freezeOn(controls, [machine.credentials, record.cloud?.credentials]);
-  return { context, decision: frozen ? withhold(record, decision, frozen) : decision };
+  if (!frozen) return { context, decision };
+  const leftMs = Math.max(0, (frozen.until ?? Infinity) - clock.now());
+  return { context, decision: withhold(record, decision, freezeReason(frozen), leftMs) };
 }

@@ -198,6 +198,14 @@ export const BUGS: Record<string, SeedOptions & { breaks: string; from?: number 
     mishaps: ['a freeze'],
     bug: misreading('GET', /leases\/machineq-controls/, ({ metadata }) => delete metadata.annotations),
   },
+  'a freeze is ended early': {
+    breaks: 'a freeze holds',
+    mishaps: ['a freeze'],
+    bug: misreading('GET', /leases\/machineq-controls/, ({ metadata: { annotations } }) => {
+      for (const key of Object.keys(annotations ?? {}))
+        annotations[key] = annotations[key].replace(/"until":\d+/, '"until":0');
+    }),
+  },
   'a displaced leader is not waited for': {
     breaks: 'one controller',
     mishaps: ['tokens expire'],

@@ -43,10 +43,28 @@ export function freezeFor(stage: Stage, ms: number) {
   controls.operatorBusy = true;
   stage.meanwhile(async () => {
     const cloud = stage.pick([undefined, 'openstack']);
-    if (await command(stage, (runtime) => proposeFreeze(runtime, { cloud }))) controls.frozen();
-    await stage.clock.sleep(ms);
-    controls.unfrozen();
-    await insist(stage, proposeUnfreeze);
+    // Taken from a number that is drawn already, so that every other history stays as it is.
+    if (ms % 3 === 1) await freezeWithEnd(stage, cloud, ms);
+    else await freezeAndLift(stage, cloud, ms);
     controls.operatorBusy = false;
   });
+}
+
+async function freezeAndLift(stage: Stage, cloud: string | undefined, ms: number) {
+  const { controls } = stage.checker;
+  if (await command(stage, (runtime) => proposeFreeze(runtime, { cloud }))) controls.frozen();
+  await stage.clock.sleep(ms);
+  controls.unfrozen();
+  await insist(stage, proposeUnfreeze);
+}
+
+/** Nobody lifts it. Each process ends it by its own clock, so it is sure to hold only until the fastest one does. */
+async function freezeWithEnd(stage: Stage, cloud: string | undefined, ms: number) {
+  const { clock, checker, maxSkewMs } = stage;
+  const holdsUntil = clock.now() + ms;
+  if (await command(stage, (runtime) => proposeFreeze(runtime, { cloud, for: ms + maxSkewMs })))
+    checker.controls.frozen();
+  await clock.sleep(Math.max(0, holdsUntil - clock.now()));
+  checker.controls.unfrozen();
+  await clock.sleep(2 * maxSkewMs);
 }

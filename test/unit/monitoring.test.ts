@@ -122,6 +122,20 @@ test('counts that stood in the queue do not replace newer ones', async () => {
   expect((await get('/metrics')).text).toContain('machineq_machines{phase="Running"} 9');
 });
 
+test('a freeze is counted while it holds, with its end if it has one', async () => {
+  const { metrics, get } = await monitored();
+  const shown = async (frozen?: { count: number; nextEnd?: number }) => {
+    metrics.fleet({ phases: {}, problems: {}, frozen });
+    return (await get('/metrics')).text.match(/^machineq_freeze.*/gm);
+  };
+  expect(await shown({ count: 2, nextEnd: MINUTE })).toEqual([
+    'machineq_freezes 2',
+    'machineq_freeze_end_timestamp_seconds 60',
+  ]);
+  expect(await shown({ count: 1 })).toEqual(['machineq_freezes 1']);
+  expect(await shown()).toEqual(['machineq_freezes 0']);
+});
+
 test('the age of the last good scan grows, is the worst of all clouds, and names none', async () => {
   const { world, metrics, get } = await monitored();
   const ageAfter = async (ms: number) => {

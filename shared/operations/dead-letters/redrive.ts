@@ -1,4 +1,4 @@
-import { freezeOn } from '../../lifecycle/controls.ts';
+import { freezeOn, freezeReason } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, editedFields, type Machine } from '../../lifecycle/machine.ts';
 import { type Redrive, redrive } from '../../lifecycle/redrive.ts';
@@ -121,7 +121,9 @@ export async function freezesOver(runtime: Runtime, items: readonly RedriveItem[
     const controls = await readControls(listed, namespace);
     for (const machine of here) {
       const frozen = freezeOn(controls, [machine.credentials, currentRecord(machine)?.cloud?.credentials]);
-      if (frozen) messages.push(`${frozen.message} Nothing is created until "machineq unfreeze".`);
+      if (!frozen) continue;
+      const end = frozen.until === undefined ? '"machineq unfreeze"' : 'then';
+      messages.push(`${freezeReason(frozen).message} Nothing is created until ${end}.`);
     }
   }
   return unique(messages);

@@ -1,6 +1,6 @@
 import { NotServed } from '../../kubernetes/client.ts';
 import { type Kind, KubeObject } from '../../kubernetes/objects.ts';
-import { brakeReason, freezeOn, isEngaged } from '../../lifecycle/controls.ts';
+import { brakeReason, freezeReason, isEngaged } from '../../lifecycle/controls.ts';
 import { requireServed } from '../../machines/apis.ts';
 import type { Mode } from '../../machines/permissions.ts';
 import { UserError } from '../../platform/user-error.ts';
@@ -132,10 +132,7 @@ async function checkControl(runtime: Runtime, fleet: readonly Described[]): Prom
       const intended = takeOver.why.code === 'Released' || (takeOver.why.code === 'RivalController' && policy.takeOver);
       return (intended ? warn : fail)(takeOver.why);
     });
-    const freezes = controls.freezes.flatMap(
-      (freeze) =>
-        freezeOn({ ...controls, freezes: [freeze] }, [{ namespace, secret: '', cloudName: freeze.cloud ?? '' }]) ?? [],
-    );
+    const freezes = controls.freezes.map(freezeReason);
     const brakes = Object.values(controls.brakes).filter((brake) => isEngaged(brake, clock.now()));
     const results = [...standingBy, ...[...freezes, ...brakes.map(brakeReason)].map(warn)];
     return results.length > 0 ? results : [ok('No other controller holds the Lease, and nothing is frozen.')];

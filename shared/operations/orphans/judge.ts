@@ -1,5 +1,5 @@
-import type { Reason } from '../../errors/reason.ts';
 import type { NodeFacts } from '../../kubernetes/nodes.ts';
+import { type Freeze, freezeReason } from '../../lifecycle/controls.ts';
 import type { Machine } from '../../lifecycle/machine.ts';
 import { markOf } from '../../lifecycle/marks.ts';
 import type { Resource } from '../../openstack/resources.ts';
@@ -18,7 +18,7 @@ export interface Circumstances {
   /** By the cloud's clock. */
   now: number;
   graceMs: number;
-  freeze?: Reason;
+  freeze?: Freeze;
   readyNodes: readonly Pick<NodeFacts, 'name' | 'serverId'>[];
   /** Servers that something still names, and that are proven deleted. */
   deletedServerIds: ReadonlySet<string>;
@@ -95,7 +95,7 @@ function reasonToKeepAll(
     ),
   );
   if (node) return `Node ${node.name} is Ready.`;
-  if (freeze) return freeze.message;
+  if (freeze) return freezeReason(freeze).message;
   const ages = resources.map((resource) => ageOf(resource, now));
   if (ages.includes(undefined)) return 'The cloud does not say when this was made.';
   if (ages.some((age = 0) => age < graceMs)) return `Within the grace period of ${durationText(graceMs)}.`;

@@ -1,7 +1,7 @@
 import { TransientError } from '../../errors/errors.ts';
 import { Conflict } from '../../kubernetes/client.ts';
 import type { Lease } from '../../kubernetes/lease.ts';
-import { Controls, CONTROLS_VERSION, NO_CONTROLS } from '../../lifecycle/controls.ts';
+import { Controls, CONTROLS_VERSION, NO_CONTROLS, withoutEnded } from '../../lifecycle/controls.ts';
 import { parseJson, same } from '../../text/json.ts';
 import { readVersioned } from '../../text/stored-format.ts';
 import type { Runtime } from '../runtime.ts';
@@ -12,20 +12,25 @@ export const CONTROLS_ANNOTATION = 'machineq.io/controls';
 /** Deleting a namespace deletes its Leases along with its Machines, which would lift a freeze just when it matters. */
 const FREEZE_FINALIZER = 'machineq.io/freeze';
 
-export async function readControls({ leases }: Pick<Runtime, 'leases'>, namespace: string): Promise<Controls> {
+/** As they hold now, so without the freezes that have ended. */
+export async function readControls(runtime: Pick<Runtime, 'leases' | 'clock'>, namespace: string): Promise<Controls> {
+  return withoutEnded(await storedControls(runtime, namespace), runtime.clock.now());
+}
+
+export async function storedControls({ leases }: Pick<Runtime, 'leases'>, namespace: string): Promise<Controls> {
   return controlsIn(await leases.read({ namespace, name: CONTROLS_LEASE }));
 }
 
-/** `change` may be called again if another writer comes first. Returns what is stored afterwards. */
+/** `change` may be called again if another writer comes first. Returns what is stored afterwards. Ended freezes go. */
 export function updateControls(
-  { leases }: Pick<Runtime, 'leases'>,
+  { leases, clock }: Pick<Runtime, 'leases' | 'clock'>,
   namespace: string,
   change: (controls: Controls) => Controls | Promise<Controls>,
 ): Promise<Controls> {
   const ref = { namespace, name: CONTROLS_LEASE };
   return leases.change(ref, async (lease) => {
     const before = controlsIn(lease);
-    const after = await change(before);
+    const after = await change(withoutEnded(before, clock.now()));
     if (same(before, after)) return after;
     const annotations = { [CONTROLS_ANNOTATION]: JSON.stringify(after) };
     if (!(await leases.write(ref, lease, '', 1, annotations, finalizersFor(after, lease)))) throw new Conflict();

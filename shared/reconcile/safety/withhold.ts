@@ -11,9 +11,9 @@ export function isDrastic(before: MachineRecord, { action, outcome, record }: De
 }
 
 /** Keeps what the step saw, and drops what it meant to do. */
-export function withhold(before: MachineRecord, decision: Decision<unknown>, why: Reason): Decision {
+export function withhold(before: MachineRecord, decision: Decision<unknown>, why: Reason, mostMs = Infinity): Decision {
   const { server, joined } = decision.record;
   const seen = isBooted(before) ? { server, joined } : {};
   const message = `${why.message} Held back: ${decision.summary}`;
-  return wait({ ...before, ...seen }, { ...why, message }, MINUTE);
+  return wait({ ...before, ...seen }, { ...why, message }, Math.min(MINUTE, mostMs));
 }
