@@ -14,7 +14,7 @@ export async function bundlePages(): Promise<Record<string, { type: string; body
     bundle: true,
     minify: true,
     format: 'esm',
-    target: ['chrome111', 'firefox115', 'safari16.4'],
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     logLevel: 'warning',
   });
   const bundled = (ending: string): string => outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? '';

@@ -1,3 +1,6 @@
 import { render } from 'preact';
+import { takeTokenFromAddress } from './data/token.ts';
+import { Gate } from './frame/gate.tsx';
 
-render(<h1>machineq</h1>, document.body);
+takeTokenFromAddress();
+render(<Gate />, document.body);
