@@ -17,6 +17,7 @@ import { addRelease } from './commands/release.ts';
 import { addRun } from './commands/run.ts';
 import { addRunbook } from './commands/runbook.ts';
 import { addStatus } from './commands/status.ts';
+import { addUi } from './commands/ui.ts';
 import { addValidate } from './commands/validate.ts';
 import { EXIT } from './exit-codes.ts';
 
@@ -28,7 +29,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
-  for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease]) add(program);
+  for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease, addUi]) add(program);
   for (const add of [addValidate, addDoctor, addOrphans, addRunbook]) add(program);
 
   try {

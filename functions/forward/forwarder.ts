@@ -4,6 +4,7 @@ import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objec
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
 import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
+import { RelatedCache } from '../../shared/machines/related-cache.ts';
 import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
 import type { FleetCounts } from '../../shared/platform/meter.ts';
 import { showsLoss } from '../../shared/reconcile/lost-writes.ts';
@@ -14,7 +15,6 @@ import { messageOf } from '../../shared/text/plain.ts';
 import { FleetWatch } from './fleet-watch.ts';
 import { LeaseKeeper, type Standing } from './lease-keeper.ts';
 import { NodeIndex } from './node-index.ts';
-import { RelatedCache } from './related-cache.ts';
 import { ReviewRota } from './review-rota.ts';
 import { ScanSchedule } from './scan-schedule.ts';
 import { type Timer, Timers } from './timers.ts';

@@ -2,6 +2,7 @@ import type { V1DeleteOptions } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { type Clock, MINUTE, SECOND } from '../platform/clock.ts';
+import type { SharedLookups } from '../platform/shared-lookups.ts';
 import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '../platform/transport.ts';
 import { parseJson } from '../text/json.ts';
 import { messageOf, plain } from '../text/plain.ts';
@@ -85,6 +86,18 @@ export class KubeClient {
     const transport: Transport = {
       send: (request) => this.transport.send({ ...request, signal }),
       stream: (request) => this.transport.stream({ signal, ...request }),
+    };
+    return new KubeClient(transport, this.access, this.memory, this.waitOn);
+  }
+
+  /** The same client, whose equal reads are sent once for as long as `lookups` keeps them. Never for a write's own read. */
+  sharing(lookups: SharedLookups): KubeClient {
+    const transport: Transport = {
+      send: (request) =>
+        request.method === 'GET'
+          ? lookups.share(request.url, () => this.transport.send(request))
+          : this.transport.send(request),
+      stream: (request) => this.transport.stream(request),
     };
     return new KubeClient(transport, this.access, this.memory, this.waitOn);
   }

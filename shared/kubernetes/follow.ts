@@ -16,6 +16,8 @@ export interface Follower {
   removed(key: string): void;
   /** The view is current. `afterGap`: it was not for a while, or this is the first list. */
   current?(afterGap: boolean): void;
+  /** The view is not current, and will not be before the next `current`. */
+  failed?(error: TransientError): void;
   /** With this, a cluster that lacks the kind is no error. */
   absent?(): void;
 }
@@ -90,6 +92,7 @@ export async function follow(
       // A watch that ran for a while before it broke is no sign of an outage.
       failures = clock.now() - began > 5 * SECOND && failures < 2 ? 1 : failures + 1;
       gap ||= failures > 2;
+      if (error instanceof TransientError && (version === undefined || failures > 1)) follower.failed?.(error);
       version = undefined;
     }
     const pause =

@@ -16,7 +16,7 @@ import { durationText } from '../text/duration.ts';
 import { parseJson, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import { readVersioned } from '../text/stored-format.ts';
-import { forEachOf, scopeText } from './fleet.ts';
+import { forEachOf, isVisible, scopeText } from './fleet.ts';
 import { noneIfForbidden } from './forbidden.ts';
 import { withListedLeases } from './listed-leases.ts';
 
@@ -46,6 +46,7 @@ export async function findControllers(runtime: Runtime): Promise<{ found: Contro
     .flatMap(({ leases }) => leases)
     .flatMap((lease) => controllerOf(lease, runtime.clock.now()) ?? [])
     .filter((one) => one.apis.some((api) => wanted.includes(api)))
+    .filter((one) => one.namespace === undefined || isVisible(runtime, one.namespace))
     .filter((one) => [undefined, namespace ?? one.namespace].includes(one.namespace))
     .filter((one) => [undefined, policy.selector ?? one.selector].includes(one.selector));
   const covers = (heir: Controller, old: Controller): boolean =>

@@ -18,7 +18,7 @@ import type { Runtime } from '../reconcile/runtime.ts';
 import { readControls } from '../reconcile/safety/controls.ts';
 import { takeOverStateIn } from '../reconcile/safety/take-over.ts';
 import { absenceOf, type ControllerStatus, controllerStatus } from './controllers.ts';
-import { byNamespace, forEachOf, machinesOf, namespacesOf, readFleet } from './fleet.ts';
+import { byNamespace, forEachOf, isVisible, machinesOf, type Member, namespacesOf, readFleet } from './fleet.ts';
 import { withListedLeases } from './listed-leases.ts';
 import { unattendedSets } from './unattended-sets.ts';
 
@@ -104,13 +104,10 @@ export async function fleetStatus(given: Runtime): Promise<FleetStatus> {
     controllerStatus(given, namespacesOf(runtime, fleet)),
     unattendedSets(runtime, machinesOf(fleet)),
   ]);
-  const idle = new Set(namespaces.filter(({ standingBy }) => standingBy.length > 0).map(({ namespace }) => namespace));
   const now = runtime.clock.now();
   const phases = new Map<string, number>(PHASES.map((phase) => [phase, 0]));
   for (const { machine } of fleet) phases.set(shownPhase(machine), (phases.get(shownPhase(machine)) ?? 0) + 1);
-  // Where another controller is in charge, our records say nothing about the present.
-  const ours = fleet.filter(({ machine }) => !idle.has(machine.ref.namespace));
-  const unsettled = ours.flatMap(({ machine }) => unsettledOf(machine, runtime.policy, now) ?? []);
+  const unsettled = await unsettledIn(runtime, fleet);
   return {
     at: timestamp(now),
     namespace: runtime.namespace,
@@ -123,6 +120,22 @@ export async function fleetStatus(given: Runtime): Promise<FleetStatus> {
     unattendedSets: unattended,
     ...depths,
   };
+}
+
+/** Where another controller is in charge, our records say nothing about the present. */
+export async function unsettledIn(runtime: Runtime, fleet: readonly Member[]): Promise<Unsettled[]> {
+  const idle = new Set<string>();
+  await forEachOf(namespacesOf(runtime, fleet), async (namespace) => {
+    if ((await standingByIn(runtime, namespace)).length > 0) idle.add(namespace);
+  });
+  const now = runtime.clock.now();
+  const ours = machinesOf(fleet).filter(({ ref }) => !idle.has(ref.namespace));
+  return ours.flatMap((machine) => unsettledOf(machine, runtime.policy, now) ?? []);
+}
+
+async function standingByIn(runtime: Runtime, namespace: string): Promise<Reason[]> {
+  const states = await Promise.all(runtime.apis.map((api) => takeOverStateIn(runtime, api, namespace)));
+  return states.flatMap((takeOver) => (takeOver.acts ? [] : [takeOver.why]));
 }
 
 export function needsAttention({ unsettled, problems, namespaces, controllers }: FleetStatus): boolean {
@@ -201,12 +214,11 @@ async function namespaceStatus(
   controls: Controls,
   machines: readonly Machine[],
 ): Promise<NamespaceStatus> {
-  const states = await Promise.all(runtime.apis.map((api) => takeOverStateIn(runtime, api, namespace)));
   return {
     namespace,
     freezes: controls.freezes.map(shownFreeze),
     brakes: engagedBrakes(controls, runtime.clock.now()),
-    standingBy: states.flatMap((takeOver) => (takeOver.acts ? [] : [takeOver.why])),
+    standingBy: await standingByIn(runtime, namespace),
     blindClouds: Object.entries(controls.blindClouds ?? {}).map(([cloud, { cause, since }]) => ({
       ...{ cloud, since: timestamp(since), code: cause.code, message: cause.message },
       machines: machines.filter((machine) => cloudLabelOf(machine) === cloud).length,
@@ -216,10 +228,12 @@ async function namespaceStatus(
 }
 
 /** The fleet is worth showing even when the queue is out of reach, as it is from outside the controller's pod. */
-async function queueDepths({ queues }: Runtime): Promise<Pick<FleetStatus, 'queues' | 'queueError' | 'queueCommand'>> {
+async function queueDepths(runtime: Runtime): Promise<Pick<FleetStatus, 'queues' | 'queueError' | 'queueCommand'>> {
   try {
-    const depths = QUEUE_NAMES.map(async (queue) => [queue, await queues.depth(queue)] as const);
-    return { queues: Object.fromEntries(await Promise.all(depths)) };
+    const depths = QUEUE_NAMES.map(async (queue) => [queue, await runtime.queues.depth(queue)] as const);
+    const queues = Object.fromEntries(await Promise.all(depths));
+    // They count the messages of every namespace.
+    return isVisible(runtime, undefined) ? { queues } : {};
   } catch (error) {
     if (error instanceof QueuesInPod) return { queueError: error.message, queueCommand: error.command };
     if (error instanceof TransientError || error instanceof UserError) return { queueError: error.message };

@@ -41,14 +41,36 @@ export function byName(a = '', b = ''): number {
   return collator.compare(a, b);
 }
 
-export async function readFleet(runtime: Runtime): Promise<Member[]> {
+/** The runtime of one who reads through a console. */
+export interface Viewpoint extends Runtime {
+  /** Gives the Machines in place of a list, sorted. */
+  watched?: () => Promise<Member[]>;
+  /** The namespaces that the reader may learn of. Absent: all, and what belongs to none. */
+  only?: ReadonlySet<string>;
+}
+
+export function isVisible({ only }: Viewpoint, namespace: string | undefined): boolean {
+  return !only || (namespace !== undefined && only.has(namespace));
+}
+
+export async function readFleet(runtime: Viewpoint): Promise<Member[]> {
+  const fleet = await (runtime.watched?.() ?? listFleet(runtime));
+  return fleet.filter(
+    ({ machine: { ref } }) =>
+      (runtime.namespace ?? ref.namespace) === ref.namespace && isVisible(runtime, ref.namespace),
+  );
+}
+
+async function listFleet(runtime: Runtime): Promise<Member[]> {
   const { kube, apis, namespace } = runtime;
   const views = await listMachines(runtime);
   // With none of the kinds installed, "no Machines" would say that all is well.
   if (views.length === 0 && apis.every(({ optional }) => optional)) await requireServed(kube, apis, { namespace });
-  return views
-    .map(({ api, view }) => ({ api, view, machine: view.machine }))
-    .sort((a, b) => byName(refText(a.machine.ref), refText(b.machine.ref)));
+  return views.map(({ api, view }) => ({ api, view, machine: view.machine })).sort(byFullName);
+}
+
+export function byFullName(a: Member, b: Member): number {
+  return byName(refText(a.machine.ref), refText(b.machine.ref));
 }
 
 export function namespacesOf({ namespace }: Runtime, fleet: readonly Member[]): string[] {

@@ -10,6 +10,7 @@ import { MINUTE } from '../platform/clock.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { durationText } from '../text/duration.ts';
 import { isObject } from '../text/json.ts';
+import { isVisible } from './fleet.ts';
 import { noneIfForbidden } from './forbidden.ts';
 import { valueAt } from './validate/problems.ts';
 
@@ -29,6 +30,7 @@ export async function unattendedSets(runtime: Runtime, machines: readonly Machin
       .catch(noneIfForbidden);
     return (sets ?? []).flatMap((set) => {
       const { namespace: own, name, creationTimestamp = '', deletionTimestamp } = set.metadata;
+      if (!isVisible(runtime, own)) return [];
       const replicas = Number(valueAt(set, ['spec', 'replicas']) ?? 1);
       const age = clock.now() - Date.parse(creationTimestamp);
       const template = valueAt(set, ['spec', 'template', 'spec', 'infrastructureRef', 'kind']);

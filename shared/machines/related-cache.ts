@@ -1,6 +1,6 @@
-import type { Kind, KubeObject } from '../../shared/kubernetes/objects.ts';
-import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
-import { relatedKey, slimmed } from '../../shared/machines/related.ts';
+import type { Kind, KubeObject } from '../kubernetes/objects.ts';
+import type { MachineApi, MachineView } from './machine-api.ts';
+import { relatedKey, slimmed } from './related.ts';
 
 interface Dependent {
   api: MachineApi;
@@ -8,7 +8,7 @@ interface Dependent {
   uses: string[];
 }
 
-/** What the forwarder has seen of the objects that Machines refer to, and which Machines a change to one concerns. */
+/** What a watch has seen of the objects that Machines refer to, and which Machines a change to one concerns. */
 export class RelatedCache {
   private readonly objects = new Map<string, KubeObject>();
   /** From a watch's own key, which is all that a removal gives. */

@@ -1,0 +1,68 @@
+import { type Kind, LEASES } from '../../../shared/kubernetes/objects.ts';
+import {
+  forEachOf,
+  isVisible,
+  namespacesOf,
+  type Permitted,
+  type Viewpoint,
+} from '../../../shared/operations/fleet.ts';
+import { CONTROLS_LEASE } from '../../../shared/reconcile/safety/controls.ts';
+import { refuse } from './guards.ts';
+import type { Lookout } from './lookout.ts';
+import type { Right, Visitor } from './sign-in.ts';
+
+export interface SignedIn {
+  Variables: { rights: Rights };
+}
+
+/** Undefined: everywhere. */
+type Namespaces = Viewpoint['only'];
+
+function rightTo(verb: string, { apiVersion, plural }: Kind, name?: string): Right {
+  return { verb, group: apiVersion.split('/')[0], resource: plural, name };
+}
+
+/** The console asks for the right that the same command needs most. */
+export class Rights {
+  readonly visitor: Visitor;
+  private readonly lookout: Lookout;
+
+  constructor(visitor: Visitor, lookout: Lookout) {
+    this.visitor = visitor;
+    this.lookout = lookout;
+  }
+
+  /** Refuses one who may read nothing, or not the namespace that is `named`, whether or not there is such a one. */
+  async toRead(named?: string): Promise<Namespaces> {
+    const only = await this.where(await this.toMachines('list'), named);
+    if (!only || (named === undefined ? only.size > 0 : only.has(named))) return only;
+    const place = named === undefined ? 'any namespace that has some' : `namespace ${named}`;
+    return refuse(403, `${await this.visitor.name()} may not list Machines in ${place}.`);
+  }
+
+  async toChangeMachines(named?: string): Promise<Permitted> {
+    return this.permitted(await this.toMachines('patch'), named);
+  }
+
+  toFreeze(named?: string): Promise<Permitted> {
+    return this.permitted([rightTo('patch', LEASES, CONTROLS_LEASE)], named);
+  }
+
+  private async toMachines(verb: string): Promise<Right[]> {
+    return (await this.lookout.mirror.kinds()).map((kind) => rightTo(verb, kind));
+  }
+
+  private async permitted(rights: readonly Right[], named: string | undefined): Promise<Permitted> {
+    const viewpoint = this.lookout.acting(await this.where(rights, named));
+    return (namespace) => isVisible(viewpoint, namespace);
+  }
+
+  private async where(rights: readonly Right[], named: string | undefined): Promise<Namespaces> {
+    const may = async (namespace?: string): Promise<boolean> =>
+      (await Promise.all(rights.map((right) => this.visitor.may(right, namespace)))).every(Boolean);
+    if (await may()) return undefined;
+    const inUse = namespacesOf(this.lookout.acting(), await this.lookout.mirror.fleet());
+    const asked = named === undefined ? inUse : [named, ...inUse];
+    return new Set((await forEachOf(asked, async (namespace) => ((await may(namespace)) ? [namespace] : []))).flat());
+  }
+}
