@@ -11,6 +11,7 @@ import { addDoctor } from './commands/doctor.ts';
 import { addExplain } from './commands/explain.ts';
 import { addForward } from './commands/forward.ts';
 import { addFreeze } from './commands/freeze.ts';
+import { addHistory } from './commands/history.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addOrphans } from './commands/orphans.ts';
 import { addRelease } from './commands/release.ts';
@@ -29,7 +30,7 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
-  for (const add of [addStatus, addExplain, addDlq, addFreeze, addRelease, addUi]) add(program);
+  for (const add of [addStatus, addExplain, addHistory, addDlq, addFreeze, addRelease, addUi]) add(program);
   for (const add of [addValidate, addDoctor, addOrphans, addRunbook]) add(program);
 
   try {

@@ -1,13 +1,12 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { isLabelValue, isObjectName } from '../../shared/kubernetes/objects.ts';
-import { deleteOrphans } from '../../shared/operations/orphans/delete.ts';
 import { findOrphans } from '../../shared/operations/orphans/find.ts';
-import { orphanReport } from '../../shared/operations/orphans/report.ts';
+import { proposeDeletion } from '../../shared/operations/orphans/propose.ts';
 import type { Hints } from '../../shared/operations/orphans/scope.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import { counted } from '../../shared/text/counted.ts';
 import { EXIT } from '../exit-codes.ts';
-import { operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
+import { actorOf, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration } from '../options.ts';
 import { orphansView } from '../views/orphans.ts';
 
@@ -59,16 +58,14 @@ function orphans(options: Options): Promise<void> {
     dialogue.progress('Listing what the cloud holds…');
     const { grace: graceMs, cluster: clusters, credentials, timeout: patienceMs } = options;
     const sweep = await findOrphans(runtime, { graceMs, clusters, credentials });
-    const found = orphanReport(sweep);
+    const onProgress = (done: number, total: number): void => dialogue.progress(`Deleted ${done} of ${total}…`);
+    const { report: found, carryOut } = proposeDeletion(runtime, sweep, { patienceMs, onProgress });
     const deletable = found.orphans.filter(({ state }) => state === 'deletable').length;
     const question = `Delete ${counted(deletable, 'resource')} for good?`;
-    const approved =
-      options.delete && deletable > 0 && (await dialogue.approves(question, (aside) => orphansView(aside, found)));
-
-    const onProgress = (done: number, total: number): void => dialogue.progress(`Deleted ${done} of ${total}…`);
-    const report = approved
-      ? orphanReport(sweep, await deleteOrphans(runtime, sweep, { patienceMs, onProgress }))
-      : found;
+    const report =
+      options.delete && carryOut && (await dialogue.approves(question, (aside) => orphansView(aside, found)))
+        ? await carryOut(await actorOf(runtime, options))
+        : found;
     const problems = report.troubles.length > 0 || report.orphans.some(({ state }) => state !== 'deleted');
     dialogue.report(report, orphansView, { problems });
     if (report.troubles.some(({ code }) => /Unavailable|CellDown/.test(code))) process.exitCode = EXIT.unreachable;

@@ -18,9 +18,8 @@ const POINTERS = {
 };
 
 export function explanationLines(page: Page, explanation: Explanation): string[] {
-  const { machine, phase, node, credentials, builtWith, timeline, eventsError } = explanation;
-  const moments = timeline.slice(-MOST_MOMENTS).map(({ at, what }) => [ageOf(page, at), at.slice(11), what]);
-  const columns = [{ title: 'AGE', align: 'right' }, { title: 'TIME' }, { title: 'WHAT', overflow: 'wrap' }] as const;
+  const { machine, phase, node, credentials, builtWith, gone } = explanation;
+  if (gone) return goneLines(page, explanation, gone);
   return [
     ...paragraph(page, { text: `Machine ${machine} is ${phase}`, tone: 'strong' }),
     ...field(page, 'Node', node),
@@ -32,17 +31,43 @@ export function explanationLines(page: Page, explanation: Explanation): string[]
     ...warnings(page, explanation.warnings),
     '',
     ...sideBySide(page, explanation),
+    ...timelineLines(page, explanation),
+    ...waitingLines(page, explanation),
+    ...heading(page, 'What the controller would do next'),
+    ...explanation.steps.flatMap(({ step, summary }) => field(page, step, summary)),
+    ...field(page, explanation.steps.length > 0 ? 'Held back' : 'Nothing', explanation.heldBack),
+    ...stuckLines(page, explanation),
+  ];
+}
+
+function goneLines(page: Page, explanation: Explanation, gone: NonNullable<Explanation['gone']>): string[] {
+  const { machine, recorded } = explanation;
+  const { at, lastPhase, set, lastTrouble } = gone;
+  return [
+    ...paragraph(page, { text: `Machine ${machine} is gone. This is from the history.`, tone: 'strong' }),
+    ...field(page, 'Went', at && `${at} (${ageOf(page, at)} ago)`),
+    ...field(page, 'Was', lastPhase),
+    ...field(page, 'Set', set),
+    ...field(page, 'Server', recorded.serverId),
+    ...field(page, 'Addresses', recorded.addresses.join(', ')),
+    ...field(page, 'Trouble', lastTrouble && `${lastTrouble.code}: ${lastTrouble.message}`),
+    ...field(page, 'Request', lastTrouble?.requestId),
+    ...warnings(page, explanation.warnings),
+    ...timelineLines(page, explanation),
+  ];
+}
+
+function timelineLines(page: Page, { timeline, eventsError, historyError }: Explanation): string[] {
+  const moments = timeline.slice(-MOST_MOMENTS).map(({ at, what }) => [ageOf(page, at), at.slice(11), what]);
+  const columns = [{ title: 'AGE', align: 'right' }, { title: 'TIME' }, { title: 'WHAT', overflow: 'wrap' }] as const;
+  return [
     ...heading(
       page,
       timeline.length > MOST_MOMENTS ? `Timeline (the last ${MOST_MOMENTS} of ${timeline.length})` : 'Timeline',
     ),
     ...table(page, columns, moments, { indent: 2 }),
     ...warnings(page, eventsError ? [`Events are left out. ${eventsError}`] : []),
-    ...waitingLines(page, explanation),
-    ...heading(page, 'What the controller would do next'),
-    ...explanation.steps.flatMap(({ step, summary }) => field(page, step, summary)),
-    ...field(page, explanation.steps.length > 0 ? 'Held back' : 'Nothing', explanation.heldBack),
-    ...stuckLines(page, explanation),
+    ...warnings(page, historyError ? [`The history is left out. ${historyError}`] : []),
   ];
 }
 

@@ -4,6 +4,7 @@ import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';
 import { type Column, table } from '../terminal/table.ts';
 import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
+import { warnings } from './words.ts';
 
 const COLUMNS: Column[] = [
   { title: 'KIND' },
@@ -37,6 +38,7 @@ export function orphansView(canvas: Canvas, report: OrphanReport): string[] {
     ...paragraph(canvas, `${counted(orphans.length, 'orphan')} ${where}: ${tally.join(', ')}.`),
     ...cautions.flatMap((caution) => paragraph(canvas, caution, { label: { text: 'Caution:', tone: 'warning' } })),
     ...failures,
+    ...warnings(canvas, report.warnings),
   ];
 }
 

@@ -64,7 +64,7 @@ export function runbook(page: Page, code: string): string[] {
   return adviceFor(code) ? unbroken(page, 'Runbook', runbookEntry(code)) : [];
 }
 
-export function warnings(page: Page, texts: readonly string[]): string[] {
+export function warnings(page: Canvas, texts: readonly string[]): string[] {
   return texts.flatMap((text) => paragraph(page, text, { label: { text: 'Note:', tone: 'warning' } }));
 }
 

@@ -2,10 +2,10 @@ import * as z from 'zod';
 import { TransientError } from '../errors/errors.ts';
 import { HISTORY_VERSION, type HistoryEntry } from '../history/history.ts';
 import type { Machine } from '../lifecycle/machine.ts';
-import { UserError } from '../platform/user-error.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { groupedBy } from '../text/grouped.ts';
 import { canonical, digest, unique } from '../text/json.ts';
+import { historyTrouble } from './history.ts';
 
 /** A freeze's reason is repeated in a condition of every Machine that it holds. */
 export const MAX_REASON_LENGTH = 100;
@@ -69,7 +69,6 @@ async function keep({ history }: Runtime, entries: readonly HistoryEntry[]): Pro
     if (entries.length > 0) await history?.add(entries);
     return [];
   } catch (error) {
-    if (!(error instanceof TransientError || error instanceof UserError)) throw error;
-    return [`What was done is missing from the history. ${error.message}`];
+    return [`What was done is missing from the history. ${historyTrouble(error)}`];
   }
 }

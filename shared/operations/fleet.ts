@@ -111,8 +111,12 @@ export function findMember(runtime: Runtime, fleet: readonly Member[], typed: st
     matches.map(({ machine }) => refText(machine.ref)),
   );
   if (matches[0]) return matches[0];
+  throw new UserError(noSuchMachine(runtime, fleet, typed));
+}
+
+export function noSuchMachine(runtime: Runtime, fleet: readonly Member[], typed: string): string {
   const known = fleet.map(({ machine }) => (typed.includes('/') ? refText(machine.ref) : machine.ref.name));
-  throw new UserError(`There is no Machine ${quoted(typed)} in ${scopeText(runtime)}.${didYouMean(typed, known)}`);
+  return `There is no Machine ${quoted(typed)} in ${scopeText(runtime)}.${didYouMean(typed, known)}`;
 }
 
 /** Calls `change` on the latest version until its write wins. Undefined if the Machine is gone, or was replaced. */

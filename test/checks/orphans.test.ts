@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { orphansView } from '../../cli/views/orphans.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
-import { deleteOrphans } from '../../shared/operations/orphans/delete.ts';
 import { findOrphans, type Sweep } from '../../shared/operations/orphans/find.ts';
+import { proposeDeletion } from '../../shared/operations/orphans/propose.ts';
 import { orphanReport } from '../../shared/operations/orphans/report.ts';
 import { HOUR, MINUTE } from '../../shared/platform/clock.ts';
 import { updateControls } from '../../shared/reconcile/safety/controls.ts';
@@ -16,8 +16,10 @@ const LABEL = 'machine.openshift.io/cluster-api-cluster';
 
 const find = (world: World, options = {}, runtime = {}) =>
   finish(world, findOrphans(world.runtime({ namespace: NS, ...runtime }), options));
-const remove = async (world: World, sweep: Sweep) =>
-  orphanReport(sweep, await finish(world, deleteOrphans(world.runtime({ namespace: NS }), sweep)));
+const remove = async (world: World, sweep: Sweep) => {
+  const { report, carryOut } = proposeDeletion(world.runtime({ namespace: NS }), sweep);
+  return carryOut ? finish(world, carryOut({ user: 'alice', via: 'command' })) : report;
+};
 const sweepUp = async (world: World, options = {}) => remove(world, await find(world, options));
 const states = ({ orphans }: { orphans: Loose[] }) => orphans.map(({ kind, state }) => `${kind} ${state}`);
 
@@ -57,6 +59,13 @@ test("all five kinds are reported without a change, then deleted in the cloud's 
   expect(world.counts()).toEqual(NOTHING);
   const order = writesSince(world, before).map((line) => line.split('/').at(-2));
   expect(order.slice(0, 4)).toEqual(['servers', 'floatingips', 'trunks', 'ports']);
+  const message = expect.stringMatching(/^Deleted 5 of 5 orphans: server gone \(/);
+  expect(world.history.entries().at(-1)).toMatchObject({
+    code: 'delete-orphans',
+    user: 'alice',
+    namespace: NS,
+    message,
+  });
 });
 
 test('F11: clusters that share a project, with equal or overlapping names, keep what is theirs', async () => {

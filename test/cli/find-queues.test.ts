@@ -1,15 +1,11 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { findQueues } from '../../cli/find-queues.ts';
-import { HttpTransport, systemClock } from '../../shared/index.ts';
 import type { QueueAddress } from '../../shared/reconcile/queue-address.ts';
 import { QUEUE_NAMES } from '../../shared/queue/queues.ts';
 import type { QueueUrls } from '../../shared/queue/sqs.ts';
 import { showPresence } from '../../shared/reconcile/presence.ts';
-import { CLUSTER, NS, World } from '../support/world.ts';
-import { scratch } from './child.ts';
-import { inProcess } from './in-process.ts';
+import { commandIn } from '../compatibility/command.ts';
+import { NS, World } from '../support/world.ts';
 
 const DEFAULT = { stateDir: '/default' };
 const at = (origin: string) => ({
@@ -58,26 +54,16 @@ test('only the default folder is opened unasked, and two sets of queues need a f
 
 test('for a queue inside a pod, commands print the line that runs them there', async () => {
   const world = await worldWith({ stateDir: "/var/it's $(x)", pod: { namespace: 'ops', name: 'mq-1' } });
-  const kubeconfig = join(scratch(), 'kubeconfig');
-  const config = {
-    clusters: [{ name: 'c', cluster: { server: CLUSTER } }],
-    users: [{ name: 'u', user: { token: 'any' } }],
-    contexts: [{ name: 'c', context: { cluster: 'c', user: 'u', namespace: NS } }],
-    'current-context': 'c',
-  };
-  writeFileSync(kubeconfig, JSON.stringify(config));
-  vi.spyOn(HttpTransport.prototype, 'send').mockImplementation((request) => world.network.send(request));
-  vi.spyOn(systemClock, 'now').mockImplementation(() => world.clock.now());
-  onTestFinished(() => void vi.restoreAllMocks());
+  const { bare, kubeconfig } = commandIn(world);
   const line = (words: string) =>
     `kubectl --kubeconfig=${kubeconfig} exec -it -n ops mq-1 -- machineq ${words} --namespace=${NS} '--state-dir=/var/it'\\''s $(x)'\n`;
 
-  expect(await inProcess(['dlq', 'list', '--kubeconfig', kubeconfig, '--match', 'no host'])).toMatchObject({
+  expect(await bare('dlq', 'list', '--kubeconfig', kubeconfig, '--match', 'no host')).toMatchObject({
     code: 2,
     stderr: expect.stringContaining(line("dlq list --match 'no host'")),
   });
   for (const name of ['status', 'doctor']) {
     const stdout = expect.stringContaining(line(name));
-    expect(await inProcess([name, `--kubeconfig=${kubeconfig}`])).toMatchObject({ code: 0, stdout });
+    expect(await bare(name, `--kubeconfig=${kubeconfig}`)).toMatchObject({ code: 0, stdout });
   }
 });

@@ -7,7 +7,7 @@ import { scratch } from '../cli/child.ts';
 import { inProcess } from '../cli/in-process.ts';
 import { CLUSTER, NS, type World } from '../support/world.ts';
 
-/** The real command, on a world's network and clock, with a copy of a `queues.db`. */
+/** The real command, on a world's network and clock, with a copy of a `queues.db`. `bare` adds no flags. */
 export function commandIn(world: World, queueFile?: string) {
   const folder = scratch();
   const kubeconfig = join(folder, 'kubeconfig');
@@ -20,7 +20,7 @@ export function commandIn(world: World, queueFile?: string) {
   writeFileSync(kubeconfig, JSON.stringify(config));
   if (queueFile) copyFileSync(queueFile, join(folder, 'queues.db'));
 
-  return async (...args: string[]) => {
+  const bare = async (...args: string[]) => {
     let [sleepers, ended] = [0, false];
     const spies = [
       vi.spyOn(HttpTransport.prototype, 'send').mockImplementation((request) => world.network.send(request)),
@@ -32,7 +32,7 @@ export function commandIn(world: World, queueFile?: string) {
       }),
     ];
     world.network.latencyMs = 0;
-    const running = inProcess([...args, '--kubeconfig', kubeconfig, '--state-dir', folder]);
+    const running = inProcess(args);
     void Promise.allSettled([running]).then(() => (ended = true));
     // Time passes only while the command waits for it, and never while it loads a module.
     while (!ended) {
@@ -42,6 +42,8 @@ export function commandIn(world: World, queueFile?: string) {
     for (const spy of spies) spy.mockRestore();
     return running;
   };
+  const command = (...args: string[]) => bare(...args, '--kubeconfig', kubeconfig, '--state-dir', folder);
+  return Object.assign(command, { bare, kubeconfig, folder });
 }
 
 /** The lines that `run --observe` logs in its first seconds. */

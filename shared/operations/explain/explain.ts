@@ -37,7 +37,6 @@ import type { Resource } from '../../openstack/resources.ts';
 import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
 import { connect } from '../../reconcile/credentials.ts';
 import { dryRun } from '../../reconcile/dry-run.ts';
-import { MachineStore } from '../../reconcile/machine-store.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { readControls } from '../../reconcile/safety/controls.ts';
 import { failingSetReason, holdsBack } from '../../reconcile/safety/failing-sets.ts';
@@ -45,7 +44,9 @@ import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import type { Steps } from '../../reconcile/step.ts';
 import { judgeRedrive } from '../dead-letters/redrive.ts';
 import { type Unsettled, unsettledOf } from '../fleet-status.ts';
-import { findMember, type Member, readFleet } from '../fleet.ts';
+import type { Member } from '../fleet.ts';
+import { explainGone } from './gone.ts';
+import { locate } from './locate.ts';
 import { type Moment, timelineOf } from './timeline.ts';
 
 /** These hold up a deletion, but the cloud is not to blame. */
@@ -65,6 +66,8 @@ export interface Explanation {
   machine: string;
   api: string;
   phase: string;
+  /** For a Machine that only the history knows. `lastPhase` is from before its deletion. */
+  gone?: { at?: string; lastPhase?: string; set?: string; lastTrouble?: Reason };
   node?: string;
   providerId?: string;
   credentials?: string;
@@ -90,17 +93,20 @@ export interface Explanation {
   warnings: string[];
   timeline: Moment[];
   eventsError?: string;
+  historyError?: string;
 }
 
 /** It only reads, and the steps come from the controller's own decisions. */
 export async function explain(runtime: Runtime, steps: Steps, typed: string): Promise<Explanation> {
-  const member = await locate(runtime, typed);
+  const located = await locate(runtime, typed);
+  if ('life' in located) return explainGone(runtime, located.life);
+  const { member, note } = located;
   const { api, machine, view } = member;
   const now = runtime.clock.now();
   const record = currentRecord(machine) ?? admit(machine, now, undefined).record;
   const controls = await readControls(runtime, machine.ref.namespace);
   const blind = controls.blindClouds?.[cloudLabelOf(machine) ?? ''];
-  const [next, inCloud, history] = await Promise.all([
+  const [next, inCloud, { warnings, ...timeline }] = await Promise.all([
     nextSteps(runtime, steps, member, controls),
     lookAtCloud(runtime, member, record),
     timelineOf(runtime, view),
@@ -137,6 +143,7 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
       touches(problem, machine) ? shownProblem(machine.ref.namespace, id, problem) : [],
     ),
     warnings: [
+      ...(note ? [note] : []),
       ...(blind
         ? [
             `Its health is unknown, as its cloud has not been scanned since ${timestamp(blind.since)}: ${blind.cause.message}`,
@@ -144,8 +151,9 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
         : []),
       ...machine.warnings,
       ...(edited.length > 0 ? [`Edited after boot, with no effect: ${edited.join(', ')}.`] : []),
+      ...warnings,
     ],
-    ...history,
+    ...timeline,
   };
 }
 
@@ -163,17 +171,6 @@ function buildsOf(situation: Situation): Pick<Explanation, 'builtWith' | 'failed
       clockRuns: builds.countedTo !== undefined,
     },
   };
-}
-
-/** Lists the fleet only when it must: to search all namespaces, or to suggest a name. */
-async function locate(runtime: Runtime, typed: string): Promise<Member> {
-  const { namespace } = runtime;
-  const name = typed.slice(typed.indexOf('/') + 1);
-  const [api, ...otherApis] = runtime.apis;
-  const direct = namespace !== undefined && otherApis.length === 0 && [name, `${namespace}/${name}`].includes(typed);
-  const store = direct && api ? await MachineStore.open(runtime, api, { namespace, name }) : undefined;
-  if (store) return { api: store.api, view: store.view, machine: store.machine };
-  return findMember(runtime, await readFleet(runtime), typed);
 }
 
 async function nextSteps(

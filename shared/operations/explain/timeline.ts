@@ -1,15 +1,18 @@
 import * as z from 'zod';
 import { TransientError } from '../../errors/errors.ts';
+import type { HistoryEntry } from '../../history/history.ts';
 import { EVENTS, type KubeObject } from '../../kubernetes/objects.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
 import { StoredCondition } from '../../machines/conditions.ts';
 import type { MachineView } from '../../machines/machine-api.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
+import { entryText, historyTrouble } from '../history.ts';
+import { pastOf, uidsOf } from './lives.ts';
 
 export interface Moment {
   at: string;
-  source: 'object' | 'record' | 'condition' | 'event';
+  source: 'object' | 'record' | 'condition' | 'event' | 'history';
   what: string;
 }
 
@@ -27,11 +30,18 @@ export function conditionsOf(object: KubeObject): StoredCondition[] {
   return WithConditions.safeParse(object).data?.status.conditions ?? [];
 }
 
-/** Oldest first. The controller's own role may not list events, so they are left out when that is refused. */
+/** Oldest first. */
+export function momentsOf(entries: readonly HistoryEntry[]): Moment[] {
+  return entries
+    .toSorted((a, b) => a.at - b.at)
+    .map((entry) => ({ at: timestamp(entry.at), source: 'history', what: entryText(entry) }));
+}
+
+/** Oldest first. The controller's own role may not list events. They and the history are left out if they cannot be read. */
 export async function timelineOf(
-  { kube }: Runtime,
+  runtime: Runtime,
   { object, machine }: MachineView,
-): Promise<{ timeline: Moment[]; eventsError?: string }> {
+): Promise<{ timeline: Moment[]; warnings: string[]; eventsError?: string; historyError?: string }> {
   const moments: (Omit<Moment, 'at'> & { ms: number })[] = [];
   const add = (source: Moment['source'], at: number | string | null | undefined, what: string): void => {
     const ms = typeof at === 'number' ? at : Date.parse(at ?? '');
@@ -50,10 +60,18 @@ export async function timelineOf(
     add('condition', lastTransitionTime, `${type}=${status}${typeof reason === 'string' ? ` (${reason})` : ''}`);
   }
 
+  const { entries = [], ...past } = runtime.history
+    ? await pastOf(runtime, machine.ref, uidsOf(machine)).catch((error: unknown) => ({
+        entries: [],
+        historyError: historyTrouble(error),
+      }))
+    : {};
+  for (const { at, what } of momentsOf(entries)) add('history', at, what);
+
   let eventsError: string | undefined;
   try {
     const query = { fieldSelector: `involvedObject.uid=${object.metadata.uid}` };
-    for (const event of await kube.list({ ...EVENTS, namespace: machine.ref.namespace }, Event, query)) {
+    for (const event of await runtime.kube.list({ ...EVENTS, namespace: machine.ref.namespace }, Event, query)) {
       const at = event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp;
       add('event', at, [event.reason, event.message].filter(Boolean).join(': '));
     }
@@ -62,5 +80,5 @@ export async function timelineOf(
     eventsError = error.message;
   }
   const timeline = moments.sort((a, b) => a.ms - b.ms).map(({ ms, ...moment }) => ({ at: timestamp(ms), ...moment }));
-  return { timeline, eventsError };
+  return { warnings: [], ...past, timeline, eventsError };
 }

@@ -24,6 +24,7 @@ export interface OrphanReport {
   /** What to know before deleting. */
   cautions: string[];
   troubles: Sweep['troubles'];
+  warnings: string[];
 }
 
 export function orphanReport(sweep: Sweep, swept?: readonly Swept[]): OrphanReport {
@@ -48,6 +49,7 @@ export function orphanReport(sweep: Sweep, swept?: readonly Swept[]): OrphanRepo
     orphans,
     cautions: cautionsOf(sweep),
     troubles: sweep.troubles,
+    warnings: [],
   };
 }
 
