@@ -1,6 +1,6 @@
 import { type Controller, findControllers } from '../shared/operations/controllers.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import { QueuesInPod } from '../shared/reconcile/queue-address.ts';
+import { QueuesInPod, type SqsAddress } from '../shared/reconcile/queue-address.ts';
 import type { QueueUrls } from '../shared/queue/sqs.ts';
 import type { Runtime } from '../shared/reconcile/runtime.ts';
 import { canonical, same } from '../shared/text/json.ts';
@@ -30,7 +30,7 @@ export async function findQueues(
   const [controller] = distinct;
   const address = controller?.queues;
   if (!controller || !address) return byDefault;
-  if ('urls' in address) return { urls: await checkedUrls(address.urls, leaseText(controller)) };
+  if ('urls' in address) return { ...address, urls: await checkedUrls(address.urls, leaseText(controller)) };
 
   const { stateDir, pod } = address;
   if (pod && !same(pod, ownPod()))
@@ -38,6 +38,13 @@ export async function findQueues(
   // Opening a queue may move a damaged file aside, so the cluster does not get to choose among this host's folders.
   if (same({ stateDir }, byDefault)) return byDefault;
   throw new UserError(`The controller's queue is a folder on its host. There, pass --state-dir ${shellWord(stateDir)}`);
+}
+
+/** `--queue-url` says nothing of a history, but the controller that uses those queues does. */
+export async function withControllersHistory(runtime: Runtime, { urls }: SqsAddress): Promise<SqsAddress> {
+  const { found } = await findControllers(runtime);
+  const addresses = found.flatMap(({ queues }) => (queues && 'urls' in queues ? [queues] : []));
+  return addresses.find((address) => same(address.urls, urls)) ?? { urls };
 }
 
 function leaseText({ lease }: Controller): string {

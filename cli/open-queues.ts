@@ -1,10 +1,11 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { HistoryTable } from '../shared/history/table.ts';
 import { systemClock } from '../shared/platform/clock.ts';
 import type { Log } from '../shared/platform/log.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { UserError } from '../shared/platform/user-error.ts';
-import type { QueueAddress } from '../shared/reconcile/queue-address.ts';
+import type { QueueAddress, SqsAddress } from '../shared/reconcile/queue-address.ts';
 import {
   type Delivery,
   type Depth,
@@ -20,7 +21,7 @@ import { messageOf } from '../shared/text/plain.ts';
 import type { QueueOptions, SqsOptions } from './options.ts';
 import { ownPod } from './own-pod.ts';
 
-export type SqsPlace = { stack: string } | { urls: QueueUrls };
+export type SqsPlace = { stack: string } | SqsAddress;
 export type QueuePlace = SqsPlace | { stateDir: string };
 
 /** Undefined unless the flags ask for SQS. */
@@ -130,7 +131,8 @@ export function explicitEndpoint(): string | undefined {
 async function openSqs(place: SqsPlace): Promise<{ queues: Queues; address: QueueAddress }> {
   const { SQSClient } = await loadSqsSdk();
   const { SqsQueues } = await import('../shared/queue/sqs.ts');
-  const urls = 'urls' in place ? place.urls : await readStack(place.stack);
+  const address = 'urls' in place ? place : await readStack(place.stack);
+  const { urls } = address;
   const regionInUrl = regionOf({ urls });
   // Otherwise the SDK lets a queue's host override the settings for endpoints, FIPS and dual stack.
   const useQueueUrlAsEndpoint = !regionInUrl && !explicitEndpoint();
@@ -140,16 +142,18 @@ async function openSqs(place: SqsPlace): Promise<{ queues: Queues; address: Queu
   await withDeadline(AWS_DEADLINE_MS, () => client.config.credentials()).catch((error: unknown) => {
     throw awsError('sign in to AWS', error);
   });
-  return { queues: new SqsQueues({ client, urls }), address: { urls } };
+  return { queues: new SqsQueues({ client, urls }), address };
 }
 
-async function readStack(stack: string): Promise<QueueUrls> {
+async function readStack(stack: string): Promise<SqsAddress> {
   const { CloudFormationClient } = await import('@aws-sdk/client-cloudformation');
-  const { queueUrlsOfStack } = await import('../shared/queue/stack.ts');
+  const { outputsOfStack } = await import('../shared/queue/stack.ts');
   const client = new CloudFormationClient({ region: regionOf({ stack }) });
   try {
     await requireRegion(client);
-    return await queueUrlsOfStack(client, stack);
+    const { urls, beside } = await outputsOfStack(client, stack);
+    const table = { name: beside('HistoryTableName'), days: Number(beside('HistoryDays')) };
+    return { urls, history: HistoryTable.safeParse(table).data };
   } finally {
     client.destroy();
   }

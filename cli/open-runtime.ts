@@ -1,3 +1,4 @@
+import { DEFAULT_HISTORY_DAYS, type History } from '../shared/history/history.ts';
 import { API_CHOICES } from '../shared/machines/apis.ts';
 import { webhookNotifier } from '../shared/monitoring/webhook.ts';
 import { systemClock } from '../shared/platform/clock.ts';
@@ -6,15 +7,17 @@ import type { Log } from '../shared/platform/log.ts';
 import type { Meter } from '../shared/platform/meter.ts';
 import { systemRandom } from '../shared/platform/random.ts';
 import { readOnly } from '../shared/platform/read-only.ts';
+import type { QueueAddress } from '../shared/reconcile/queue-address.ts';
 import { createRuntime, patientRuntime, type Runtime } from '../shared/reconcile/runtime.ts';
-import { findQueues } from './find-queues.ts';
+import { findQueues, withControllersHistory } from './find-queues.ts';
+import { lazyHistory, openHistoryAt, startHistory, withHistoryFlags } from './open-history.ts';
 import { LazyQueues, namesQueues, openQueuesAt, type QueuePlace, queuePlaceOf } from './open-queues.ts';
-import { apiOf, type ClusterOptions, policyOf, type PolicyOptions } from './options.ts';
+import { apiOf, type ClusterOptions, type HistoryOptions, policyOf, type PolicyOptions } from './options.ts';
 
 export interface OpenOptions {
-  /** False refuses a folder with no embedded queue: an empty new one would say that all is well. */
+  /** False refuses a folder with no embedded queue: an empty new one would say that all is well. Nor is a history made. */
   createQueue?: boolean;
-  /** Refuses every request that could change the cluster or the cloud. */
+  /** Refuses every request that could change the cluster or the cloud, and adds nothing to the history. */
   onlyReads?: boolean;
   /** The command as typed. With this, queues that no flag names are looked up in the cluster. */
   words?: readonly string[];
@@ -24,7 +27,7 @@ export interface OpenOptions {
 }
 
 export interface Opened {
-  /** Its queues are opened by their first use. */
+  /** Its queues and its history are opened by their first use. */
   runtime: Runtime;
   server: string;
   queuePlace: QueuePlace;
@@ -34,7 +37,7 @@ export interface Opened {
 }
 
 export async function openRuntime(
-  options: ClusterOptions & PolicyOptions,
+  options: ClusterOptions & PolicyOptions & HistoryOptions,
   log: Log,
   { createQueue = true, onlyReads = false, words, meter, notifyUrl }: OpenOptions = {},
 ): Promise<Opened> {
@@ -49,9 +52,19 @@ export async function openRuntime(
         ? await findQueues(patientRuntime(runtime), options, words, queuePlace)
         : queuePlace;
     const opened = await openQueuesAt(place, log, createQueue);
-    runtime.queueAddress = opened.address;
+    runtime.queueAddress = withHistoryFlags(opened.address, options);
     return opened.queues;
   });
+  const queueAddress = async (): Promise<QueueAddress> => queues.open().then(() => runtime.queueAddress!);
+  const isController = createQueue && !onlyReads;
+  const { historyDays = DEFAULT_HISTORY_DAYS } = options;
+  const beside = lazyHistory(async () => {
+    const address = await queueAddress();
+    if (isController) return openHistoryAt(address, log, historyDays);
+    const asks = 'urls' in address && options.queueUrl;
+    return openHistoryAt(asks ? await withControllersHistory(patientRuntime(runtime), address) : address, log);
+  });
+  const history: History = onlyReads ? { ...beside, add: () => Promise.resolve() } : beside;
   const transport = new HttpTransport();
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? config.namespace);
   const runtime: Runtime = createRuntime({
@@ -60,6 +73,7 @@ export async function openRuntime(
     transport: onlyReads ? readOnly(transport) : transport,
     cluster: config.access,
     queues,
+    history: historyDays > 0 ? history : undefined,
     log,
     meter,
     notifiers: notifyUrl === undefined ? [] : [webhookNotifier(transport, () => notifyUrl)],
@@ -71,8 +85,12 @@ export async function openRuntime(
     runtime,
     server: config.server,
     queuePlace,
-    openQueues: async () => void (await queues.open()),
+    openQueues: async () => {
+      const address = await queueAddress();
+      if (isController) await startHistory(runtime.history, address, log);
+    },
     close: async () => {
+      await runtime.recorder.close();
       queues.close();
       await transport.close();
     },

@@ -1,5 +1,7 @@
 import { isIP } from 'node:net';
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_HISTORY_DAYS, MAX_HISTORY_DAYS } from '../shared/history/history.ts';
+import { TABLE_NAME } from '../shared/history/table.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
 import { type Policy, SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, type ApiChoice, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
@@ -74,6 +76,30 @@ export function withSqsOptions(command: Command): Command {
         .argParser(queueUrl)
         .conflicts('stack'),
     );
+}
+
+export interface HistoryOptions {
+  historyDays?: number;
+  historyTable?: string;
+}
+
+/** For a controller. Commands follow what it chose. */
+export function withHistoryOptions(command: Command): Command {
+  const byDefault = `${DEFAULT_HISTORY_DAYS}, or the stack's`;
+  return command
+    .option(
+      '--history-days <number>',
+      `how long to keep what happened; 0 keeps none (default: ${byDefault})`,
+      wholeNumber(0, MAX_HISTORY_DAYS),
+    )
+    .option('--history-table <name>', 'with --queue-url: the DynamoDB table to keep it in', (name) => {
+      if (TABLE_NAME.test(name)) return name;
+      throw new InvalidArgumentError("Give a table's name: 3 to 255 letters, digits, dots, hyphens and underscores.");
+    })
+    .hook('preAction', () => {
+      const { historyTable, queueUrl } = command.opts<HistoryOptions & SqsOptions>();
+      if (historyTable && !queueUrl) command.error('error: --history-table needs --queue-url');
+    });
 }
 
 export interface MetricsOptions {

@@ -2,6 +2,7 @@ import { type Duration, Token } from 'aws-cdk-lib';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import * as z from 'zod';
 import { LOG_LEVELS } from '../functions/lambda/settings.ts';
+import { MAX_HISTORY_DAYS } from '../shared/history/history.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
 import { SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
@@ -91,6 +92,7 @@ const Props = properties({
   protectSecrets: flag,
   softDelete: z.enum(SOFT_DELETE_CHOICES, `must be one of ${SOFT_DELETE_CHOICES.join(', ')}`),
   pciAliases,
+  historyDays: wholeNumber(0, MAX_HISTORY_DAYS),
   logLevel: z.enum(LOG_LEVELS, `must be one of ${LOG_LEVELS.join(', ')}`),
   inClusterForwarder: properties({
     // It becomes part of the keys of a trust policy, which CloudFormation cannot fill in.

@@ -70,6 +70,7 @@ const Context = z
     protectSecrets: flag,
     softDelete: text,
     pciAliases,
+    historyDays: number,
     logLevel: text,
     maxConcurrency: number,
     maxCloudCalls: number,

@@ -9,8 +9,8 @@ import { notifyWiring } from './notifications.ts';
 import type { MachineQProps } from './props.ts';
 import type { StackQueues } from './queues.ts';
 
-/** Lambda allows 4 KB. The rest is for the queue URLs and the topic's ARN, whose length is not known until they exist. */
-const MAX_KNOWN_BYTES = 4096 - 700;
+/** Lambda allows 4 KB. The rest is for the queue URLs, the topic and the table, whose length is not known until they exist. */
+const MAX_KNOWN_BYTES = 4096 - 800;
 
 function settingsOf(props: MachineQProps): Settings {
   return {
@@ -41,11 +41,13 @@ export function environmentOf(
   service: string,
   queues: StackQueues,
   topic: ITopic,
+  history: Wiring['history'],
 ): Record<string, string> {
   const urls = Object.fromEntries(QUEUE_NAMES.map((name) => [name, queues[name].queueUrl])) as Wiring['queues'];
   const wiring: Wiring = {
     service,
     queues: urls,
+    history,
     cluster: clusterWiring(scope, props),
     notify: notifyWiring(topic, props),
   };

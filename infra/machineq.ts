@@ -1,14 +1,17 @@
 import { CfnOutput, Stack } from 'aws-cdk-lib';
 import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
-import type { IRole } from 'aws-cdk-lib/aws-iam';
+import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
+import type { IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Subscription, SubscriptionProtocol } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
+import { DEFAULT_HISTORY_DAYS } from '../shared/history/history.ts';
 import { QUEUE_NAMES, WORK_QUEUES, type WorkQueue } from '../shared/queue/queues.ts';
 import { checkProps } from './check-props.ts';
 import { environmentOf } from './environment.ts';
 import { grantLeaseAlarm, scheduledForwarder, webIdentityRole } from './forwarder.ts';
 import { Functions } from './functions.ts';
+import { createHistoryTable, grantHistoryRead, grantHistoryWrite } from './history.ts';
 import { type Alarms, createAlarms, createDashboard, createTopic } from './monitoring.ts';
 import { grantNotify } from './notifications.ts';
 import type { MachineQProps } from './props.ts';
@@ -23,6 +26,8 @@ export class MachineQ extends Construct {
   readonly functions: Readonly<Record<WorkQueue, lambda.Function> & { forward?: lambda.Function }>;
   /** Present when the forwarder runs in the cluster. */
   readonly forwarderRole?: IRole;
+  /** Absent when `historyDays` is 0. */
+  readonly historyTable?: ITable;
   readonly alarmTopic: ITopic;
   readonly alarms: Alarms;
   readonly dashboard: Dashboard;
@@ -36,7 +41,10 @@ export class MachineQ extends Construct {
 
     const queues = (this.queues = createQueues(this));
     const topic = (this.alarmTopic = props.alarmTopic ?? createTopic(this));
-    const functions = new Functions(this, props, queues, environmentOf(this, props, service, queues, topic));
+    const { historyDays: days = DEFAULT_HISTORY_DAYS } = props;
+    const table = (this.historyTable = days > 0 ? createHistoryTable(this) : undefined);
+    const history = table && { name: table.tableName, days };
+    const functions = new Functions(this, props, queues, environmentOf(this, props, service, queues, topic, history));
     const steps = Object.fromEntries(WORK_QUEUES.map((name) => [name, functions.step(name)])) as MachineQ['functions'];
     if (props.inClusterForwarder) {
       this.functions = steps;
@@ -46,6 +54,7 @@ export class MachineQ extends Construct {
     }
     const forwarder = this.forwarderRole ?? this.functions.forward;
     if (props.takeOver && forwarder) grantLeaseAlarm(forwarder, queues);
+    for (const writer of [forwarder, ...Object.values(steps)]) if (table && writer) grantHistoryWrite(writer, table);
 
     grantNotify(steps.poll.role!, topic, props);
     if (props.alarmEmail) {
@@ -60,7 +69,18 @@ export class MachineQ extends Construct {
       new CfnOutput(this, ending, { value }).overrideLogicalId(pascalCase(pathInStack) + ending);
     for (const name of QUEUE_NAMES) output(`${pascalCase(name)}QueueUrl`, queues[name].queueUrl);
     if (this.forwarderRole) output('ForwarderRoleArn', this.forwarderRole.roleArn);
+    if (history) {
+      output('HistoryTableName', history.name);
+      output('HistoryDays', `${days}`);
+    }
     output('AlarmTopicArn', topic.topicArn);
     output('DashboardName', this.dashboard.dashboardName);
+  }
+
+  /** Lets an operator's role read the history, and add its actions. */
+  grantHistory(operator: IGrantable): void {
+    if (!this.historyTable) return;
+    grantHistoryRead(operator, this.historyTable);
+    grantHistoryWrite(operator, this.historyTable);
   }
 }

@@ -198,7 +198,7 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: Alar
       ],
       [
         graph('Function throttles', ofFunctions('Throttles')),
-        graph('Failures', own('DeliveriesFailed', 'NotificationsFailed')),
+        graph('Failures', own('DeliveriesFailed', 'NotificationsFailed', 'HistoryLost')),
       ],
     ],
   });

@@ -60,6 +60,8 @@ export interface MachineQProps {
   readonly softDelete?: 'force' | 'keep';
   /** The resource that each PCI alias of a flavor stands for, as in `{ a100: 'nvidia.com/gpu' }`, for scaling from zero. */
   readonly pciAliases?: Readonly<Record<string, string>>;
+  /** How long a DynamoDB table keeps what happened, up to 3,650. With 0 there is no table. Default: 30. */
+  readonly historyDays?: number;
   /** Default: `info`. */
   readonly logLevel?: 'debug' | 'info' | 'warn' | 'error';
 

@@ -4,6 +4,7 @@ import { UserError } from '../../shared/platform/user-error.ts';
 import { withLogOptions } from '../logging.ts';
 import { sqsPlaceOf } from '../open-queues.ts';
 import {
+  withHistoryOptions,
   withKubeconfigOptions,
   withMetricsOptions,
   withPolicyOptions,
@@ -15,7 +16,7 @@ import { serve, type ServeOptions } from '../serve.ts';
 export function addForward(program: Command): void {
   const command = program.command('forward').description('run only the forwarder: watch Machines, and send to SQS');
   withSqsOptions(withScopeOptions(withKubeconfigOptions(command)));
-  withMetricsOptions(withLogOptions(withPolicyOptions(command))).action(forward);
+  withMetricsOptions(withLogOptions(withHistoryOptions(withPolicyOptions(command)))).action(forward);
 }
 
 async function forward(options: ServeOptions): Promise<void> {

@@ -3,7 +3,13 @@ import { DEFAULT_CONCURRENCY, runAll, STEPS } from '../../functions/all.ts';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { observe } from '../../shared/operations/observe.ts';
 import { withLogOptions } from '../logging.ts';
-import { wholeNumber, withClusterOptions, withMetricsOptions, withPolicyOptions } from '../options.ts';
+import {
+  wholeNumber,
+  withClusterOptions,
+  withHistoryOptions,
+  withMetricsOptions,
+  withPolicyOptions,
+} from '../options.ts';
 import { serve, type ServeOptions } from '../serve.ts';
 
 export function addRun(program: Command): void {
@@ -29,7 +35,7 @@ export function addRun(program: Command): void {
 
 /** `machineq manifests` takes these too, and passes them on. */
 export function withRunOptions(command: Command): Command {
-  return withLogOptions(withPolicyOptions(command))
+  return withLogOptions(withHistoryOptions(withPolicyOptions(command)))
     .option(
       '--concurrency <number>',
       'messages at once for each queue, besides those that wait for a cloud',

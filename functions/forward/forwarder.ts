@@ -12,6 +12,7 @@ import { type Heartbeat, MESSAGE_VERSION, outgoing, type WakeUp, wakeUp } from '
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { isBehind } from '../../shared/reconcile/status-sync.ts';
 import { messageOf } from '../../shared/text/plain.ts';
+import { Departures } from './departures.ts';
 import { FleetWatch } from './fleet-watch.ts';
 import { LeaseKeeper, type Standing } from './lease-keeper.ts';
 import { NodeIndex } from './node-index.ts';
@@ -46,6 +47,7 @@ export class Forwarder {
   private readonly leaseKeeper: LeaseKeeper;
   private readonly fleet: FleetWatch;
   private readonly reviews: ReviewRota;
+  private readonly departures: Departures;
   /** When each API's Machines were last known to be all there, in steady time. */
   private readonly listedAt = new Map<MachineApi, number>();
   private counts: FleetCounts | undefined;
@@ -61,6 +63,7 @@ export class Forwarder {
     this.timers = new Timers(runtime.clock);
     this.fleet = new FleetWatch(runtime);
     this.reviews = new ReviewRota(runtime.policy.stuckAfterMs);
+    this.departures = new Departures(runtime);
     this.leaseKeeper = new LeaseKeeper(runtime, {
       resumed: (namespaces) => this.catchUp(namespaces),
       checked: (namespaces) => this.review(namespaces),
@@ -106,6 +109,8 @@ export class Forwarder {
         if (afterGap && !expectedGap) this.catchUp();
         expectedGap = false;
         listed();
+        // The history's retries need no timer of their own.
+        void this.runtime.recorder.flush();
         this.beat({ fleet: this.counts });
       };
       work.push(
@@ -158,6 +163,7 @@ export class Forwarder {
     const timer = view && this.timerFor(api, view, now);
     this.setTimer(key, timer);
     this.fleet.note(key, view?.machine, timer && { state: timer.state, at: now + (timer.at - this.steady.now()) });
+    this.departures.note(key, view?.machine);
     this.wakeFor(this.scans.note(key, machine));
     if (this.runtime.policy.linkNodes) this.links.noteMachine(key, view?.nodeSettings && machine);
   }

@@ -73,6 +73,10 @@ export class CloudWatchMeter implements Meter {
     this.add('NotificationsFailed', 1);
   }
 
+  historyLost(entries: number): void {
+    this.add('HistoryLost', entries);
+  }
+
   flush(): void {
     if (this.metrics.hasStoredMetrics()) this.metrics.publishStoredMetrics();
   }

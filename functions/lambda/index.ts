@@ -9,15 +9,20 @@ import { openRuntime } from './open-runtime.ts';
 
 const { runtime, meter } = openRuntime();
 
-const flush = (): void => meter.flush();
+async function flush(): Promise<void> {
+  // For a second at most, of the two that each handler leaves.
+  await runtime.recorder.flush();
+  meter.flush();
+}
+
 /** Lambda may freeze the process, for good, as soon as a handler returns. */
-const flushMetrics: middy.MiddlewareObj = { after: flush, onError: flush };
+const flushAll: middy.MiddlewareObj = { after: flush, onError: flush };
 
 function onLambda<Event>(
   handler: (event: Event, context: HandlerContext) => Promise<unknown>,
 ): middy.MiddyfiedHandler<Event> {
   // Each handler keeps its own deadline.
-  return middy<Event>({ timeoutEarlyInMillis: 0 }).use(flushMetrics).handler(handler);
+  return middy<Event>({ timeoutEarlyInMillis: 0 }).use(flushAll).handler(handler);
 }
 
 export const forward = onLambda(forwardHandler(runtime));

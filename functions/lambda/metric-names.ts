@@ -26,6 +26,7 @@ export const METRIC_UNITS = {
   PoisonLetters: 'Count',
   DeliveriesFailed: 'Count',
   NotificationsFailed: 'Count',
+  HistoryLost: 'Count',
 } as const;
 export type MetricName = keyof typeof METRIC_UNITS;
 

@@ -1,5 +1,7 @@
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { pino } from 'pino';
+import { DynamoHistory } from '../../shared/history/dynamodb.ts';
 import type { Notifier } from '../../shared/lifecycle/notice.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
 import { webhookNotifier } from '../../shared/monitoring/webhook.ts';
@@ -35,7 +37,8 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
     runtime: createRuntime({
       ...settings,
       ...access,
-      queueAddress: { urls: wiring.queues },
+      queueAddress: { urls: wiring.queues, history: wiring.history },
+      history: wiring.history && new DynamoHistory(new DynamoDBClient({ requestHandler }), wiring.history, clock),
       apis: API_CHOICES[api],
       clock,
       random,

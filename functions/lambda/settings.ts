@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { HistoryTable } from '../../shared/history/table.ts';
 import { SOFT_DELETE_CHOICES } from '../../shared/lifecycle/policy.ts';
 import { API_NAMES } from '../../shared/machines/apis.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
@@ -54,6 +55,7 @@ export const Wiring = z.strictObject({
   /** Tells this deployment's metrics from those of others in the account. */
   service: z.string(),
   queues: z.strictObject({ create: z.url(), poll: z.url(), delete: z.url(), retry: z.url(), 'dead-letter': z.url() }),
+  history: HistoryTable.optional(),
   cluster: z.discriminatedUnion('kind', [SecretPlace.extend({ kind: z.literal('secret') }), EksCluster]),
   /** Who is told of problems. A webhook's URL is its password, so only its secret is named. */
   notify: z.strictObject({ topicArn: z.string(), urlSecret: SecretPlace.optional() }).optional(),

@@ -5,6 +5,7 @@ import type { Problem } from '../../shared/lifecycle/problem.ts';
 import { newsFor, type Review, reviewed } from '../../shared/lifecycle/review.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { sendDeadLetters } from '../../shared/reconcile/dead-letters.ts';
+import { problemEntry } from '../../shared/reconcile/history-entries.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { updateControls } from '../../shared/reconcile/safety/controls.ts';
 import { withinLetterLimit } from '../../shared/reconcile/safety/letter-limit.ts';
@@ -67,6 +68,7 @@ async function tell(runtime: Runtime, receiver: string, problem: Problem, notice
   const { log, clock, notifiers, signal } = runtime;
   if (receiver !== DEAD_LETTER_QUEUE) return notifiers?.find(({ name }) => name === receiver)?.send(notice, signal);
   const { state, namespace, id, code, message } = notice;
+  runtime.recorder.add([problemEntry(notice, problem)]);
   if (state === 'resolved') return log.info({ namespace, problem: id, code }, `Resolved: ${message}`);
   const letter =
     problem.silent &&

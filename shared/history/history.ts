@@ -6,6 +6,7 @@ import { growable, readVersioned } from '../text/stored-format.ts';
 export const HISTORY_VERSION = 1;
 export const DEFAULT_HISTORY_DAYS = 30;
 export const MAX_HISTORY_DAYS = 3650;
+export const HISTORY_FILE = 'history.db';
 export const DAY = 24 * HOUR;
 /** The code of a Machine's last transition. */
 export const GONE = 'Gone';
@@ -66,7 +67,10 @@ export interface HistoryQuery {
   limit: number;
 }
 
-/** It is never the truth. Both calls throw a TransientError when the store is down or full, and the lifecycle goes on. */
+/**
+ * It is never the truth. Both calls throw a TransientError when the store is down or full, and the lifecycle goes on.
+ * A command's may also throw the UserError of queues that cannot be found, since the history lies beside them.
+ */
 export interface History {
   add(entries: readonly HistoryEntry[], signal?: AbortSignal): Promise<void>;
   /** Newest first, then by falling id, and none that is older than the store keeps. */

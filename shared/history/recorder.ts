@@ -25,6 +25,7 @@ export class Recorder {
   private writing: Promise<void> | undefined;
   /** A write that has outlasted one flush. No other waits for it. */
   private slow: Promise<void> | undefined;
+  private cancel = new AbortController();
   private failedAt: number | undefined;
 
   constructor(options: RecorderOptions) {
@@ -43,20 +44,30 @@ export class Recorder {
       this.writing ??= this.drain(history);
   }
 
-  /** Waits at most `ms` for what was added, and answers whether all of it is written. Never throws. */
-  async flush(ms = SECOND): Promise<boolean> {
+  /** Waits a second at most for what was added. Never throws. */
+  async flush(): Promise<void> {
     this.add([]);
     const { writing } = this;
-    if (writing && writing !== this.slow) await this.within(ms, () => writing).catch(() => (this.slow = writing));
-    return this.waiting.length === 0;
+    if (writing && writing !== this.slow)
+      await this.within(SECOND, writing, new AbortController()).catch(() => void (this.slow = writing));
+  }
+
+  /** Gives up what is not written within a second, so that the process can end. */
+  async close(): Promise<void> {
+    await this.flush();
+    this.cancel.abort();
+    this.options.history?.close();
   }
 
   private async drain(history: History): Promise<void> {
     const { log } = this.options;
+    // What the caller adds next can join this batch.
+    await Promise.resolve();
     try {
       while (this.waiting.length > 0) {
         const batch = this.waiting.slice(0, BATCH).map(({ entry }) => entry);
-        await this.within(WRITE_DEADLINE_MS, (signal) => history.add(batch, signal));
+        this.cancel = new AbortController();
+        await this.within(WRITE_DEADLINE_MS, history.add(batch, this.cancel.signal), this.cancel);
         this.waiting.splice(0, batch.length);
         if (this.failedAt !== undefined) log.info({}, 'The history is being written again.');
         this.failedAt = undefined;
@@ -75,11 +86,10 @@ export class Recorder {
     this.writing = undefined;
   }
 
-  private async within(ms: number, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-    const over = new AbortController();
+  private async within(ms: number, work: Promise<void>, over: AbortController): Promise<void> {
     try {
       await new Promise<void>((resolve, reject) => {
-        work(over.signal).then(resolve, reject);
+        work.then(resolve, reject);
         void this.clock.sleep(ms, over.signal).then(() => {
           if (!over.signal.aborted) reject(new Error(`It did not answer within ${ms / SECOND} s.`));
         });

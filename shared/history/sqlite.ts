@@ -2,7 +2,15 @@ import { TransientError } from '../errors/errors.ts';
 import { type Clock, SECOND } from '../platform/clock.ts';
 import { type Connection, type FileFormat, isBusy, SqliteFile } from '../platform/sqlite-file.ts';
 import { messageOf } from '../text/plain.ts';
-import { DAY, entriesIn, type History, type HistoryEntry, type HistoryQuery, serverNamesOf } from './history.ts';
+import {
+  DAY,
+  entriesIn,
+  type History,
+  HISTORY_FILE,
+  type HistoryEntry,
+  type HistoryQuery,
+  serverNamesOf,
+} from './history.ts';
 
 const MAX_BYTES = 256 * 2 ** 20;
 const LOCK_PAUSE_MS = 20;
@@ -11,7 +19,7 @@ const LOCK_TRIES = 100;
 const MAX_PRUNED = 500;
 
 const FORMAT: FileFormat = {
-  fileName: 'history.db',
+  fileName: HISTORY_FILE,
   noun: 'history',
   contents: 'entries',
   version: 1,

@@ -71,6 +71,11 @@ export class Metrics implements Meter {
     'Notices that a receiver did not take.',
     ['receiver'],
   );
+  private readonly historyLosses = this.counter(
+    'machineq_history_lost_total',
+    'Entries that the history never got.',
+    [],
+  );
 
   private readonly clock: Clock;
   private readonly lookups: SharedLookups;
@@ -128,6 +133,10 @@ export class Metrics implements Meter {
 
   notificationFailed(receiver: string): void {
     this.notificationFailures.inc({ receiver });
+  }
+
+  historyLost(entries: number): void {
+    this.historyLosses.inc(entries);
   }
 
   /** The same queues, with their failed sends counted. With `depths`, each scrape also reads how full they are. */

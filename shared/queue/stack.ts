@@ -13,7 +13,13 @@ const OUTPUT_ENDINGS: Record<QueueName, string> = {
   'dead-letter': 'DeadLetterQueueUrl',
 };
 
-export async function queueUrlsOfStack(client: CloudFormationClient, stack: string): Promise<QueueUrls> {
+export interface StackOutputs {
+  urls: QueueUrls;
+  /** The output with this ending, of the construct that has these queues. */
+  beside: (ending: string) => string | undefined;
+}
+
+export async function outputsOfStack(client: CloudFormationClient, stack: string): Promise<StackOutputs> {
   const where = `${stack} in ${await client.config.region()}`;
   const command = new DescribeStacksCommand({ StackName: stack });
   const { Stacks } = await withDeadline(AWS_DEADLINE_MS, (call) => client.send(command, call)).catch((error: Error) => {
@@ -21,10 +27,10 @@ export async function queueUrlsOfStack(client: CloudFormationClient, stack: stri
     throw new UserError(`There is no stack ${where}. Check the name, AWS_REGION and the account.`);
   });
   const { Outputs = [], StackStatus = 'no status' } = Stacks?.[0] ?? {};
-  return queueUrlsIn(Outputs, `The stack ${stack} (${StackStatus})`);
+  return queuesIn(Outputs, `The stack ${stack} (${StackStatus})`);
 }
 
-function queueUrlsIn(outputs: readonly Output[], stack: string): QueueUrls {
+function queuesIn(outputs: readonly Output[], stack: string): StackOutputs {
   const sets = new Map<string, Partial<QueueUrls>>();
   for (const { OutputKey: key = '', OutputValue: url } of outputs) {
     const queue = QUEUE_NAMES.find((name) => key.endsWith(OUTPUT_ENDINGS[name]));
@@ -40,7 +46,9 @@ function queueUrlsIn(outputs: readonly Output[], stack: string): QueueUrls {
     throw new UserError(`${stack} has ${complete.length} sets of queues (${keys}). Choose one with --queue-url.`);
   }
   const [prefix, urls] = ranked[0] ?? ['', {}];
-  if (complete.length === 1) return urls as QueueUrls;
+  const beside = (ending: string): string | undefined =>
+    outputs.find(({ OutputKey }) => OutputKey === prefix + ending)?.OutputValue;
+  if (complete.length === 1) return { urls: urls as QueueUrls, beside };
   const missing = missingFrom(urls).map((queue) => prefix + OUTPUT_ENDINGS[queue]);
   throw new UserError(`${stack} has no full set of machineq's queues: its outputs lack ${missing.join(', ')}.`);
 }

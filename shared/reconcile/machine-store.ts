@@ -15,6 +15,7 @@ import { MINUTE } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
 import { sendDeadLetters } from './dead-letters.ts';
+import { entriesBetween, goneEntry, subjectOf } from './history-entries.ts';
 import { conditionsShowing, isRefusedWrite, lostFields, NotStored } from './lost-writes.ts';
 import type { Runtime } from './runtime.ts';
 import { updateControls } from './safety/controls.ts';
@@ -117,6 +118,7 @@ export class MachineStore {
     const finalizers = this.view.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
     await this.write({ metadata: { finalizers } });
     await this.require(this.machine.hasFinalizer ? ['metadata.finalizers'] : []);
+    this.runtime.recorder.add([goneEntry(subjectOf(this.machine), this.runtime.clock.now())]);
   }
 
   announce(event: MachineEvent): Promise<void> {
@@ -138,7 +140,9 @@ export class MachineStore {
         if (isRefusedWrite(error)) await this.reportLoss(error, { inStatus: subresource === undefined });
         throw error;
       });
+    const before = this.machine;
     this.view = this.api.read(object, this.view.related);
+    this.runtime.recorder.add(entriesBetween(before, this.machine, this.runtime.clock.now()));
   }
 
   private async require(lost: readonly string[]): Promise<void> {

@@ -7,6 +7,9 @@ import { METRIC_UNITS } from '../../functions/lambda/metric-names.ts';
 import { pollHandler } from '../../functions/poll/handler.ts';
 import { retryHandler } from '../../functions/retry.ts';
 import { FORWARD_EVERY_SECONDS, FORWARD_FOR_SECONDS } from '../../infra/timing.ts';
+import { itemsOf } from '../../shared/history/dynamodb.ts';
+import { DEFAULT_HISTORY_DAYS, type History } from '../../shared/history/history.ts';
+import { INDEXES } from '../../shared/history/table.ts';
 import { HOUR, MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { MAX_BATCH, QUEUE_NAMES, WORK_QUEUES } from '../../shared/queue/queues.ts';
 import { consume } from '../../shared/reconcile/consumer.ts';
@@ -25,17 +28,19 @@ const LOG_BYTES_PER_INVOCATION = 1500;
 const IDLE_POLLS_PER_HOUR = WORK_QUEUES.length * 5 * (3600 / 20);
 const SECRET_READS_PER_HOUR = 5 * 12;
 const PRICE = { sqs: 0.4e-6, invocation: 0.2e-6, gbSecond: 0.0000133334, secret: 0.4, secretRead: 0.05e-4, logGb: 0.5 };
+const TABLE_PRICE = { write: 0.625e-6, gb: 0.25 };
 /** Written, and so paid for, only in the hours when something is wrong. */
-const RARE_METRICS = ['PoisonLetters', 'DeliveriesFailed', 'NotificationsFailed'];
+const RARE_METRICS = ['PoisonLetters', 'DeliveriesFailed', 'NotificationsFailed', 'HistoryLost'];
 const METRICS_IN_ALARMS = 15;
 const MONITORING = (Object.keys(METRIC_UNITS).length - RARE_METRICS.length) * 0.3 + METRICS_IN_ALARMS * 0.1 + 3;
 
-const nothing = () => ({ sends: 0, invocations: 0, seconds: 0 });
+const nothing = () => ({ sends: 0, invocations: 0, seconds: 0, tableWrites: 0 });
 type Counts = ReturnType<typeof nothing>;
 const combine = (a: Counts, b: Counts, times: number): Counts => ({
   sends: a.sends + b.sends * times,
   invocations: a.invocations + b.invocations * times,
   seconds: a.seconds + b.seconds * times,
+  tableWrites: a.tableWrites + b.tableWrites * times,
 });
 
 /** Runs the functions as the stack does, each with its own caches, but never with two messages in one invocation. */
@@ -48,9 +53,20 @@ function deploy(fleet: Fleet) {
       counts.sends += Math.ceil(messages.filter(({ queue }) => queue === name).length / MAX_BATCH);
     return send(messages);
   };
+  const history: History = {
+    // Each item costs a unit for each KB, in the table and again in each index that lists it.
+    add: async (entries) => {
+      for (const item of entries.flatMap((entry) => itemsOf(entry, DEFAULT_HISTORY_DAYS))) {
+        const bytes = Object.entries(item).reduce((sum, [name, { S, N }]) => sum + (name + (S ?? N)).length, 0);
+        counts.tableWrites += Math.ceil(bytes / 1024) * (1 + INDEXES.filter((index) => index in item).length);
+      }
+    },
+    find: async () => [],
+    close: () => undefined,
+  };
   const handlers = { create: createHandler, poll: pollHandler, delete: deleteHandler, retry: retryHandler };
   for (const name of WORK_QUEUES) {
-    const runtime = fleet.runtime();
+    const runtime = fleet.runtime({ history });
     const handler = handlers[name](runtime);
     const billed: QueueHandler = async (event, context) => {
       const began = clock.now();
@@ -63,7 +79,7 @@ function deploy(fleet: Fleet) {
   }
   void (async () => {
     for (;;) {
-      void forwardHandler(fleet.runtime())({ seconds: FORWARD_FOR_SECONDS }, {});
+      void forwardHandler(fleet.runtime({ history }))({ seconds: FORWARD_FOR_SECONDS }, {});
       await clock.sleep(FORWARD_EVERY_SECONDS * SECOND);
     }
   })();
@@ -109,13 +125,15 @@ async function countTenants(size: number, ownProjects: boolean) {
   return { hourAtRest, cloudCalls: (fleet.cloud.calls.total - before) / 10 };
 }
 
-function monthlyDollars({ sends, invocations, seconds }: Counts) {
+function monthlyDollars({ sends, invocations, seconds, tableWrites }: Counts) {
   const forwarderSeconds = (HOURS * 3600 * FORWARD_FOR_SECONDS) / FORWARD_EVERY_SECONDS;
   const lines = {
     forwarder: forwarderSeconds * GB * PRICE.gbSecond,
     steps: seconds * GB * PRICE.gbSecond + invocations * PRICE.invocation,
     // Each invocation is one receive and one delete.
     sqs: (sends + 2 * invocations + HOURS * IDLE_POLLS_PER_HOUR) * PRICE.sqs,
+    // A month's writes are also what it holds, at 1 KB each at most.
+    history: tableWrites * (TABLE_PRICE.write + TABLE_PRICE.gb / 2 ** 20),
     secret: PRICE.secret + HOURS * SECRET_READS_PER_HOUR * PRICE.secretRead,
     logs: ((invocations * LOG_BYTES_PER_INVOCATION) / 2 ** 30) * PRICE.logGb,
     monitoring: MONITORING,

@@ -2,12 +2,15 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
+import { openRuntime } from '../../cli/open-runtime.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
+import { silentLog } from '../../shared/platform/log.ts';
 import { systemRandom } from '../../shared/platform/random.ts';
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import { sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { entry } from '../contract/history.ts';
 import { machineq, scratch } from './child.ts';
 
 const TOKEN = 'token-that-must-not-be-shown';
@@ -103,6 +106,8 @@ test.each([
   [['--stuck-after', '8'], 'with its unit'],
   [['--concurrency', '0'], 'from 1 to 256'],
   [['--max-cloud-calls', '0'], 'from 1 to 256'],
+  [['--history-days', '1.5'], 'from 0 to 3650'],
+  [['--history-table', 'machineq'], 'needs --queue-url'],
   [['--namespace', 'Team_A'], 'lower-case letters'],
   [['-A', '-n', 'team-a'], 'cannot be used with'],
 ])('%j is refused by name', async (args, words) => {
@@ -145,6 +150,31 @@ test('-A serves every namespace, and every line of the log is JSON without secre
   expect(stdout).not.toMatch(new RegExp(`${TOKEN}|sample-bootstrap-token`));
   expect(stderr).toBe('');
   expect(existsSync(stateDir)).toBe(true);
+});
+
+test('a command reads the history that run kept, a dry run adds nothing, and --history-days 0 removes it', async () => {
+  const { kubeconfig, booted } = await simulate();
+  const stateDir = scratch();
+  const child = machineq(['run', '--kubeconfig', kubeconfig, '--state-dir', stateDir]);
+  await booted('of-team-a');
+  await child.stop('SIGTERM');
+  const open = async (flags = {}, how = { createQueue: false, onlyReads: true }) => {
+    const opened = await openRuntime({ kubeconfig, stateDir, ...flags }, silentLog, how);
+    onTestFinished(() => opened.close());
+    await opened.openQueues();
+    return opened.runtime.history!;
+  };
+  const reader = await open();
+  await reader.add([entry('dry', { kind: 'action' })]);
+  const found = await reader.find({ limit: 10 });
+  expect(found.at(-1)).toMatchObject({ code: 'Provisioning', machine: { name: 'of-team-a' } });
+  expect(found.map(({ id }) => id)).not.toContain('dry');
+
+  expect(await open({ historyDays: 0 }, { createQueue: true, onlyReads: false })).toBeUndefined();
+  const writer = await open({}, { createQueue: false, onlyReads: false });
+  await writer.add([entry('unkept')]);
+  await expect(writer.find({ limit: 10 })).rejects.toThrow('No history is kept');
+  expect(existsSync(join(stateDir, 'history.db'))).toBe(false);
 });
 
 test('SIGTERM lets a boot that is under way finish and be recorded', async () => {

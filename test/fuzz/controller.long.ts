@@ -20,6 +20,7 @@ function expectNoCrashOrLeak(world: World) {
     world.cluster.list('machines'),
     world.cluster.list('events'),
     world.letters(),
+    world.history.entries(),
   ]);
   for (const secret of ['lab-password', btoa(SAMPLE_USER_DATA)]) expect(shown).not.toContain(secret);
 }

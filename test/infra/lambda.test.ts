@@ -195,8 +195,11 @@ test('counts go at once when they change, else once a minute, and a reason is wr
   meter.letterSent('poison');
   meter.deliveryFailed();
   meter.notificationFailed();
+  meter.historyLost(3);
   meter.flush();
-  expect(taken()).toMatchObject([{ ScanAge: 90, PoisonLetters: 1, DeliveriesFailed: 1, NotificationsFailed: 1 }]);
+  expect(taken()).toMatchObject([
+    { ScanAge: 90, PoisonLetters: 1, DeliveriesFailed: 1, NotificationsFailed: 1, HistoryLost: 3 },
+  ]);
 });
 
 test.each([

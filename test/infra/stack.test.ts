@@ -1,5 +1,6 @@
 import { Duration, Lazy, Stack } from 'aws-cdk-lib';
 import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
+import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
@@ -39,7 +40,7 @@ function grantsOf(template: Cfn, role: Cfn) {
 function environmentOf(template: Cfn) {
   const { Variables } = functionOf(template, 'create').Environment;
   const { MACHINEQ_SETTINGS, MACHINEQ_WIRING } = resolve(Variables, (name) =>
-    name.startsWith('AWS::') ? name : `https://sqs.test/${short(name)}`,
+    name.startsWith('AWS::') ? name : short(name) === 'History' ? 'History' : `https://sqs.test/${short(name)}`,
   );
   return { ...Settings.parse(JSON.parse(MACHINEQ_SETTINGS)), ...Wiring.parse(JSON.parse(MACHINEQ_WIRING)) };
 }
@@ -89,6 +90,7 @@ describe('the default stack', () => {
       `sqs:ReceiveMessage ${own}Queue`,
       `sqs:DeleteMessage ${own}Queue`,
       `sqs:GetQueueAttributes ${own}Queue`,
+      'dynamodb:BatchWriteItem History',
       ...(name === 'poll' ? ['sns:Publish Alarms'] : []),
     ]);
   });
@@ -153,6 +155,17 @@ describe('the default stack', () => {
     expect(propertiesOf(plain, 'AWS::SNS::TopicPolicy')[0].PolicyDocument.Statement).toContainEqual(
       expect.objectContaining({ Effect: 'Allow', Principal: { Service: 'cloudwatch.amazonaws.com' } }),
     );
+  });
+
+  test('the history is a table that is paid for by use, and forgets after 30 days', () => {
+    expect(propertiesOf(plain, 'AWS::DynamoDB::Table')).toMatchObject([
+      { BillingMode: 'PAY_PER_REQUEST', TimeToLiveSpecification: { AttributeName: 'expiresAt', Enabled: true } },
+    ]);
+    expect(environmentOf(plain).history).toEqual({ name: 'History', days: 30 });
+    expect(readable(plain.Outputs)).toMatchObject({
+      MachineQHistoryTableName: { Value: 'History' },
+      MachineQHistoryDays: { Value: '30' },
+    });
   });
 
   test('a secret given by name is read by name', () => {
@@ -225,6 +238,7 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
       'cloudformation:DescribeStacks AWS::StackId',
       // With takeOver, to say that the stock controller's Lease was lost.
       'sqs:SendMessage DeadLetterQueue',
+      'dynamodb:BatchWriteItem History',
     ]);
   });
 });
@@ -247,6 +261,25 @@ test('two controllers share a stack, and nothing has a name that another stack c
   expect(JSON.stringify(template)).not.toMatch(/"(Queue|Function|Role|Topic|Alarm|Dashboard|LogGroup)Name":"|"Export"/);
   const open = propertiesOf(template, 'AWS::CloudWatch::Alarm').filter((alarm) => alarm.MetricName === 'OpenProblems');
   expect(open.map(({ Dimensions }) => Dimensions[0].Value)).toEqual(['ops/east', 'ops/west-2']);
+});
+
+test('an operator may query the history and add to it, and with historyDays 0 there is none', () => {
+  const [kept, none] = [7, 0].map((historyDays) => {
+    const app = newApp();
+    const stack = new Stack(app, 'ops');
+    construct('MachineQ', { historyDays }, stack).grantHistory(
+      new Role(stack, 'Operator', { assumedBy: new AccountRootPrincipal() }),
+    );
+    return app.synth().getStackByName('ops').template;
+  });
+  const { id } = resourcesOf(kept, 'AWS::IAM::Role').find(({ id }) => id.startsWith('Operator'));
+  expect(grantsOf(kept, { 'Fn::GetAtt': [id] })).toEqual([
+    'dynamodb:Query History/index/byKind History/index/byNamespace History/index/bySubject',
+    'dynamodb:BatchWriteItem History',
+  ]);
+  expect(environmentOf(kept).history).toMatchObject({ days: 7 });
+  expect(JSON.stringify(none)).not.toMatch(/dynamodb|HistoryTableName/i);
+  expect(environmentOf(none).history).toBeUndefined();
 });
 
 test('cdk-nag finds nothing in either stack, but does find a careless queue', () => {
@@ -294,6 +327,7 @@ describe('bad input', () => {
     [{ pciAliases: ['a100=nvidia.com/gpu'] }, 'pciAliases must be a map'],
     [{ logLevel: 'trace' }, 'logLevel must be one of debug, info, warn, error'],
     [{ maxConcurrency: 1, memorySize: 128 }, /maxConcurrency must be .* from 2 to 1000\n.*memorySize must be/],
+    [{ historyDays: 1.5 }, 'historyDays must be a whole number from 0 to 3650'],
     [{ logRetention: 8 }, 'logRetention must be a number of days'],
     [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
     [{ notifyUrlSecret: 'https://chat.test/hook' }, 'notifyUrlSecret must be an ISecret'],

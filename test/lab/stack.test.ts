@@ -4,9 +4,12 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { ReceiveMessageCommand, SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
 import { parse, stringify } from 'yaml';
+import { DynamoHistory } from '../../shared/history/dynamodb.ts';
+import { systemClock } from '../../shared/platform/clock.ts';
 import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
 import { type Cfn, removeAssemblies, resourcesOf, synthesize } from '../infra/synth.ts';
 import { Deployment } from './stack/deployment.ts';
@@ -115,6 +118,11 @@ test('the synthesized stack creates, retries, fails and deletes, within its role
   await site.deleteAll();
   expect(await site.counts()).toEqual(NOTHING);
   expectFlawless(site, stack);
+  const table = { name: stack.output('HistoryTableName'), days: 30 };
+  const history = new DynamoHistory(new DynamoDBClient(moto.clientConfig), table, systemClock);
+  await site.until('the history has the end', async () =>
+    (await history.find({ machineName: healthy.name, limit: 20 })).some(({ code }) => code === 'Gone'),
+  );
   expect(feedsSilenceAlarm(stack, template)).toBe(true);
   for (const metric of [
     'Steps',

@@ -8,6 +8,7 @@ const everythingShown = (world: World) =>
     world.cluster.list('machines'),
     world.cluster.list('events'),
     world.letters(),
+    world.history.entries(),
     world.queues.peek('retry'),
   ]);
 const setSecret = (world: World, name: string, key: string, value: string) =>

@@ -52,6 +52,7 @@ export class Process {
       random,
       transport: this.transport(),
       queues: this.queues(),
+      history: stage.history,
       cluster: () => Promise.resolve({ server: CLUSTER, headers: {} }),
       log: { ...silentLog, info: say, warn: say, error: complain },
       namespace: SAMPLE_NAMESPACE,

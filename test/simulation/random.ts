@@ -15,6 +15,8 @@ import type { Theme } from './themes/theme.ts';
 import { drawTheme, type ThemeName, THEMES } from './themes/themes.ts';
 
 const CLUSTER_API_DIALECTS = ['cluster-api', 'openstack-machine', 'cluster-api', 'openstack-machine-v1beta1'] as const;
+/** Of the controller's store. They go by the seed and draw nothing, so each seed does all else as it would without. */
+const STORE_FAULTS = [undefined, 'down', undefined, 'hung', undefined] as const;
 const ALL_MISHAPS = Object.keys(MISHAPS) as MishapName[];
 
 export interface SeedOptions {
@@ -88,6 +90,7 @@ export async function runSeed(
   }
   theme.storm?.(stormMs);
   stage.stormy = true;
+  stage.history.fault = STORE_FAULTS[seed % STORE_FAULTS.length];
   const strike = (name: MishapName) => {
     stage.note(() => name);
     MISHAPS[name](stage, people);
@@ -102,6 +105,8 @@ export async function runSeed(
 
   await stage.runUntil(() => false, stormMs);
   stage.stormy = false;
+  // In every other one, everything must settle without the store.
+  if (seed % 2 === 0) stage.history.fault = undefined;
   const endings = [() => settle(stage), () => expectNoSecrets(stage)];
   if (theme.ending) endings.push(theme.ending);
   if (stage.chance(0.03)) endings.push(() => expectToHearOfQuota(stage, people, onLambda));
@@ -126,8 +131,13 @@ function mangled(stage: Stage, message: Outgoing): Outgoing[] {
     : stage.pick([[], [message, message], [message, delayed], [delayed]]);
 }
 
-async function expectNoSecrets({ checker, cluster, dialect, queues }: Stage) {
-  const shown = JSON.stringify([cluster.list(dialect.plural), cluster.list('events'), queues.peek('dead-letter')]);
+async function expectNoSecrets({ checker, cluster, dialect, queues, history }: Stage) {
+  const shown = JSON.stringify([
+    cluster.list(dialect.plural),
+    cluster.list('events'),
+    queues.peek('dead-letter'),
+    history.entries(),
+  ]);
   const leak = ['lab-password', 'password-', 'sample-bootstrap-token', btoa(SAMPLE_USER_DATA)].find((secret) =>
     shown.includes(secret),
   );

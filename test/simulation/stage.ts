@@ -5,6 +5,7 @@ import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { sampleSecrets } from '../../shared/simulator/samples.ts';
+import { MemoryHistory } from '../support/memory-history.ts';
 import { MemoryQueues } from '../support/memory-queues.ts';
 import { seededRandom } from '../support/seeded-random.ts';
 import { VirtualClock } from '../support/virtual-clock.ts';
@@ -25,6 +26,8 @@ export class Stage {
   readonly cloud;
   readonly cluster;
   readonly queues;
+  /** The controller's own store of what happened. */
+  readonly history = new MemoryHistory(this.clock);
   readonly dialect: Dialect;
   readonly checker: Checker;
   readonly bug: Bug | undefined;

@@ -1,3 +1,4 @@
+import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateTopicCommand, SNSClient } from '@aws-sdk/client-sns';
 import * as sqs from '@aws-sdk/client-sqs';
 import { systemClock, SECOND } from '../../../shared/platform/clock.ts';
@@ -39,7 +40,7 @@ export class Deployment {
     this.assembly = assembly;
   }
 
-  /** Makes the queues and the topic. Nothing runs until `start` or `invoke`. */
+  /** Makes the queues, the topic and the table. Nothing runs until `start` or `invoke`. */
   static async create(moto: Moto, assembly: Assembly) {
     const deployment = new Deployment(moto, assembly);
     await deployment.createResources();
@@ -129,6 +130,14 @@ export class Deployment {
     for (const { id } of this.all('AWS::SNS::Topic'))
       this.names.set(id, (await sns.send(new CreateTopicCommand({ Name: `${id}-${suffix}` }))).TopicArn!);
     sns.destroy();
+    const dynamo = new DynamoDBClient(this.moto.clientConfig);
+    for (const { id, Properties } of this.all('AWS::DynamoDB::Table')) {
+      const TableName = `${id}-${suffix}`;
+      await dynamo.send(new CreateTableCommand({ ...Properties, TableName }));
+      this.names.set(id, TableName);
+      this.names.set(`${id}.Arn`, `arn:aws:dynamodb:${MOTO_REGION}:${MOTO_ACCOUNT}:table/${TableName}`);
+    }
+    dynamo.destroy();
   }
 
   /** Polls with the function's own role, as Lambda does. */

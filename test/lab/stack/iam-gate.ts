@@ -36,7 +36,9 @@ export async function startIamGate(moto: Moto, statementsOf: (role: string) => C
   const calls: AwsCall[] = [];
   const secrets = new SecretsManagerClient(moto.clientConfig);
 
-  const resourceOf = async ({ QueueUrl, SecretId, TopicArn }: Cfn) => {
+  const resourceOf = async ({ QueueUrl, SecretId, TopicArn, RequestItems }: Cfn) => {
+    if (RequestItems)
+      return `arn:aws:dynamodb:${MOTO_REGION}:${MOTO_ACCOUNT}:table/${Object.keys(RequestItems).join()}`;
     if (TopicArn) return TopicArn;
     if (QueueUrl) return `arn:aws:sqs:${MOTO_REGION}:${MOTO_ACCOUNT}:${QueueUrl.split('/').pop()}`;
     return SecretId ? (await secrets.send(new DescribeSecretCommand({ SecretId }))).ARN! : 'unknown';

@@ -9,7 +9,7 @@ import { TransientError } from '../../../shared/errors/errors.ts';
 import { HOUR } from '../../../shared/platform/clock.ts';
 import { QUEUE_NAMES } from '../../../shared/queue/queues.ts';
 import { type QueueUrls, SqsQueues } from '../../../shared/queue/sqs.ts';
-import { queueUrlsOfStack } from '../../../shared/queue/stack.ts';
+import { outputsOfStack } from '../../../shared/queue/stack.ts';
 
 async function queuesOn(listener: RequestListener, deadlineMs = HOUR, config: SQSClientConfig = {}) {
   const server = createServer(listener);
@@ -69,11 +69,12 @@ describe("a stack's outputs", () => {
     const Outputs = keys.map((OutputKey) => ({ OutputKey, OutputValue: `url of ${OutputKey}` }));
     const send = async () => ({ Stacks: [{ StackStatus: 'CREATE_COMPLETE', Outputs }] });
     const client = { send, config: { region: async () => 'us-east-1' } };
-    return queueUrlsOfStack(client as unknown as CloudFormationClient, 'demo');
+    return outputsOfStack(client as unknown as CloudFormationClient, 'demo');
   };
 
   test.each(['', 'MachineQ'])('give the one full set, with the prefix %j', async (prefix) => {
-    const urls = await read(['OrdersRetryQueueUrl', 'Topic', ...set(prefix)]);
+    const { urls, beside } = await read(['OrdersRetryQueueUrl', 'OrdersTopic', `${prefix}Topic`, ...set(prefix)]);
+    expect([beside('Topic'), beside('Table')]).toEqual([`url of ${prefix}Topic`, undefined]);
     expect(QUEUE_NAMES.map((queue) => urls[queue])).toEqual(set(`url of ${prefix}`));
   });
 
