@@ -10,7 +10,7 @@ const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 export interface HistoryReport {
   /** The latest that match, oldest first. */
-  entries: (Omit<HistoryEntry, 'v' | 'at'> & { at: string })[];
+  entries: (Omit<HistoryEntry, 'at'> & { at: string })[];
   /** Earlier ones match too. */
   more: boolean;
 }
@@ -55,11 +55,11 @@ export async function readHistory(
   const server = typed && serverNameIn(typed);
   const ofServer = server ? await find({ server }) : [];
   const found = ofServer.length > 0 ? ofServer : await find(typed === undefined ? {} : machineQuery(typed));
-  const entries = found.slice(0, limit).map(({ v: _, ...entry }) => ({ ...entry, at: timestamp(entry.at) }));
+  const entries = found.slice(0, limit).map((entry) => ({ ...entry, at: timestamp(entry.at) }));
   return { entries: entries.reverse(), more: found.length > limit };
 }
 
 /** What happened, and who did it. */
-export function entryText({ code, message, user, reason }: Omit<HistoryEntry, 'v' | 'at'>): string {
+export function entryText({ code, message, user, reason }: Omit<HistoryEntry, 'at'>): string {
   return `${code}${user ? ` by ${user}` : ''}${reason ? ` (${reason})` : ''}: ${message}`;
 }
