@@ -3,6 +3,7 @@ import type { Machine } from '../../shared/lifecycle/machine.ts';
 import { eachMachine } from '../../shared/machines/list.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
 import { describe } from '../../shared/openstack/resources.ts';
+import { goneEntry, subjectOf } from '../../shared/reconcile/history-entries.ts';
 import { outgoing, wakeUp } from '../../shared/reconcile/messages.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { ownCredentials, unprotectSecret } from '../../shared/reconcile/safety/secret-finalizer.ts';
@@ -28,6 +29,7 @@ export async function finalize(
   }
   await wakeApiEndpointPeers(runtime, store.machine);
   await store.removeFinalizer();
+  runtime.recorder.add([goneEntry(subjectOf(store.machine), runtime.clock.now())]);
   const message =
     retained.length > 0
       ? `Nova soft-deletes, and still holds ${describe(retained)} until it reclaims them`

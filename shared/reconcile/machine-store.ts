@@ -15,7 +15,7 @@ import { MINUTE } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { announce } from './announce.ts';
 import { sendDeadLetters } from './dead-letters.ts';
-import { entriesBetween, goneEntry, subjectOf } from './history-entries.ts';
+import { entriesBetween } from './history-entries.ts';
 import { conditionsShowing, isRefusedWrite, lostFields, NotStored } from './lost-writes.ts';
 import type { Runtime } from './runtime.ts';
 import { updateControls } from './safety/controls.ts';
@@ -118,7 +118,6 @@ export class MachineStore {
     const finalizers = this.view.object.metadata.finalizers?.filter((name) => name !== this.api.finalizer);
     await this.write({ metadata: { finalizers } });
     await this.require(this.machine.hasFinalizer ? ['metadata.finalizers'] : []);
-    this.runtime.recorder.add([goneEntry(subjectOf(this.machine), this.runtime.clock.now())]);
   }
 
   announce(event: MachineEvent): Promise<void> {

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { stringify } from 'yaml';
@@ -175,6 +175,15 @@ test('a command reads the history that run kept, a dry run adds nothing, and --h
   await writer.add([entry('unkept')]);
   await expect(writer.find({ limit: 10 })).rejects.toThrow('No history is kept');
   expect(existsSync(join(stateDir, 'history.db'))).toBe(false);
+});
+
+test('a history that cannot be opened is a warning, and Machines are served', async () => {
+  const { kubeconfig, booted } = await simulate();
+  const stateDir = scratch();
+  mkdirSync(join(stateDir, 'history.db'));
+  const child = machineq(['run', '--kubeconfig', kubeconfig, '--state-dir', stateDir]);
+  await booted('of-team-a');
+  expect(await child.stop('SIGTERM')).toMatchObject({ code: 0, stdout: expect.stringContaining('HistoryUnavailable') });
 });
 
 test('SIGTERM lets a boot that is under way finish and be recorded', async () => {

@@ -1,7 +1,9 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { openRuntime } from '../../cli/open-runtime.ts';
 import { createHandler, EmbeddedQueues } from '../../shared/index.ts';
+import { silentLog } from '../../shared/platform/log.ts';
 import { readMessage } from '../../shared/reconcile/messages.ts';
 import { scratch } from '../cli/child.ts';
 import { type Loose, World } from '../support/world.ts';
@@ -40,6 +42,22 @@ test('queues.db still holds every message and letter', async () => {
   ];
   expect(held).toHaveLength(sent.length);
   expect(held).toEqual(expect.arrayContaining(sent));
+});
+
+test('a state folder without a history opens, and gets one from the controller', async () => {
+  const command = commandIn(new World({ start: false }), FILE);
+  const { folder: stateDir, kubeconfig } = command;
+  const listed = async () => JSON.parse((await command('dlq', 'list', '--json')).stdout).letters;
+  const before = await listed();
+  expect(await command('history')).toMatchObject({ code: 3, stderr: expect.stringContaining('No history is kept') });
+  expect(readdirSync(stateDir)).not.toContain('history.db');
+
+  const controller = await openRuntime({ kubeconfig, stateDir }, silentLog);
+  await controller.openQueues();
+  await controller.close();
+  expect(JSON.parse((await command('history', '--json')).stdout).entries).toEqual([]);
+  expect(await listed()).toEqual(before);
+  expect(before).toHaveLength(Object.keys(letters).length);
 });
 
 test('dlq list shows all that each letter says', async () => {

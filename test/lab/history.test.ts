@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CloudFormationClient, CreateStackCommand } from '@aws-sdk/client-cloudformation';
-import { type BatchWriteItemInput, CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { type BatchWriteItemInput, CreateTableCommand, DeleteTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { Stack } from 'aws-cdk-lib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
@@ -14,11 +14,15 @@ import { type Clock, systemClock } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
 import { systemRandom } from '../../shared/platform/random.ts';
 import { showPresence } from '../../shared/reconcile/presence.ts';
+import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
+import { SAMPLE_NAMESPACE as namespace, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
 import { scratch } from '../cli/child.ts';
 import { entry, historyContract } from '../contract/history.ts';
-import { type Cfn, newApp, removeAssemblies, resourcesOf } from '../infra/synth.ts';
+import { type Cfn, newApp, removeAssemblies, resourcesOf, synthesize } from '../infra/synth.ts';
+import { Deployment } from './stack/deployment.ts';
+import { createSecret } from './stack/secret.ts';
 import { type Moto, startMoto } from './support/moto.ts';
 
 let moto: Moto;
@@ -28,10 +32,12 @@ beforeAll(async () => {
   const app = newApp();
   createHistoryTable(new Stack(app, 'ops'));
   definition = resourcesOf(app.synth().getStackByName('ops').template, 'AWS::DynamoDB::Table')[0].Properties;
-  removeAssemblies();
   moto = await startMoto();
 });
-afterAll(() => moto.stop());
+afterAll(async () => {
+  removeAssemblies();
+  await moto.stop();
+});
 
 /** A table as the construct defines it. */
 async function open(clock: Clock = systemClock) {
@@ -39,6 +45,23 @@ async function open(clock: Clock = systemClock) {
   await client.send(new CreateTableCommand({ ...definition, TableName: name }));
   onTestFinished(() => client.destroy());
   return { client, name, history: new DynamoHistory(client, { name, days: 30 }, clock) };
+}
+
+/** A cluster and a cloud on loopback. */
+async function simulate() {
+  const platform = { clock: systemClock, random: systemRandom };
+  const [cluster, cloud] = [new SimulatedCluster(platform), new SimulatedCloud({ ...platform, origin: '' })];
+  const [clusterWire, cloudWire] = [await serveOnLoopback(cluster), await serveOnLoopback(cloud)];
+  onTestFinished(async () => void (await Promise.all([clusterWire.close(), cloudWire.close()])));
+  cloud.origin = cloudWire.origin;
+  for (const secret of sampleSecrets(cloud.cloudsYaml())) cluster.create(secret);
+  const kubeconfig = stringify({
+    'current-context': 'a',
+    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    clusters: [{ name: 'a', cluster: { server: clusterWire.origin } }],
+    users: [{ name: 'a', user: { token: 'a' } }],
+  });
+  return { cluster, cloud, kubeconfig };
 }
 
 describe('DynamoDB, as moto plays it', () => historyContract(async (clock) => (await open(clock)).history));
@@ -77,12 +100,8 @@ test("a command finds the table and its days by the stack, the controller's Leas
   };
   const TemplateBody = JSON.stringify({ Resources: { Unused: { Type: 'AWS::SQS::Queue' } }, Outputs });
   await new CloudFormationClient(moto.clientConfig).send(new CreateStackCommand({ StackName: 'found', TemplateBody }));
-  const wire = await serveOnLoopback(new SimulatedCluster({ clock: systemClock, random: systemRandom }));
-  onTestFinished(() => wire.close());
   const kubeconfig = join(scratch(), 'kubeconfig');
-  const contexts = [{ name: 'a', context: { cluster: 'a', user: 'a' } }];
-  const [clusters, users] = [[{ name: 'a', cluster: { server: wire.origin } }], [{ name: 'a', user: { token: 'a' } }]];
-  writeFileSync(kubeconfig, stringify({ 'current-context': 'a', contexts, clusters, users }));
+  writeFileSync(kubeconfig, (await simulate()).kubeconfig);
   const runtimeOf = async (flags: object, createQueue = false) => {
     const opened = await openRuntime({ kubeconfig, namespace: 'a', ...flags }, silentLog, { createQueue, words: [] });
     onTestFinished(() => opened.close());
@@ -98,4 +117,29 @@ test("a command finds the table and its days by the stack, the controller's Leas
   for (const [index, { history }] of commands.entries())
     await history!.add([entry(`${index}`, { at: Date.now() - 60 * DAY })]);
   for (const { history } of [controller, ...commands]) expect(await history!.find({ limit: 10 })).toHaveLength(3);
+});
+
+test("the stack's functions record a life within their roles, and go on when the table is lost", async () => {
+  const { cluster, cloud, kubeconfig } = await simulate();
+  await createSecret(moto, 'recording', kubeconfig);
+  const stack = await Deployment.create(moto, synthesize({ kubeconfigSecret: 'recording', namespace }));
+  onTestFinished(() => stack.stop());
+  const [client, name] = [new DynamoDBClient(moto.clientConfig), stack.output('HistoryTableName')];
+  const history = new DynamoHistory(client, { name, days: 30 }, systemClock);
+  onTestFinished(() => history.close());
+  const soon = <T>(look: () => T) => expect.poll(look, { timeout: 120_000, interval: 250 });
+  const codes = async (query: object) => (await history.find({ ...query, limit: 20 })).map(({ code }) => code);
+  stack.start();
+
+  cluster.create(sampleMachine('kept'));
+  await soon(() => codes({ machineName: 'kept' })).toContain('Provisioned');
+  cluster.delete('machines', namespace, 'kept');
+  await soon(() => codes({ kinds: ['transition'] })).toEqual(['Gone', 'Deleting', 'Provisioned', 'Provisioning']);
+  expect(await codes({ server: cloud.history()[0]!.id })).toEqual(expect.arrayContaining(['Created', 'Built', 'Gone']));
+
+  await client.send(new DeleteTableCommand({ TableName: name }));
+  cluster.create(sampleMachine('unkept'));
+  await soon(() => cluster.get('machines', namespace, 'unkept')?.status?.phase).toBe('Provisioned');
+  expect(stack.logs).toContainEqual(expect.objectContaining({ level: 'warn', code: 'HistoryUnavailable' }));
+  expect([stack.denials, stack.failures]).toEqual([[], []]);
 });

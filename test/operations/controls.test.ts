@@ -221,6 +221,8 @@ describe('release', () => {
     expect(world.machine('locked')).toBeUndefined();
     expect(world.machine('kept').metadata.finalizers ?? []).toEqual([]);
     expect(world.counts()).toEqual({ ...NOTHING, servers: 2, ports: 2 });
+    const gone = world.history.entries().filter(({ code }) => code === 'Gone');
+    expect(gone.map(({ machine }) => machine?.name)).not.toContain('kept');
 
     await takeBack(world);
     await world.until('the finalizer is back', () => world.machine('kept').metadata.finalizers?.length, 1);
