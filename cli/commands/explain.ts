@@ -1,8 +1,7 @@
 import type { Command } from 'commander';
 import { STEPS } from '../../functions/all.ts';
 import { explain } from '../../shared/operations/explain/explain.ts';
-import { scopedTo } from '../../shared/operations/fleet.ts';
-import { serverNameIn } from '../../shared/operations/history.ts';
+import { scopedToSubject } from '../../shared/operations/history.ts';
 import { EXIT } from '../exit-codes.ts';
 import { operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { withPolicyOptions } from '../options.ts';
@@ -23,11 +22,7 @@ export function addExplain(program: Command): void {
   withPolicyOptions(withOperatorOptions(command)).action((machine: string, options: OperatorOptions) =>
     operate(options, 'reads', async (opened, dialogue) => {
       dialogue.progress('Reading the cluster and the cloud');
-      const explanation = await explain(
-        scopedTo(opened.runtime, serverNameIn(machine) ? [] : [machine]),
-        STEPS,
-        machine,
-      );
+      const explanation = await explain(scopedToSubject(opened.runtime, machine), STEPS, machine);
       const problems = explanation.waiting?.worrying === true || explanation.stuckDeletion !== undefined;
       dialogue.report(explanation, (out) => explanationLines(pageFor(out, opened.runtime, options), explanation), {
         problems,

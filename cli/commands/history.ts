@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { HISTORY_KINDS, type HistoryKind } from '../../shared/history/history.ts';
-import { scopedTo } from '../../shared/operations/fleet.ts';
-import { readHistory, serverNameIn } from '../../shared/operations/history.ts';
+import { readHistory, scopedToSubject } from '../../shared/operations/history.ts';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { parseDuration } from '../../shared/text/duration.ts';
 import { parseTime } from '../../shared/text/time.ts';
@@ -30,13 +29,13 @@ export function addHistory(program: Command): void {
     .addHelpText('after', NOTES);
   withOperatorOptions(command).action((typed: string | undefined, options: Options) =>
     operate(options, 'reads', async (opened, dialogue) => {
-      const runtime = scopedTo(opened.runtime, typed === undefined || serverNameIn(typed) ? [] : [typed]);
+      const runtime = scopedToSubject(opened.runtime, typed);
       const report = await readHistory(runtime, typed, {
         since: options.since,
         kinds: options.kind,
         limit: options.limit,
       });
-      dialogue.report(report, (out) => historyLines(pageFor(out, runtime, options), report));
+      dialogue.report(report, (out) => historyLines(pageFor(out, runtime, options), report, typed));
     }),
   );
 }

@@ -19,7 +19,7 @@ function namesOf(page: Page, machines: readonly string[]): string {
 }
 
 export function freezeLines(page: Page, report: FreezeReport, done: boolean): string[] {
-  const end = report.freezes[0]?.until ? 'then, or ' : '';
+  const end = report.freezes[0]?.until ? 'that time, or an earlier ' : '';
   const effect = `Nothing there is created, deleted or failed until ${end}"machineq unfreeze". Health is still reported.`;
   return [
     ...report.freezes.flatMap((freeze) =>

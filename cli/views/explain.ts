@@ -44,21 +44,32 @@ function goneLines(page: Page, explanation: Explanation, gone: NonNullable<Expla
   const { machine, recorded } = explanation;
   const { at, lastPhase, set, lastTrouble } = gone;
   return [
-    ...paragraph(page, { text: `Machine ${machine} is gone. This is from the history.`, tone: 'strong' }),
+    ...paragraph(page, {
+      text: `Machine ${machine} ${at ? 'is gone' : 'was not found'}. This is from the history.`,
+      tone: 'strong',
+    }),
     ...field(page, 'Went', at && `${at} (${ageOf(page, at)} ago)`),
     ...field(page, 'Was', lastPhase),
     ...field(page, 'Set', set),
     ...field(page, 'Server', recorded.serverId),
     ...field(page, 'Addresses', recorded.addresses.join(', ')),
-    ...field(page, 'Trouble', lastTrouble && `${lastTrouble.code}: ${lastTrouble.message}`),
+    ...field(
+      page,
+      'Trouble',
+      lastTrouble && `${ageOf(page, lastTrouble.at)} ago, ${lastTrouble.code}: ${lastTrouble.message}`,
+    ),
     ...field(page, 'Request', lastTrouble?.requestId),
     ...warnings(page, explanation.warnings),
     ...timelineLines(page, explanation),
   ];
 }
 
-function timelineLines(page: Page, { timeline, eventsError, historyError }: Explanation): string[] {
-  const moments = timeline.slice(-MOST_MOMENTS).map(({ at, what }) => [ageOf(page, at), at.slice(11), what]);
+function timelineLines(page: Page, explanation: Explanation): string[] {
+  const { at: now, eventsError, historyError } = explanation;
+  const timeline = explanation.timeline.filter(({ repeats }) => !repeats);
+  const shown = timeline.slice(-MOST_MOMENTS);
+  const isToday = shown.every(({ at }) => at.startsWith(now.slice(0, 10)));
+  const moments = shown.map(({ at, what }) => [ageOf(page, at), isToday ? at.slice(11) : at, what]);
   const columns = [{ title: 'AGE', align: 'right' }, { title: 'TIME' }, { title: 'WHAT', overflow: 'wrap' }] as const;
   return [
     ...heading(

@@ -47,6 +47,10 @@ export function freezeText({ cloud, reason, since, until }: ShownFreeze, namespa
   return `${cloud === undefined ? '' : `cloud ${cloud} in `}namespace ${namespace}, since ${since}${until ? `, until ${until}` : ''}${reason ? ` (${reason})` : ''}`;
 }
 
+function timeLeft({ now }: Page, { until }: ShownFreeze): string {
+  return until === undefined ? '' : `. It ends in ${durationText(Date.parse(until) - now)}.`;
+}
+
 export function nextLook(page: Page, { until, overdue }: Unsettled): Text {
   if (until === undefined) return '-';
   const ms = Date.parse(until) - page.now;
@@ -65,7 +69,7 @@ function controlLines(page: Page, status: NamespaceStatus): string[] {
   const { namespace, freezes, brakes, standingBy, blindClouds, shortages } = status;
   const line = (text: string, body: string): string[] => paragraph(page, body, { label: { text, tone: 'warning' } });
   return [
-    ...freezes.flatMap((freeze) => line('Frozen:', freezeText(freeze, namespace))),
+    ...freezes.flatMap((freeze) => line('Frozen:', freezeText(freeze, namespace) + timeLeft(page, freeze))),
     ...brakes.flatMap(({ message, since }) => line('Braked:', `${message} (Namespace ${namespace}, since ${since}.)`)),
     ...blindClouds.flatMap(({ cloud, machines, since, message }) =>
       line(

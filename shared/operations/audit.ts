@@ -5,7 +5,7 @@ import type { Machine } from '../lifecycle/machine.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
 import { groupedBy } from '../text/grouped.ts';
 import { canonical, digest, unique } from '../text/json.ts';
-import { historyTrouble } from './history.ts';
+import { messageOf } from '../text/plain.ts';
 
 /** A freeze's reason is repeated in a condition of every Machine that it holds. */
 export const MAX_REASON_LENGTH = 100;
@@ -39,7 +39,7 @@ export async function whoAmI({ kube }: Runtime): Promise<string> {
   }
 }
 
-/** An action that goes into the history, as far as it got: one entry for each Machine or namespace, all at one time. */
+/** An action that goes into the history, as far as it got: an entry for each Machine, server or namespace, at one time. */
 export function audited<Report extends { warnings: string[] }>(
   runtime: Runtime,
   verb: Verb,
@@ -49,11 +49,13 @@ export function audited<Report extends { warnings: string[] }>(
     const at = runtime.clock.now();
     const deeds: Parameters<Did>[0][] = [];
     const entries = (): HistoryEntry[] =>
-      [...groupedBy(deeds, ({ namespace, machine }) => canonical([namespace, machine]))].map(([subject, own]) => {
-        const message = unique(own.map((deed) => deed.message)).join(' ');
-        const id = digest([at, verb, actor, subject, message], 24);
-        return { v: HISTORY_VERSION, id, at, kind: 'action', code: verb, ...own[0], message, ...actor };
-      });
+      [...groupedBy(deeds, (deed) => canonical([deed.namespace, deed.machine, deed.serverId]))].map(
+        ([subject, own]) => {
+          const message = unique(own.map((deed) => deed.message)).join(' ');
+          const id = digest([at, verb, actor, subject, message], 24);
+          return { v: HISTORY_VERSION, id, at, kind: 'action', code: verb, ...own[0], message, ...actor };
+        },
+      );
     const report = await work((deed) => deeds.push(deed)).catch(async (error: unknown) => {
       const [warning] = await keep(runtime, entries());
       if (warning && error instanceof Error) error.message += ` ${warning}`;
@@ -63,12 +65,12 @@ export function audited<Report extends { warnings: string[] }>(
   };
 }
 
-/** Returns a warning if the history is out of reach. */
+/** Returns a warning whatever goes wrong, since the change is made by now. */
 async function keep({ history }: Runtime, entries: readonly HistoryEntry[]): Promise<string[]> {
   try {
     if (entries.length > 0) await history?.add(entries);
     return [];
   } catch (error) {
-    return [`What was done is missing from the history. ${historyTrouble(error)}`];
+    return [`What was done is missing from the history. ${messageOf(error)}`];
   }
 }

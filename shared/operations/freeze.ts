@@ -14,7 +14,7 @@ import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import type { CredentialsRef } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
-import { timestamp } from '../platform/clock.ts';
+import { HOUR, timestamp } from '../platform/clock.ts';
 import { UserError } from '../platform/user-error.ts';
 import { outgoing, wakeUp } from '../reconcile/messages.ts';
 import type { Runtime } from '../reconcile/runtime.ts';
@@ -37,6 +37,8 @@ import {
   scopeText,
 } from './fleet.ts';
 import { withListedLeases } from './listed-leases.ts';
+
+const MAX_FREEZE_DAYS = 365;
 
 export interface FreezeReport {
   freezes: (ShownFreeze & { namespace: string; machines: number; already: boolean })[];
@@ -70,6 +72,8 @@ export async function proposeFreeze(
   runtime: Runtime,
   { cloud, reason, for: ms, mayChange }: FreezeChoices,
 ): Promise<Proposal<FreezeReport>> {
+  if (ms !== undefined && ms > MAX_FREEZE_DAYS * 24 * HOUR)
+    throw new UserError(`A freeze's end may be up to ${MAX_FREEZE_DAYS} days away. For a longer one, give no end.`);
   const { fleet, namespaces, warnings } = await reach(runtime, mayChange);
   const now = runtime.clock.now();
   const until = ms === undefined ? undefined : now + ms;
@@ -113,7 +117,10 @@ export async function proposeFreeze(
   const message = `${subjectOf({ cloud })} is frozen${until === undefined ? '' : ` until ${timestamp(until)}`}.`;
   const carryOut = audited(runtime, 'freeze', async (did) => {
     const changes = new Map(namespaces.map((namespace) => [namespace, withFreeze]));
-    await updateEach(runtime, 'freeze', changes, (namespace) => did({ namespace, message }));
+    const unchanged = new Set(report.freezes.filter(({ already }) => already).map(({ namespace }) => namespace));
+    await updateEach(runtime, 'freeze', changes, (namespace) => {
+      if (!unchanged.has(namespace)) did({ namespace, message });
+    });
     return report;
   });
   return report.freezes.every(({ already }) => already) ? { report } : { report, carryOut };

@@ -59,13 +59,11 @@ test("all five kinds are reported without a change, then deleted in the cloud's 
   expect(world.counts()).toEqual(NOTHING);
   const order = writesSince(world, before).map((line) => line.split('/').at(-2));
   expect(order.slice(0, 4)).toEqual(['servers', 'floatingips', 'trunks', 'ports']);
-  const message = expect.stringMatching(/^Deleted 5 of 5 orphans: server gone \(/);
-  expect(world.history.entries().at(-1)).toMatchObject({
-    code: 'delete-orphans',
-    user: 'alice',
-    namespace: NS,
-    message,
-  });
+  const action = { code: 'delete-orphans', user: 'alice', namespace: NS };
+  expect(world.history.entries().filter(({ kind }) => kind === 'action')).toMatchObject([
+    { ...action, message: expect.stringMatching(/^Deleted 5 of 5 orphans: .*volume gone/) },
+    { ...action, serverId: world.cloud.history()[0]!.id },
+  ]);
 });
 
 test('F11: clusters that share a project, with equal or overlapping names, keep what is theirs', async () => {

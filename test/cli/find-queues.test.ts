@@ -62,6 +62,8 @@ test('for a queue inside a pod, commands print the line that runs them there', a
     code: 2,
     stderr: expect.stringContaining(line("dlq list --match 'no host'")),
   });
+  for (const words of ['history', 'explain deleted'])
+    expect((await bare(...words.split(' '), '--kubeconfig', kubeconfig)).stderr).toContain(line(words));
   for (const name of ['status', 'doctor']) {
     const stdout = expect.stringContaining(line(name));
     expect(await bare(name, `--kubeconfig=${kubeconfig}`)).toMatchObject({ code: 0, stdout });

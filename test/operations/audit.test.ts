@@ -85,6 +85,15 @@ test('an action that fails half way is kept as far as it got', async () => {
   expect(outline(world)).toEqual([`freeze ${NS}`]);
 });
 
+test('a freeze of all namespaces is kept only for those that were not frozen', async () => {
+  const world = await World.running();
+  const other: Loose = sampleMachine('tenant');
+  world.cluster.create({ ...other, metadata: { ...other.metadata, namespace: 'other' } });
+  for (const namespace of [NS, undefined])
+    await carryOut(world, (runtime) => proposeFreeze(runtime, {}), { namespace });
+  expect(outline(world)).toEqual([`freeze ${NS}`, 'freeze other']);
+});
+
 test('a preview does not touch the queue, and carrying it out spares a letter that came later', async () => {
   const world = await failed(new World(), 'a');
   const mailbox = await operate(world, openMailbox);

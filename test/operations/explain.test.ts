@@ -32,7 +32,9 @@ test('a Running Machine is shown with its server, port, volume and history', asy
     { kind: 'port', id: recorded.portIds[0], state: 'bound' },
     { kind: 'volume', id: recorded.volumeIds[0], state: 'in-use' },
   ]);
-  expect(new Set(timeline.map(({ source }) => source))).toEqual(new Set(['object', 'record', 'condition', 'event']));
+  expect(new Set(timeline.map(({ source }) => source))).toEqual(
+    new Set(['object', 'record', 'condition', 'event', 'history']),
+  );
   expect(timeline.map(({ at }) => at)).toEqual(timeline.map(({ at }) => at).sort());
   expect([waiting, steps.at(-1)!.outcome]).toEqual([undefined, 'done']);
 });

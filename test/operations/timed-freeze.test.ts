@@ -67,6 +67,12 @@ test('freezing again sets the end anew and says so, and the longest freeze is th
   expect((await freezes(world)).map(({ until }) => until)).toEqual([undefined, undefined]);
 });
 
+test('an end that is over a year away is refused', async () => {
+  const world = new World({ start: false });
+  await expect(freeze(world, { for: parseDuration('366d') })).rejects.toThrow('up to 365 days');
+  expect(await freezes(world)).toEqual([]);
+});
+
 test('an end that cannot be read leaves the freeze in place', async () => {
   const world = new World({ start: false });
   await freeze(world);

@@ -28,7 +28,9 @@ export function viewRoutes(lookout: Lookout): Hono<SignedIn> {
       const [namespace, name] = [checked(Namespace, c.req.param('namespace')), c.req.param('name')];
       const viewpoint = within(await viewOf(c.var.rights, namespace), namespace);
       const page = await machinePage(viewpoint, name, ({ uid, resourceVersion }) =>
-        lookout.slow.lookups.share([uid, resourceVersion], () => explain(viewpoint, STEPS, name)),
+        lookout.slow.lookups.share([uid, resourceVersion], () =>
+          explain({ ...viewpoint, history: undefined }, STEPS, name),
+        ),
       );
       return c.json(page ?? refuse(404, `No Machine ${quoted(name)} is known in namespace ${namespace}.`));
     })

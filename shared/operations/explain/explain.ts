@@ -67,7 +67,7 @@ export interface Explanation {
   api: string;
   phase: string;
   /** For a Machine that only the history knows. `lastPhase` is from before its deletion. */
-  gone?: { at?: string; lastPhase?: string; set?: string; lastTrouble?: Reason };
+  gone?: { at?: string; lastPhase?: string; set?: string; lastTrouble?: Reason & { at: string } };
   node?: string;
   providerId?: string;
   credentials?: string;

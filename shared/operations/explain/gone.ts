@@ -27,7 +27,12 @@ export async function explainGone(runtime: Runtime, life: Life): Promise<Explana
       at: end && timestamp(end.at),
       lastPhase: last?.code,
       set: entries.find(({ set }) => set)?.set,
-      lastTrouble: trouble && { code: trouble.code, message: trouble.message, requestId: trouble.requestId },
+      lastTrouble: trouble && {
+        at: timestamp(trouble.at),
+        code: trouble.code,
+        message: trouble.message,
+        requestId: trouble.requestId,
+      },
     },
     recorded: { serverId: server, addresses, portIds: [], volumeIds: [] },
     steps: [],

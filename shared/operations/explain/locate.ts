@@ -4,6 +4,7 @@ import { currentRecord, type Machine } from '../../lifecycle/machine.ts';
 import { timestamp } from '../../platform/clock.ts';
 import { UserError } from '../../platform/user-error.ts';
 import { MachineStore } from '../../reconcile/machine-store.ts';
+import { QueuesInPod } from '../../reconcile/queue-address.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
@@ -12,6 +13,8 @@ import { historyTrouble, machineQuery, serverNameIn } from '../history.ts';
 import { findLives, type Life, uidsOf } from './lives.ts';
 
 const MOST_CHOICES = 10;
+const LIKE_AN_ID = /^[0-9a-f]{8}[0-9a-f-]*$/;
+const ID_HINT = ` Give a server's id in full, or a letter's or problem's to "machineq dlq show".`;
 
 export type Located = { member: Member; note?: string } | { life: Life };
 
@@ -32,10 +35,12 @@ export async function locate(runtime: Runtime, typed: string): Promise<Located> 
 
   const missing = server
     ? `No Machine in ${scopeText(runtime)} has a server with the id or address ${quoted(server)}.`
-    : noSuchMachine(runtime, fleet, typed);
+    : noSuchMachine(runtime, fleet, typed) + (LIKE_AN_ID.test(typed) ? ID_HINT : '');
   const find = (query: Parameters<typeof findLives>[1]): Promise<Life[]> =>
     findLives(runtime, query).catch((error: unknown) => {
-      throw new UserError(`${missing} Deleted Machines were not searched. ${historyTrouble(error)}`);
+      const message = `${missing} Deleted Machines were not searched. ${historyTrouble(error)}`;
+      // That one brings the line that searches them.
+      throw error instanceof QueuesInPod ? Object.assign(error, { message }) : new UserError(message);
     });
   const [had, ...hadToo] = server ? await find({ server }) : [];
   if (!had) {

@@ -5,15 +5,20 @@ import { EVENTS, type KubeObject } from '../../kubernetes/objects.ts';
 import { currentRecord } from '../../lifecycle/machine.ts';
 import { StoredCondition } from '../../machines/conditions.ts';
 import type { MachineView } from '../../machines/machine-api.ts';
-import { timestamp } from '../../platform/clock.ts';
+import { SECOND, timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
 import { entryText, historyTrouble } from '../history.ts';
 import { pastOf, uidsOf } from './lives.ts';
+
+/** An event is sent just after the write that the history keeps. */
+const SAME_MOMENT_MS = 10 * SECOND;
 
 export interface Moment {
   at: string;
   source: 'object' | 'record' | 'condition' | 'event' | 'history';
   what: string;
+  /** An event that says what an entry of the history says. */
+  repeats?: true;
 }
 
 const Text = z.string().nullish();
@@ -43,9 +48,14 @@ export async function timelineOf(
   { object, machine }: MachineView,
 ): Promise<{ timeline: Moment[]; warnings: string[]; eventsError?: string; historyError?: string }> {
   const moments: (Omit<Moment, 'at'> & { ms: number })[] = [];
-  const add = (source: Moment['source'], at: number | string | null | undefined, what: string): void => {
+  const add = (
+    source: Moment['source'],
+    at: number | string | null | undefined,
+    what: string,
+    more?: Pick<Moment, 'repeats'>,
+  ): void => {
     const ms = typeof at === 'number' ? at : Date.parse(at ?? '');
-    if (!Number.isNaN(ms)) moments.push({ ms: Date.parse(timestamp(ms)), source, what });
+    if (!Number.isNaN(ms)) moments.push({ ms: Date.parse(timestamp(ms)), source, what, ...more });
   };
   const { attempt, provisionedAt, drain, waitingOn, lastAttemptError, failure } = currentRecord(machine) ?? {};
   add('object', machine.createdAt, 'The Machine was created');
@@ -73,7 +83,8 @@ export async function timelineOf(
     const query = { fieldSelector: `involvedObject.uid=${object.metadata.uid}` };
     for (const event of await runtime.kube.list({ ...EVENTS, namespace: machine.ref.namespace }, Event, query)) {
       const at = event.lastTimestamp ?? event.eventTime ?? event.metadata.creationTimestamp;
-      add('event', at, [event.reason, event.message].filter(Boolean).join(': '));
+      const repeats = entries.some((entry) => saysTheSame(event, Date.parse(at ?? ''), entry)) || undefined;
+      add('event', at, [event.reason, event.message].filter(Boolean).join(': '), { repeats });
     }
   } catch (error) {
     if (!(error instanceof TransientError)) throw error;
@@ -81,4 +92,9 @@ export async function timelineOf(
   }
   const timeline = moments.sort((a, b) => a.ms - b.ms).map(({ ms, ...moment }) => ({ at: timestamp(ms), ...moment }));
   return { warnings: [], ...past, timeline, eventsError };
+}
+
+function saysTheSame({ reason, message }: z.infer<typeof Event>, at: number, entry: HistoryEntry): boolean {
+  const isAlike = reason === entry.code || (!!message && entry.message.includes(message));
+  return isAlike && Math.abs(at - entry.at) <= SAME_MOMENT_MS;
 }

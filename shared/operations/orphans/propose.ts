@@ -14,18 +14,21 @@ export function proposeDeletion(runtime: Runtime, sweep: Sweep, options?: Delete
     const tried = done.orphans.filter((_, at) => report.orphans[at]?.state === 'deletable');
     for (const [cluster, namespaces] of sweep.clusters) {
       const own = tried.filter((orphan) => orphan.cluster === cluster);
-      if (own.length > 0) for (const namespace of namespaces) did({ namespace, message: outcomeText(own) });
+      const servers = own.filter(({ kind, state }) => kind === 'server' && state === 'deleted');
+      for (const namespace of own.length > 0 ? namespaces : []) {
+        did({ namespace, message: outcomeText(own) });
+        // So that its id finds who deleted a server.
+        for (const { id, name } of servers)
+          did({ namespace, serverId: id, message: plain(`Deleted server ${name} (${id}).`) });
+      }
     }
     return done;
   });
   return report.orphans.some(({ state }) => state === 'deletable') ? { report, carryOut } : { report };
 }
 
-/** Servers come first, since a long list is cut. */
 function outcomeText(tried: readonly OrphanLine[]): string {
   const deleted = tried.filter(({ state }) => state === 'deleted');
-  const list = deleted
-    .toSorted((a, b) => Number(b.kind === 'server') - Number(a.kind === 'server'))
-    .map(({ kind, name, id }) => `${kind} ${name} (${id})`);
+  const list = deleted.map(({ kind, name, id }) => `${kind} ${name} (${id})`);
   return plain(`Deleted ${deleted.length} of ${counted(tried.length, 'orphan')}: ${list.join(', ') || 'none'}.`, 2000);
 }

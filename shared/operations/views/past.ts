@@ -1,7 +1,6 @@
-import { TransientError } from '../../errors/errors.ts';
 import type { HistoryEntry, HistoryQuery } from '../../history/history.ts';
-import { UserError } from '../../platform/user-error.ts';
-import { isVisible, type Viewpoint } from '../fleet.ts';
+import type { Viewpoint } from '../fleet.ts';
+import { findEntries, historyTrouble } from '../history.ts';
 
 const ACTIONS_A_PAGE = 200;
 /** Of one action, which has an entry for each Machine. */
@@ -15,13 +14,8 @@ export interface ActionLog {
 
 /** The history of what the viewpoint shows. */
 async function findPast(runtime: Viewpoint, query: HistoryQuery): Promise<HistoryEntry[]> {
-  const { history, namespace, only, apis } = runtime;
-  if (!history) throw new UserError('No history is kept.');
-  const namespaces = (namespace === undefined ? only && [...only] : [namespace])?.filter((one) =>
-    isVisible(runtime, one),
-  );
-  const entries = namespaces?.length === 0 ? [] : await history.find({ ...query, namespaces });
-  return entries.filter(({ machine }) => !machine || apis.some(({ name }) => name === machine.api));
+  const entries = await findEntries(runtime, query);
+  return entries.filter(({ machine }) => !machine || runtime.apis.some(({ name }) => name === machine.api));
 }
 
 /** For a view that is worth showing without its history. */
@@ -32,8 +26,7 @@ export async function pastOrError(
   try {
     return { entries: await findPast(runtime, query) };
   } catch (error) {
-    if (!(error instanceof TransientError || error instanceof UserError)) throw error;
-    return { entries: [], historyError: error.message };
+    return { entries: [], historyError: historyTrouble(error) };
   }
 }
 
