@@ -24,6 +24,7 @@ export interface OpenOptions {
   meter?: Meter;
   /** A webhook to tell of problems. */
   notifyUrl?: string;
+  uiUrl?: string;
 }
 
 export interface Opened {
@@ -39,7 +40,7 @@ export interface Opened {
 export async function openRuntime(
   options: ClusterOptions & PolicyOptions & HistoryOptions,
   log: Log,
-  { createQueue = true, onlyReads = false, words, meter, notifyUrl }: OpenOptions = {},
+  { createQueue = true, onlyReads = false, words, meter, notifyUrl, uiUrl }: OpenOptions = {},
 ): Promise<Opened> {
   const apis = API_CHOICES[apiOf(options)];
   // Loaded here, so that --help and the offline commands start quickly.
@@ -77,6 +78,7 @@ export async function openRuntime(
     log,
     meter,
     notifiers: notifyUrl === undefined ? [] : [webhookNotifier(transport, () => notifyUrl)],
+    uiUrl,
     namespace,
     apis,
     policy: policyOf(options),

@@ -114,10 +114,7 @@ export function withMetricsOptions(command: Command, defaults = { port: 'no port
       `serve /metrics, /healthz and /readyz (default: ${defaults.port})`,
       wholeNumber(0, 65535),
     )
-    .option('--metrics-address <ip>', `the address to serve them on (default: ${defaults.address})`, (address) => {
-      if (isIP(address)) return address;
-      throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1, 0.0.0.0 or ::.');
-    });
+    .option('--metrics-address <ip>', `the address to serve them on (default: ${defaults.address})`, ipAddress);
 }
 
 export interface PolicyOptions {
@@ -229,6 +226,11 @@ export function wholeNumber(least: number, most: number): (text: string) => numb
     if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
+}
+
+export function ipAddress(text: string): string {
+  if (isIP(text)) return text;
+  throw new InvalidArgumentError('Give an IP address, such as 127.0.0.1, 0.0.0.0 or ::.');
 }
 
 export function shortText(most: number): (text: string) => string {

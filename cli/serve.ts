@@ -13,8 +13,10 @@ import { type Opened, openRuntime } from './open-runtime.ts';
 import type { ClusterOptions, MetricsOptions, PolicyOptions } from './options.ts';
 import { abandonOutputSoon } from './output.ts';
 import { stopSignal } from './shutdown.ts';
+import { checkUiOptions, DEFAULT_UI_AUDIENCE, type UiOptions } from './ui/options.ts';
+import type { RunningConsole } from './ui/server/console.ts';
 
-export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions & { notifyUrl?: string };
+export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions & UiOptions & { notifyUrl?: string };
 
 export interface Service {
   /** False for one whose AWS role need allow nothing but sending. */
@@ -27,22 +29,27 @@ export interface Service {
 /** What the long-running commands share: checks at the start, metrics, and a clean stop. */
 export async function serve(options: ServeOptions, service: Service): Promise<void> {
   const notifyUrl = options.notifyUrl ? checkedWebhookUrl(options.notifyUrl, '--notify-url') : undefined;
+  checkUiOptions(options);
   // On a large host V8 would let garbage grow to four times the live heap.
   setFlagsFromString('--heap-growing-percent=50');
   const log = await createLog(options);
   const signal = stopSignal(log);
   const monitoring = await startMonitoring(options);
   let opened: Opened | undefined;
+  let ui: RunningConsole | undefined;
   try {
-    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads, notifyUrl });
+    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads, notifyUrl, uiUrl: options.uiUrl });
     const { runtime, server } = opened;
     const queuePlace = service.onlyReads ? { observing: true } : opened.queuePlace;
     await checkAccess({ ...opened, runtime: patientRuntime(runtime) }, service);
     if (monitoring) runtime.queues = monitoring.metrics.watch(runtime.queues, { depths: service.readsQueues });
-    log.info({ server, namespace: runtime.namespace ?? '(all)', ...queuePlace, metrics: monitoring?.url }, 'started');
+    ui = await startUi(opened, options);
+    const addresses = { metrics: monitoring?.url, ui: ui?.url };
+    log.info({ server, namespace: runtime.namespace ?? '(all)', ...queuePlace, ...addresses }, 'started');
     await service.work(runtime, signal);
     log.info({}, 'stopped');
   } finally {
+    await ui?.close();
     await opened?.close();
     await monitoring?.close();
     abandonOutputSoon();
@@ -61,6 +68,13 @@ async function startMonitoring({
   const { serveMonitoring } = await import('../shared/monitoring/server.ts');
   const metrics = new Metrics(systemClock);
   return { metrics, ...(await serveMonitoring(metrics, metricsAddress ?? '127.0.0.1', metricsPort)) };
+}
+
+async function startUi({ runtime, server }: Opened, options: UiOptions): Promise<RunningConsole | undefined> {
+  const { uiPort: port, uiAddress: address = '127.0.0.1', uiAudience: audience = DEFAULT_UI_AUDIENCE } = options;
+  if (port === undefined) return undefined;
+  const { startConsole } = await import('./ui/server/console.ts');
+  return startConsole(runtime, { server, port, readOnly: options.uiReadOnly, kubernetes: { address, audience } });
 }
 
 /** A wrong address, role, CRD or queue should stop the start, where someone is looking. Later outages are waited out. */

@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { LOG_LEVELS } from '../functions/lambda/settings.ts';
 import { MAX_HISTORY_DAYS } from '../shared/history/history.ts';
 import { isObjectName } from '../shared/kubernetes/objects.ts';
+import { CONSOLE_ADDRESS, isConsoleAddress } from '../shared/lifecycle/console-address.ts';
 import { SOFT_DELETE_CHOICES } from '../shared/lifecycle/policy.ts';
 import { API_NAMES, OPENSHIFT_ONLY_SETTINGS } from '../shared/machines/apis.ts';
 import { pciAliasFault } from '../shared/openstack/gpus.ts';
@@ -113,6 +114,7 @@ const Props = properties({
   alarmTopic: having('topicArn', 'an ITopic'),
   alarmEmail: text((address) => z.email().safeParse(address).success, 'an email address'),
   notifyUrlSecret: secret,
+  uiUrl: text(isConsoleAddress, CONSOLE_ADDRESS),
 } satisfies Record<keyof MachineQProps, z.ZodType>).partial();
 
 function conflictsIn(props: MachineQProps): string[] {

@@ -77,6 +77,7 @@ const Context = z
     memorySize: number,
     logRetention: number,
     alarmEmail: text,
+    uiUrl: text,
   })
   .partial();
 export type Context = z.infer<typeof Context>;

@@ -5,8 +5,8 @@ import type { Wiring } from '../functions/lambda/settings.ts';
 import type { MachineQProps } from './props.ts';
 import { secretPlace } from './secret-place.ts';
 
-export function notifyWiring({ topicArn }: ITopic, { notifyUrlSecret }: MachineQProps): Wiring['notify'] {
-  return { topicArn, urlSecret: notifyUrlSecret && secretPlace(notifyUrlSecret) };
+export function notifyWiring({ topicArn }: ITopic, { notifyUrlSecret, uiUrl }: MachineQProps): Wiring['notify'] {
+  return { topicArn, urlSecret: notifyUrlSecret && secretPlace(notifyUrlSecret), uiUrl };
 }
 
 export function grantNotify(role: IRole, topic: ITopic, { notifyUrlSecret }: MachineQProps): void {

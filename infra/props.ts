@@ -90,4 +90,6 @@ export interface MachineQProps {
   readonly alarmEmail?: string;
   /** Holds a webhook's URL as its text. Notices of problems are posted there too. */
   readonly notifyUrlSecret?: ISecret;
+  /** Where people reach a console, as in `https://machineq.example.com`. Notices link to it. The stack serves none. */
+  readonly uiUrl?: string;
 }

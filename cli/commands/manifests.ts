@@ -2,8 +2,9 @@ import type { KubernetesObject } from '@kubernetes/client-node';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { clusterApiDefinitions, providerComponents, providerMetadata } from '../../infra/kubernetes/cluster-api.ts';
 import { deployment, type PodQueues, type Workload } from '../../infra/kubernetes/deployment.ts';
-import { toYaml } from '../../infra/kubernetes/manifest.ts';
+import { type Identity, toYaml } from '../../infra/kubernetes/manifest.ts';
 import { roles, serviceAccount, tokenSecret } from '../../infra/kubernetes/rbac.ts';
+import { consoleService } from '../../infra/kubernetes/service.ts';
 import { openShiftCrds } from '../../shared/machines/openshift/crds.ts';
 import { isObjectName } from '../../shared/kubernetes/objects.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
@@ -25,14 +26,17 @@ import {
   withSecretOptions,
   withSqsOptions,
 } from '../options.ts';
+import { checkUiOptions, type UiOptions, withUiOptions } from '../ui/options.ts';
 import { withRunOptions } from './run.ts';
 
 const DEFAULT_NAMESPACE = 'openshift-machine-api';
 const METRICS = { port: '8080', address: '0.0.0.0' };
+const UI_ADDRESS = '0.0.0.0';
+const LOOPBACK = /^(127\.|::1$)/;
 const RIGHTS_FLAGS = ['--allow-secret-namespace', '--take-over', '--link-nodes', '--protect-secrets'];
 const AWS_FLAGS = ['--role-arn', '--token-audience', '--aws-secret', '--aws-region'];
 
-interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, MetricsOptions {
+interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, MetricsOptions, UiOptions {
   mode: 'run' | 'forward' | 'lambda';
   name: string;
   installNamespace?: string;
@@ -62,7 +66,7 @@ export function addManifests(program: Command): void {
   const forDeployment = addedBy(command, withDeploymentOptions);
   const forController = addedBy(command, () => {
     command.optionsGroup('Passed on to the controller:');
-    withMetricsOptions(withRunOptions(withSqsOptions(withSecretOptions(command))), METRICS);
+    withUiOptions(withMetricsOptions(withRunOptions(withSqsOptions(withSecretOptions(command))), METRICS), UI_ADDRESS);
   });
 
   const typed: Typed = { flags: new Set(), args: [] };
@@ -94,6 +98,7 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
   const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf(options)];
   if (api === 'openshift' && !options.plainKubernetes) features.push('openshift-config');
+  if (options.uiPort !== undefined) features.push('console');
   const permissions = permissionsOf({
     mode: mode === 'forward' ? 'forwarder' : 'controller',
     features,
@@ -104,7 +109,8 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const rbac = [...(group ? [] : [serviceAccount(identity)]), ...roles(identity, permissions, group)];
   if (mode !== 'lambda') {
     if (group) throw new UserError('--group is only for --mode lambda: a pod is its ServiceAccount.');
-    return [...crds, ...rbac, deployment(identity, workloadOf(options, typed, namespace))];
+    const workload = workloadOf(options, typed, namespace);
+    return [...crds, ...rbac, ...servicesOf(identity, options), deployment(identity, workload)];
   }
   const unused = [...typed.flags].filter((flag) => !RIGHTS_FLAGS.includes(flag));
   refuse(typed, unused, 'with --mode lambda, which has no Deployment');
@@ -115,9 +121,13 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
   const { mode, image, replicas, metricsPort = Number(METRICS.port), metricsAddress = METRICS.address } = options;
   if (!image) throw new UserError("Pass --image. None is published: build one from machineq's Dockerfile.");
   if (metricsPort < 1024) throw new UserError('--metrics-port must be 1024 or above: the pod does not run as root.');
-  if (/^(127\.|::1$)/.test(metricsAddress)) throw new UserError('Probes cannot reach a loopback --metrics-address.');
+  if (LOOPBACK.test(metricsAddress)) throw new UserError('Probes cannot reach a loopback --metrics-address.');
   if (mode === 'forward')
-    refuse(typed, ['--concurrency', '--max-cloud-calls', '--allow-secret-namespace'], 'with --mode forward');
+    refuse(typed, ['--concurrency', '--max-cloud-calls', '--allow-secret-namespace', '--ui-port', '--ui-url'], 'with --mode forward');
+  const { uiPort } = options;
+  checkUiOptions(options);
+  if (uiPort !== undefined && (uiPort < 1024 || uiPort === metricsPort))
+    throw new UserError(`--ui-port must be 1024 or above, and not ${metricsPort}, where the metrics are.`);
   const args = [
     mode,
     namespace === undefined ? '--all-namespaces' : `--namespace=${namespace}`,
@@ -125,6 +135,7 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
     ...typed.args,
     ...(options.metricsPort ? [] : [`--metrics-port=${metricsPort}`]),
     ...(options.metricsAddress ? [] : [`--metrics-address=${metricsAddress}`]),
+    ...(uiPort && !options.uiAddress ? [`--ui-address=${UI_ADDRESS}`] : []),
   ];
   // clusterctl insists on this name.
   const containerName = options.clusterctl && 'manager';
@@ -133,10 +144,18 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
     replicas,
     args,
     metricsPort,
+    uiPort,
     containerName,
     notifies: mode === 'run',
     queues: queuesOf(options, typed),
   };
+}
+
+/** A console on loopback is for `kubectl port-forward` or a sidecar, and no Service could reach it. */
+function servicesOf(identity: Identity, { uiPort, uiAddress = UI_ADDRESS }: UiOptions): KubernetesObject[] {
+  if (uiPort === undefined || LOOPBACK.test(uiAddress)) return [];
+  if (/^\d/.test(identity.name)) throw new UserError("With --ui-port, --name must begin with a letter, as a Service's does.");
+  return [consoleService(identity, uiPort)];
 }
 
 function queuesOf(options: ManifestsOptions, typed: Typed): PodQueues {

@@ -11,12 +11,13 @@ import {
   withPolicyOptions,
 } from '../options.ts';
 import { serve, type ServeOptions } from '../serve.ts';
+import { withUiOptions } from '../ui/options.ts';
 
 export function addRun(program: Command): void {
   const command = program.command('run').description('run the controller: all five functions in this process');
-  withMetricsOptions(withRunOptions(withClusterOptions(command)))
+  withUiOptions(withMetricsOptions(withRunOptions(withClusterOptions(command))))
     .addOption(
-      new Option('--observe', 'change nothing, and log what would be done to each Machine').conflicts('takeOver'),
+      new Option('--observe', 'change nothing, and log what would be done to each Machine').conflicts(['takeOver', 'uiPort']),
     )
     .addOption(
       new Option('--notify-url <url>', 'post a message here when a problem opens, and when it ends').env(

@@ -46,6 +46,7 @@ export function openRuntime(): { runtime: Runtime; meter: CloudWatchMeter } {
       log,
       meter,
       notifiers,
+      uiUrl: wiring.notify?.uiUrl,
     }),
     meter,
   };

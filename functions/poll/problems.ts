@@ -1,3 +1,4 @@
+import { problemAddress } from '../../shared/lifecycle/console-address.ts';
 import { type Controls, kept } from '../../shared/lifecycle/controls.ts';
 import { letterAboutProblem } from '../../shared/lifecycle/dead-letter-about.ts';
 import { type Notice, shownProblem } from '../../shared/lifecycle/notice.ts';
@@ -41,12 +42,13 @@ export async function reviewProblems(runtime: Runtime, review: Review): Promise<
 
   const tellAll = async ([id, problem]: [string, Problem]): Promise<[string, Partial<Problem>]> => {
     const told = { ...problem.told };
+    const url = runtime.uiUrl && problemAddress(runtime.uiUrl, namespace, id);
     let tellingUntil: number | undefined;
     const tellOne = async (receiver: string): Promise<void> => {
       const state = newsFor(problem, receiver, now);
       if (!state) return;
       try {
-        await tell(runtime, receiver, problem, { state, ...shownProblem(namespace, id, problem) });
+        await tell(runtime, receiver, problem, { state, ...shownProblem(namespace, id, problem), url });
         told[receiver] = state;
       } catch (error) {
         tellingUntil = now + TELLING_MS;

@@ -14,6 +14,8 @@ export interface Workload {
   /** The command and its flags, which must open `metricsPort`. */
   args: readonly string[];
   metricsPort: number;
+  /** Where `args` serve the console. */
+  uiPort?: number;
   queues: PodQueues;
   /** Takes a webhook's URL from the Secret `NAME-notify`, if there is one. */
   notifies?: boolean;
@@ -26,7 +28,7 @@ type Wiring = { env: Record<string, string> } & Pick<V1Container, 'envFrom' | 'v
 
 /** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
 export function deployment(identity: Identity, workload: Workload): V1Deployment {
-  const { image, replicas, args, metricsPort, queues, notifies, containerName = 'machineq' } = workload;
+  const { image, replicas, args, metricsPort, uiPort, queues, notifies, containerName = 'machineq' } = workload;
   const labels = labelsOf(identity);
   const { env, volumes, ...mounts } = wiringOf(queues);
   const secretKeyRef = { name: `${identity.name}-notify`, key: 'url', optional: true };
@@ -39,7 +41,7 @@ export function deployment(identity: Identity, workload: Workload): V1Deployment
       ...(notifies ? [{ name: 'MACHINEQ_NOTIFY_URL', valueFrom: { secretKeyRef } }] : []),
     ],
     ...mounts,
-    ports: [{ name: 'metrics', containerPort: metricsPort }],
+    ports: [{ name: 'metrics', containerPort: metricsPort }, ...(uiPort ? [{ name: 'ui', containerPort: uiPort }] : [])],
     startupProbe: { ...probe('/healthz'), periodSeconds: 2, failureThreshold: 60 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     readinessProbe: probe('/readyz'),

@@ -25,6 +25,8 @@ export interface ShownProblem {
 
 export interface Notice extends ShownProblem {
   state: 'open' | 'resolved';
+  /** The problem's view in the console. */
+  url?: string;
 }
 
 /** Tells somebody of problems. `send` throws unless the notice was taken, and is then called again later. */
@@ -57,9 +59,10 @@ export function touchedText({ machines, count, set, cloud }: ShownProblem): stri
 
 /** Plain text for a person. `quote` is given whatever a cloud or a spec wrote. */
 export function noticeLines(notice: Notice, quote: (text: string) => string = (text) => text): string[] {
-  const { state, kind, code, namespace, message, advice, next, since, endedAt } = notice;
+  const { state, kind, code, namespace, message, advice, next, since, endedAt, url } = notice;
+  const link = url === undefined ? [] : [`Console: ${url}`];
   const touches = `Touches: ${quote(touchedText(notice))}`;
-  if (state === 'resolved') return [`Resolved: ${code} in ${namespace}, from ${since} to ${endedAt}.`, touches];
+  if (state === 'resolved') return [`Resolved: ${code} in ${namespace}, from ${since} to ${endedAt}.`, touches, ...link];
   const headline = `${kind === 'failed' ? 'Failed' : 'Stuck'}: ${code} in ${namespace}, since ${since}.`;
-  return [headline, quote(message), touches, `Advice: ${advice}`, `Next: ${next}`];
+  return [headline, quote(message), touches, `Advice: ${advice}`, `Next: ${next}`, ...link];
 }

@@ -1,5 +1,5 @@
 import * as capi from './cluster-api/kinds.ts';
-import { CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRETS } from '../kubernetes/objects.ts';
+import { ACCESS_REVIEWS, CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRETS, TOKEN_REVIEWS } from '../kubernetes/objects.ts';
 import type { MachineApi } from './machine-api.ts';
 import { CA_CONFIG_MAP, INFRASTRUCTURES } from './openshift/cluster-config.ts';
 import { GROUP } from './openshift/object.ts';
@@ -15,7 +15,8 @@ export type Feature =
   | 'openshift-config'
   | 'link-nodes'
   | 'protect-secrets'
-  | 'take-over';
+  | 'take-over'
+  | 'console';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
 
@@ -174,6 +175,9 @@ const NEEDS: readonly Need[] = [
     feature: 'machineq-machines',
     why: 'report capacity for scaling from zero',
   },
+  { kind: TOKEN_REVIEWS, verbs: ['create'], where: 'cluster', feature: 'console', why: 'learn who signs in to the console' },
+  { kind: ACCESS_REVIEWS, verbs: ['create'], where: 'cluster', feature: 'console', why: "learn what the console's users may do" },
+  { kind: EVENTS, verbs: ['list'], where: 'machines', feature: 'console', why: "show a Machine's timeline" },
 ];
 
 /** The features that serving these Machine APIs takes. */

@@ -54,6 +54,14 @@ export class FleetMirror {
     return (this.sorted ??= [...this.members.values()].sort(byFullName));
   }
 
+  /** Those that have had a Machine since the watch began. */
+  async namespaces(): Promise<string[]> {
+    await this.begun;
+    // Otherwise an outage would read as a lack of rights.
+    if (this.changes.size === 0) await this.fleet();
+    return [...this.changes.keys()];
+  }
+
   /** The kinds of Machine that the cluster has. Never none, since a right to none would be everybody's. */
   async kinds(): Promise<Kind[]> {
     await this.begun;

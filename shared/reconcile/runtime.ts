@@ -35,6 +35,8 @@ export interface RuntimeOptions {
   meter?: Meter;
   /** Who is told when a problem opens, and when it ends. */
   notifiers?: readonly Notifier[];
+  /** Where people reach a console. Notices then link to it. */
+  uiUrl?: string;
   policy?: Partial<Policy>;
   /** Absent: every namespace. */
   namespace?: string;

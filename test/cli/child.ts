@@ -35,6 +35,7 @@ export function machineq(args: string[], env: Record<string, string> = {}, main 
   });
   return {
     ended,
+    output,
     printed: (text: string) => expect.poll(() => output.stdout + output.stderr).toContain(text),
     stop(signal: NodeJS.Signals) {
       child.kill(signal);

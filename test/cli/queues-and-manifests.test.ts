@@ -52,6 +52,15 @@ test.each([
   ['manifests --mode lambda --pci-alias a100=nvidia.com/gpu', '--pci-alias has no effect'],
   ['manifests --mode lambda --stuck-after 1m', '--stuck-after has no effect'],
   ['manifests --mode lambda --group system:authenticated', 'a group of your own'],
+  ['manifests --mode lambda --ui-port 8081', '--ui-port has no effect'],
+  [`manifests ${SQS} ${ROLE} --mode forward --ui-url https://a.test`, '--ui-url has no effect'],
+  ['manifests --image i --ui-port 8080', 'not 8080, where the metrics are'],
+  ['manifests --image i --ui-port 0', '1024 or above'],
+  ['manifests --image i --ui-port 8081 --name 1st', 'must begin with a letter'],
+  ['run --kubeconfig /absent --ui-read-only', '--ui-read-only needs --ui-port'],
+  ['run --kubeconfig /absent --ui-port 0 --observe', 'cannot be used with'],
+  ['run --kubeconfig /absent --ui-url http://127.0.0.1:7780/?token=abc', 'no path, login or token'],
+  ['run --kubeconfig /absent --ui-url machineq.example.com', 'an http or https address'],
 ])('machineq %s is refused', async (line, words) => {
   expect(await machineq(line)).toEqual({ code: 2, stdout: '', stderr: expect.stringContaining(words) });
 });
@@ -76,6 +85,7 @@ describe('manifests', () => {
   test.each([
     ['--protect-secrets', 'secrets', 'patch'],
     ['--link-nodes', 'nodes', 'watch'],
+    ['--ui-port=8081', 'tokenreviews', 'create'],
     ['--take-over --mode forward', 'leases', 'patch'],
   ])('%s is passed on, and brings its right with it', async (flags, resource, verb) => {
     const [flag, ...mode] = flags.split(' ');
@@ -97,6 +107,15 @@ describe('manifests', () => {
       { name: 'MACHINEQ_NOTIFY_URL', valueFrom: { secretKeyRef: { name: 'east-notify', key: 'url', optional: true } } },
     ]);
     expect(await secretsOf(`${SQS} ${ROLE} --mode forward`)).toEqual([]);
+  });
+
+  test('the console gets a Service, unless it is on loopback', async () => {
+    const [service, { spec }] = (await manifests('--image i --ui-port 8081')).slice(-2);
+    const [{ ports, args }] = spec.template.spec.containers;
+    expect(service.spec).toMatchObject({ selector: spec.template.metadata.labels, ports: [{ targetPort: 'ui' }] });
+    expect(ports).toContainEqual({ name: 'ui', containerPort: 8081 });
+    expect(args).toContain('--ui-address=0.0.0.0');
+    expect((await outline('--image i --ui-port 8081 --ui-address 127.0.0.1')).join()).not.toContain('Service ');
   });
 
   test('a group gets the bindings, and no token is made', async () => {

@@ -202,7 +202,7 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
   });
 
   test("only the poll function may read the webhook's URL, and the environment only names its secret", () => {
-    expect(environmentOf(elaborate).notify).toMatchObject({ urlSecret: { id: 'machineq/webhook' } });
+    expect(environmentOf(elaborate).notify).toMatchObject({ urlSecret: { id: 'machineq/webhook' }, uiUrl: 'https://machineq.example.com' });
     const reads = (name: string) => String(grantsOf(elaborate, functionOf(elaborate, name).Role)).includes('webhook');
     expect(WORK_QUEUES.filter(reads)).toEqual(['poll']);
   });
@@ -330,6 +330,7 @@ describe('bad input', () => {
     [{ historyDays: 1.5 }, 'historyDays must be a whole number from 0 to 3650'],
     [{ logRetention: 8 }, 'logRetention must be a number of days'],
     [{ alarmEmail: 'oncall' }, 'alarmEmail must be an email address'],
+    [{ uiUrl: 'https://machineq.example.com/?token=abc' }, 'uiUrl must be an http or https address'],
     [{ notifyUrlSecret: 'https://chat.test/hook' }, 'notifyUrlSecret must be an ISecret'],
     [{ vpcSubnets: {} }, 'vpcSubnets needs vpc'],
     [{ inClusterForwarder: { issuerUrl: Lazy.string({ produce: () => '' }) } }, 'issuerUrl must be known at synthesis'],

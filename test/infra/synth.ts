@@ -40,6 +40,7 @@ export const ELABORATE = {
   logRetention: '7',
   alarmEmail: 'oncall@example.com',
   notifyUrlSecret: 'machineq/webhook',
+  uiUrl: 'https://machineq.example.com',
 };
 
 export function bundle() {

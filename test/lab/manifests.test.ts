@@ -36,6 +36,7 @@ const ROLE = ['--role-arn', 'arn:aws:iam::123456789012:role/forwarder'];
 test.each([
   ['the embedded queue', ['-n', 'no', ...IMAGE, '--allow-secret-namespace', '1e3', '--name', 'on']],
   ['a volume claim, everywhere', ['-A', '--install-namespace', '1e3', ...IMAGE, '--volume-claim', '007']],
+  ['the console', ['-n', 'no', ...IMAGE, '--ui-port', '8081', '--ui-url', 'https://machineq.example.com']],
   ['replicas on SQS', ['-n', 'no', ...SQS, '--aws-secret', 'null', '--replicas', '3']],
   ['the forwarder', ['-n', '1e3', '--mode', 'forward', ...SQS, ...ROLE, '--token-audience', 'a: b\n---\n# c']],
   ['Lambda with a token, and the CRDs', ['-n', 'no', '--mode', 'lambda', '--crds']],

@@ -152,11 +152,12 @@ test('a problem is published to the topic, posted to the webhook in a secret, an
   onTestFinished(() => receiver.close().closeAllConnections());
   const notifyUrlSecret = `machineq/${site.namespace}-webhook`;
   await createSecret(moto, notifyUrlSecret, `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/hunter2`);
-  const { stack } = await deploy(site, { context: { notifyUrlSecret } });
+  const { stack } = await deploy(site, { context: { notifyUrlSecret, uiUrl: 'https://console.test' } });
 
   const hopeless = await site.apply('hopeless', { flavor: 'no-such-flavor' });
   await site.until('a post', () => posts.length > 0);
   expect(posts[0]).toMatchObject({ state: 'open', kind: 'failed', machines: [hopeless.name] });
+  expect(JSON.stringify(posts[0])).toContain(`https://console.test/letters?namespace=${site.namespace}&problem=`);
   await site.until('it is counted', () => stack.logs.some(({ OpenProblems, reason }) => OpenProblems && reason));
   await site.until('it is published', () => stack.gate.calls.some(({ action }) => action === 'sns:Publish'));
 

@@ -1,6 +1,8 @@
 import * as z from 'zod';
+import { ACCESS_REVIEWS, type Kind, TOKEN_REVIEWS } from '../../../shared/kubernetes/objects.ts';
 import { SECOND } from '../../../shared/platform/clock.ts';
 import { Semaphore } from '../../../shared/platform/semaphore.ts';
+import { SharedLookups } from '../../../shared/platform/shared-lookups.ts';
 import type { Runtime } from '../../../shared/reconcile/runtime.ts';
 import { Moment } from './moment.ts';
 import { hashOf, type SignIn, type Visitor } from './sign-in.ts';
@@ -24,33 +26,35 @@ export function kubernetesSignIn({ kube, clock }: Runtime, audience: string): Si
   const moment = new Moment(clock, REMEMBER_MS);
   const turns = new Semaphore(REVIEWS_AT_ONCE);
   const review = async (
-    apiVersion: string,
+    target: Kind,
     kind: string,
     spec: object,
     line = '',
   ): Promise<Record<string, unknown>> => {
     await turns.acquire(undefined, line);
     try {
-      const target = { apiVersion, plural: `${kind.toLowerCase()}s` };
-      return (await kube.create(target, { apiVersion, kind, spec }, Review)).status;
+      return (await kube.create(target, { apiVersion: target.apiVersion, kind, spec }, Review)).status;
     } finally {
       turns.release();
     }
   };
 
   const identify = async (token: string): Promise<Visitor | undefined> => {
-    const status = await review('authentication.k8s.io/v1', 'TokenReview', { token, audiences: [audience] });
+    const status = await review(TOKEN_REVIEWS, 'TokenReview', { token, audiences: [audience] });
     const verdict = TokenVerdict.safeParse(status).data;
     // An authenticator that knows nothing of audiences accepts a token that was made for anybody.
     if (!verdict?.audiences.includes(audience)) return undefined;
     const { username: user, ...details } = verdict.user;
+    // They go with the visitor, and those of one who has many namespaces push out nobody else's.
+    const verdicts = new SharedLookups(clock, REMEMBER_MS);
     return {
       name: () => Promise.resolve(user),
+      home: /^system:serviceaccount:([^:]+):/.exec(user)?.[1],
       may: (right, namespace) => {
         const spec = { user, ...details, resourceAttributes: { ...right, namespace } };
         const ask = async (): Promise<boolean> =>
-          (await review('authorization.k8s.io/v1', 'SubjectAccessReview', spec, user)).allowed === true;
-        return moment.lookups.share(spec, ask);
+          (await review(ACCESS_REVIEWS, 'SubjectAccessReview', spec, user)).allowed === true;
+        return verdicts.share(spec.resourceAttributes, ask);
       },
     };
   };

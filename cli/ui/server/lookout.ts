@@ -1,11 +1,13 @@
 import type { History } from '../../../shared/history/history.ts';
-import { Leases } from '../../../shared/kubernetes/lease.ts';
-import { type Mailbox, mailboxOf, mailboxWithin } from '../../../shared/operations/dead-letters/list.ts';
+import { Lease, Leases } from '../../../shared/kubernetes/lease.ts';
+import { LEASES } from '../../../shared/kubernetes/objects.ts';
+import { type Mailbox, mailboxOf } from '../../../shared/operations/dead-letters/list.ts';
 import { FleetMirror } from '../../../shared/operations/fleet-mirror.ts';
-import { isVisible, type Viewpoint } from '../../../shared/operations/fleet.ts';
+import { readFleet, type Viewpoint } from '../../../shared/operations/fleet.ts';
 import { MINUTE, SECOND } from '../../../shared/platform/clock.ts';
 import { type Queues, withSend } from '../../../shared/queue/queues.ts';
 import { patientRuntime, type Runtime } from '../../../shared/reconcile/runtime.ts';
+import { CONTROLS_LEASE } from '../../../shared/reconcile/safety/controls.ts';
 import { refuse } from './guards.ts';
 import { LetterReading } from './letter-reading.ts';
 import { Moment } from './moment.ts';
@@ -30,6 +32,11 @@ export class Lookout {
     closed.addEventListener('abort', () => this.watch?.stop.abort());
   }
 
+  /** Undefined: all. */
+  get namespace(): string | undefined {
+    return this.runtime.namespace;
+  }
+
   get mirror(): FleetMirror {
     const usedAt = this.runtime.clock.now();
     if (this.watch) return Object.assign(this.watch, { usedAt }).mirror;
@@ -38,6 +45,15 @@ export class Lookout {
     this.watch = { mirror: new FleetMirror(this.runtime, stop.signal), stop, usedAt };
     void this.dropWhenIdle(this.watch);
     return this.watch.mirror;
+  }
+
+  /** Those with Machines, and those that once had a problem or a freeze, whose letters may outlive their Machines. */
+  async namespaces(): Promise<string[]> {
+    const controlled = await this.slow.lookups.share('namespaces', async () => {
+      const leases = await this.runtime.kube.list(LEASES, Lease, { fieldSelector: `metadata.name=${CONTROLS_LEASE}` });
+      return leases.flatMap(({ metadata }) => metadata.namespace ?? []);
+    });
+    return [...(await this.mirror.namespaces()), ...controlled];
   }
 
   /** For actions, which must read what they change afresh. */
@@ -54,17 +70,15 @@ export class Lookout {
     return { ...this.acting(only), ...shared, history: history && this.sharedHistory(history) };
   }
 
-  async mailbox(viewpoint: Viewpoint): Promise<Mailbox & { readAt: number }> {
+  async mailbox({ only }: Viewpoint): Promise<Mailbox & { readAt: number }> {
     // Asked each time, so that an old reading does not hide an outage.
     const depth = await this.sharedQueues().depth('dead-letter');
     const reading = await this.letters.read(this.runtime, depth);
-    const { mirror } = this;
-    const fleet = await mirror.fleet();
-    const whole = await this.brief.lookups.share(['mailbox', reading.readAt, mirror.version], () =>
-      mailboxOf(this.viewing(), reading, fleet),
-    );
-    const visible = viewpoint.only ? mailboxWithin(whole, (namespace) => isVisible(viewpoint, namespace)) : whole;
-    return { ...visible, readAt: reading.readAt };
+    const viewpoint = this.viewing(only);
+    const fleet = await readFleet(viewpoint);
+    const key = ['mailbox', reading.readAt, this.mirror.version, only && [...only]];
+    const mailbox = await this.brief.lookups.share(key, () => mailboxOf(viewpoint, reading, fleet));
+    return { ...mailbox, readAt: reading.readAt };
   }
 
   /** After a change of our own. */

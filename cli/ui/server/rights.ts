@@ -2,11 +2,11 @@ import { type Kind, LEASES } from '../../../shared/kubernetes/objects.ts';
 import {
   forEachOf,
   isVisible,
-  namespacesOf,
   type Permitted,
   type Viewpoint,
 } from '../../../shared/operations/fleet.ts';
 import { CONTROLS_LEASE } from '../../../shared/reconcile/safety/controls.ts';
+import { unique } from '../../../shared/text/json.ts';
 import { refuse } from './guards.ts';
 import type { Lookout } from './lookout.ts';
 import type { Right, Visitor } from './sign-in.ts';
@@ -36,7 +36,8 @@ export class Rights {
   async toRead(named?: string): Promise<Namespaces> {
     const only = await this.where(await this.toMachines('list'), named);
     if (!only || (named === undefined ? only.size > 0 : only.has(named))) return only;
-    const place = named === undefined ? 'any namespace that has some' : `namespace ${named}`;
+    const asked = named ?? this.lookout.namespace;
+    const place = asked === undefined ? 'any namespace that has some' : `namespace ${asked}`;
     return refuse(403, `${await this.visitor.name()} may not list Machines in ${place}.`);
   }
 
@@ -61,8 +62,10 @@ export class Rights {
     const may = async (namespace?: string): Promise<boolean> =>
       (await Promise.all(rights.map((right) => this.visitor.may(right, namespace)))).every(Boolean);
     if (await may()) return undefined;
-    const inUse = namespacesOf(this.lookout.acting(), await this.lookout.mirror.fleet());
-    const asked = named === undefined ? inUse : [named, ...inUse];
+    // Kubernetes cannot be asked where a user has a right, only whether in one place.
+    const own = this.lookout.namespace;
+    const known = own === undefined ? [...(await this.lookout.namespaces()), this.visitor.home] : [own];
+    const asked = unique([...known, named]).filter((namespace) => namespace !== undefined);
     return new Set((await forEachOf(asked, async (namespace) => ((await may(namespace)) ? [namespace] : []))).flat());
   }
 }

@@ -8,6 +8,8 @@ export type Right = Pick<V1ResourceAttributes, 'verb' | 'group' | 'resource' | '
 
 export interface Visitor {
   name(): Promise<string>;
+  /** A ServiceAccount's own namespace. */
+  home?: string;
   /** Without a namespace: in the whole cluster. */
   may(right: Right, namespace?: string): Promise<boolean>;
 }

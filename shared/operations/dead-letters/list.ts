@@ -17,9 +17,9 @@ import {
   byName,
   byNamespace,
   forEachOf,
+  isVisible,
   type Member,
   namespacesOf,
-  type Permitted,
   type Progress,
   readFleet,
 } from '../fleet.ts';
@@ -44,6 +44,8 @@ export interface Mailbox {
   /** Letters about other namespaces. */
   elsewhere: number;
   unseen: number;
+  /** Messages were not seen, and the reader may not learn how many: they may be of any namespace. */
+  incomplete?: boolean;
 }
 
 type Standing = Pick<ListedLetter, 'applies' | 'now'>;
@@ -62,7 +64,7 @@ export async function mailboxOf(
   { messages, unseen }: QueueContents,
   fleet: Member[],
 ): Promise<Mailbox> {
-  const all = distinctLetters(messages);
+  const all = distinctLetters(messages).filter(({ letter }) => isVisible(runtime, namespaceOf(letter)));
   const here = all.filter(({ letter }) =>
     [undefined, runtime.namespace ?? namespaceOf(letter)].includes(namespaceOf(letter)),
   );
@@ -122,21 +124,13 @@ export async function mailboxOf(
   entries.sort(
     (a, b) => Date.parse(b.letter.at) - Date.parse(a.letter.at) || byName(a.letter.machine, b.letter.machine),
   );
-  return { entries, fleet, elsewhere: all.length - here.length, unseen };
-}
-
-/** As if the other namespaces did not exist. */
-export function mailboxWithin({ entries, fleet, unseen }: Mailbox, mayRead: Permitted): Mailbox {
-  return {
-    entries: entries.filter(({ letter }) => mayRead(letter.namespace)),
-    fleet: fleet.filter(({ machine }) => mayRead(machine.ref.namespace)),
-    elsewhere: 0,
-    unseen,
-  };
+  return isVisible(runtime, undefined)
+    ? { entries, fleet, elsewhere: all.length - here.length, unseen }
+    : { entries, fleet, elsewhere: 0, unseen: 0, incomplete: unseen > 0 };
 }
 
 /** What the operator is not being shown. */
-export function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
+export function blindSpots({ elsewhere, unseen, incomplete }: Mailbox): string[] {
   return [
     ...(elsewhere > 0
       ? [`The queue also holds ${counted(elsewhere, 'letter')} about other namespaces. Pass -A to include them.`]
@@ -144,6 +138,7 @@ export function blindSpots({ elsewhere, unseen }: Mailbox): string[] {
     ...(unseen > 0
       ? [`The queue counts ${counted(unseen, 'more message')}. Another reader may hold them: try again in a minute.`]
       : []),
+    ...(incomplete ? ['Letters may be missing. Another reader may hold them: try again in a minute.'] : []),
   ];
 }
 

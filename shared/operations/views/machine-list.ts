@@ -1,4 +1,4 @@
-import type { HistoryEntry } from '../../history/history.ts';
+import { GONE, type HistoryEntry, newestFirst } from '../../history/history.ts';
 import { shownPhase } from '../../lifecycle/conditions.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine, serverIdOf } from '../../lifecycle/machine.ts';
@@ -7,12 +7,11 @@ import { groupedBy } from '../../text/grouped.ts';
 import { unique } from '../../text/json.ts';
 import { type Unsettled, unsettledIn } from '../fleet-status.ts';
 import { byName, machinesOf, readFleet, type Viewpoint } from '../fleet.ts';
+import { machineQuery, serverNameIn } from '../history.ts';
 import { withListedLeases } from '../listed-leases.ts';
 import { type MACHINE_SORTS, pageOf } from './paging.ts';
 import { pastOrError } from './past.ts';
 import { MAX_TRANSITIONS } from './ready-chart.ts';
-
-const GONE = 'Gone';
 
 export interface MachineRow {
   namespace: string;
@@ -63,7 +62,7 @@ export async function machineList(runtime: Viewpoint, query: MachineQuery): Prom
   const wantsGone = phase === undefined ? words.length > 0 : phase === GONE;
   const [unsettled, past] = await Promise.all([
     unsettledIn(withListedLeases(runtime), fleet),
-    wantsGone ? pastOrError(runtime, { kinds: ['transition'], limit: MAX_TRANSITIONS }) : undefined,
+    wantsGone ? transitionsFor(runtime, words) : undefined,
   ]);
   const waiting = new Map(unsettled.map((one) => [one.machine, one]));
   const present = machinesOf(fleet).map((machine) => rowOf(machine, waiting.get(refText(machine.ref))));
@@ -79,6 +78,19 @@ export async function machineList(runtime: Viewpoint, query: MachineQuery): Prom
     phases: unique([...here.map((row) => row.phase).sort(), GONE]),
     sets: unique(here.flatMap((row) => row.set ?? [])).sort(byName),
     historyError: past?.historyError,
+  };
+}
+
+/** The latest, and for a word that may be a whole name, id or address, those of any age. */
+async function transitionsFor(runtime: Viewpoint, [word, ...more]: readonly string[]): ReturnType<typeof pastOrError> {
+  const server = word && serverNameIn(word);
+  const exact = word && more.length === 0 ? [server ? { server } : machineQuery(word)] : [];
+  const found = await Promise.all(
+    [{}, ...exact].map((subject) => pastOrError(runtime, { ...subject, kinds: ['transition'], limit: MAX_TRANSITIONS })),
+  );
+  return {
+    entries: found.flatMap(({ entries }) => entries).sort(newestFirst),
+    historyError: found.find(({ historyError }) => historyError)?.historyError,
   };
 }
 
