@@ -21,6 +21,8 @@ const offline = (limitMs: number) => ({
   maxWorkers: availableParallelism(),
 });
 
+const inChromium = { ...offline(4 * MINUTE), globalSetup: [] };
+
 const onTheLab = {
   globalSetup: ['test/lab/support/global-setup.ts'],
   // The files share one cloud, and some take parts of it down.
@@ -34,6 +36,7 @@ export default defineConfig({
     projects: [
       { test: { name: 'offline', include: ['test/**/*.test.ts'], ...offline(10 * MINUTE) } },
       { test: { name: 'long', include: ['test/**/*.long.ts'], ...offline(40 * MINUTE) } },
+      { test: { name: 'browser', include: ['test/browser/*.browser.ts'], ...inChromium } },
       { test: { name: 'lab', include: ['test/lab/**/*.test.ts'], ...onTheLab } },
       { test: { name: 'soak', include: ['test/lab/**/*.soak.ts'], ...onTheLab } },
     ],

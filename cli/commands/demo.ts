@@ -4,7 +4,7 @@ export function addDemo(program: Command): void {
   program
     .command('demo')
     .description('watch the controller get through seven incidents, on a simulated cluster and cloud')
-    .option('--keep', 'leave the fleet and the controller up until Ctrl-C, to try kubectl on them')
+    .option('--keep', 'leave the fleet and the controller up until Ctrl-C, to try the console and kubectl on them')
     .action(async (options: { keep?: boolean }) => {
       // Loaded here, so that no other command pays for the simulator.
       const { runDemo } = await import('../demo/demo.ts');

@@ -8,8 +8,9 @@ import { messageOf, plain } from '../../shared/text/plain.ts';
 import { EXIT } from '../exit-codes.ts';
 import { Terminal } from '../terminal/terminal.ts';
 import { paragraph, type Tone } from '../terminal/text.ts';
+import { type RunningConsole, startConsole } from '../ui/server/console.ts';
 import { CheckFailed, Checks } from './checks.ts';
-import { handOver } from './keep.ts';
+import { consoleLines, handOver } from './keep.ts';
 import { INCIDENTS } from './script.ts';
 import { Show } from './show.ts';
 import { openStage } from './stage.ts';
@@ -33,9 +34,13 @@ export async function runDemo({ keep = false }): Promise<number> {
   const stage = await openStage(folder, log);
   stage.running.catch((crash: unknown) => stop.abort(crash));
 
+  let ui: RunningConsole | undefined;
   try {
     await new Show(terminal, stage, new Checks(stop.signal)).play({ keep });
-    if (keep) terminal.print(handOver(terminal, stage, logFile));
+    if (keep) {
+      ui = await startConsole(stage.runtime, { server: stage.wires.cluster.origin });
+      terminal.print([...handOver(terminal, stage, logFile), ...consoleLines(terminal, stage, ui.url)]);
+    }
     requeue(`All ${INCIDENTS.length} promises were kept.`, 'good');
     if (keep && !stop.signal.aborted) await once(stop.signal, 'abort');
     if (stop.signal.reason instanceof Error) throw stop.signal.reason;
@@ -52,6 +57,7 @@ export async function runDemo({ keep = false }): Promise<number> {
     requeue('A check failed.', 'bad');
     return EXIT.problems;
   } finally {
+    await ui?.close();
     await stage.close();
   }
 }

@@ -47,6 +47,12 @@ export class Fleet {
     this.cluster.create({ ...machine, metadata: { ...(machine.metadata as Json), annotations } });
   }
 
+  addToSet(set: string, name: string, spec: Json = {}): void {
+    const machine = sampleMachine(name, spec);
+    const owner = { apiVersion: machine.apiVersion, kind: 'MachineSet', name: set, uid: set, controller: true };
+    this.cluster.create({ ...machine, metadata: { ...(machine.metadata as Json), ownerReferences: [owner] } });
+  }
+
   patch(name: string, patch: Json): void {
     this.cluster.patch('machines', SAMPLE_NAMESPACE, name, patch);
   }

@@ -6,9 +6,17 @@ import { SAMPLE_NAMESPACE, sampleMachine } from '../../shared/simulator/samples.
 import { type Canvas, paragraph } from '../terminal/text.ts';
 import { shellWord } from '../views/words.ts';
 import type { Stage } from './stage.ts';
+import { mendsOn } from './troubles.ts';
 
 /** What to suggest, such as `status --watch`. Each is printed with the flags that point it at the demo. */
-const MACHINEQ_COMMANDS: readonly string[] = ['status --watch', 'dlq list', 'explain worker-7', 'freeze', 'unfreeze'];
+const MACHINEQ_COMMANDS: readonly string[] = [
+  'status --watch',
+  'dlq list',
+  'explain worker-7',
+  'history',
+  'freeze',
+  'unfreeze',
+];
 
 /** Writes a sample Machine, and returns lines that tell how to use the stage. Commands are never wrapped. */
 export function handOver(canvas: Canvas, { folder, kubeconfig, stateDir }: Stage, logFile: string): string[] {
@@ -32,6 +40,20 @@ export function handOver(canvas: Canvas, { folder, kubeconfig, stateDir }: Stage
       tone: 'strong',
     }),
     ...commands.map((command) => `  ${command}`),
+  ];
+}
+
+/** The console's address, and how to mend what it shows. */
+export function consoleLines(canvas: Canvas, stage: Stage, url: string): string[] {
+  return [
+    '',
+    ...paragraph(canvas, { text: 'Open the console, and look at its dead letters:', tone: 'strong' }),
+    `  ${url}`,
+    ...mendsOn(stage).flatMap(({ words, command }, at) => [
+      '',
+      ...paragraph(canvas, `${at + 1}. ${words}`, { indent: 2 }),
+      ...(command ? [`     ${command}`] : []),
+    ]),
   ];
 }
 

@@ -5,6 +5,7 @@ import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
 import { CheckFailed, type Checks } from './checks.ts';
 import { type Act, FALL_BACK, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
 import { BOOT_GRACE_MS, type Stage, STUCK_AFTER_MS } from './stage.ts';
+import { LATE_IMAGE } from './troubles.ts';
 import { fleetTable, INDENT, leftoversTable, lettersTable } from './views.ts';
 
 const REDRAW_MS = 100;
@@ -43,7 +44,7 @@ export class Show {
     terminal.print(fleetTable(this.canvas, stage));
     this.heading('Dead letters, read from the queue');
     terminal.print(lettersTable(this.canvas, await stage.letters()));
-    if (keep) return;
+    if (keep) return this.perform(LATE_IMAGE, LATE_IMAGE.title, 'done:');
 
     try {
       await this.perform(SCALE_DOWN, SCALE_DOWN.title, 'done:');

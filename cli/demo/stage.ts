@@ -7,6 +7,7 @@ import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
 import { systemRandom } from '../../shared/platform/random.ts';
 import { type Delivery, MAX_BATCH, type Queues } from '../../shared/queue/queues.ts';
+import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { type LoopbackServer, serveOnLoopback } from '../../shared/simulator/loopback.ts';
@@ -24,6 +25,8 @@ const TIMINGS = { bind: 300, spawn: SECOND };
 /** A simulated cluster and cloud on loopback, with the real controller running against them. */
 export interface Stage {
   cloud: SimulatedCloud;
+  cluster: SimulatedCluster;
+  runtime: Runtime;
   fleet: Fleet;
   stranger: Stranger;
   /** Where faults are injected. */
@@ -53,11 +56,14 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
       { kubeconfig, stateDir, stuckAfter: STUCK_AFTER_MS, bootGrace: BOOT_GRACE_MS },
       log,
     );
+    await opened.openQueues();
     const stop = new AbortController();
     const fleet = new Fleet(cluster);
     const running = Promise.all([runAll(opened.runtime, stop.signal), fleet.playKubelets(stop.signal)]).then(() => {});
     return {
       cloud,
+      cluster,
+      runtime: opened.runtime,
       fleet,
       stranger: new Stranger(cloud),
       wires,
@@ -79,7 +85,7 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
   }
 }
 
-function kubeconfigFor(server: string): string {
+export function kubeconfigFor(server: string): string {
   const name = 'machineq-demo';
   return stringify({
     apiVersion: 'v1',

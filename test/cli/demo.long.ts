@@ -1,3 +1,4 @@
+import { execSync } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
 import { demoFolders, FROM_SOURCE, machineq, scratch } from './child.ts';
@@ -23,4 +24,25 @@ test('the demo keeps seven promises, whatever proxy is set, and leaves nothing',
   expect(stdout).not.toContain('\x1b');
   expect(handle).not.toHaveBeenCalled();
   expect(demoFolders(TMPDIR)).toEqual([]);
+});
+
+test('--keep serves a console, and each way to mend that it prints works', async () => {
+  const demo = machineq(['demo', '--keep'], { TMPDIR: scratch() });
+  await demo.printed('promises were kept');
+  const url = new URL(/http:\S+\?token=\S+/.exec(demo.output.stdout)![0]);
+  const api = async (path: string, body?: object) => {
+    const headers = { authorization: `Bearer ${url.searchParams.get('token')}` };
+    return (await fetch(new URL(`/api/${path}`, url), { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })).json();
+  };
+  const press = async (verb: string) => api(verb, { targets: [], confirm: (await api(verb, { targets: [] })).confirm });
+  const codes = async () => (await api('letters')).problems.map(({ code }) => code).sort();
+  expect(await codes()).toEqual(['InvalidConfiguration', 'QuotaExceeded', 'ServerLost']);
+  expect((await api('machines?phase=Gone')).total).toBe(2);
+
+  expect(await press('redrive')).toMatchObject({ done: true });
+  for (const command of demo.output.stdout.match(/^ +curl .*/gm)!) execSync(command);
+  const phases = async () => new Set((await api('machines')).rows.map(({ phase }) => phase));
+  await expect.poll(phases, { interval: 500, timeout: 120_000 }).toEqual(new Set(['Running']));
+  await expect.poll(() => press('prune').then(codes), { interval: 500, timeout: 120_000 }).toEqual([]);
+  expect(await demo.stop('SIGINT')).toMatchObject({ code: 0, stderr: '' });
 });

@@ -1,9 +1,12 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { kubeconfigFor } from '../../cli/demo/stage.ts';
+import { loadAssets } from '../../cli/ui/assets.ts';
 import { packageRoot, packageVersion } from '../../shared/platform/package-root.ts';
 import { readAssembly, resolve as evaluate, resourcesOf } from '../infra/synth.ts';
 
@@ -46,10 +49,30 @@ async function projectWith(name: string, ...installArgs: string[]) {
   return project;
 }
 
+/** The pages need no cluster, so the kubeconfig names a closed port. */
+async function expectConsole(project: string, machineq: string) {
+  const kubeconfig = join(project, 'kubeconfig');
+  writeFileSync(kubeconfig, kubeconfigFor('http://127.0.0.1:1'));
+  const ui = spawn(machineq, ['ui', '--port', '0', '--kubeconfig', kubeconfig], { stdio: ['ignore', 'pipe', 'inherit'] });
+  try {
+    const { value: url } = await createInterface(ui.stdout)[Symbol.asyncIterator]().next();
+    const served = async (path: string) => (await fetch(new URL(path, url))).text();
+    const assets = await loadAssets();
+    expect(await served('/letters')).toBe(assets['/index.html'].body);
+    expect(await served('/app.css')).toBe(assets['/app.css'].body);
+    const script = await served('/app.js');
+    expect(script).toContain('No dead letters');
+    for (const name of ['preact', 'preact-iso', 'marked']) expect(script).toContain(`/*! ${name}\n`);
+  } finally {
+    ui.kill();
+  }
+}
+
 async function expectWorkingInstall(project: string) {
   const machineq = join(project, 'node_modules/.bin/machineq');
   expect(await run(project, machineq, '--version')).toBe(`${packageVersion()}\n`);
   expect(await run(project, machineq, 'demo')).toContain(VERDICT);
+  await expectConsole(project, machineq);
 
   cpSync(join(import.meta.dirname, 'consumer.ts'), join(project, 'consumer.ts'));
   const tsc = join(packageRoot(), 'node_modules/.bin/tsc');

@@ -1,6 +1,7 @@
 import { render } from 'preact';
 import { takeTokenFromAddress } from './data/token.ts';
+import { CatchCrash } from './frame/crash.tsx';
 import { Gate } from './frame/gate.tsx';
 
 takeTokenFromAddress();
-render(<Gate />, document.body);
+render(<CatchCrash><Gate /></CatchCrash>, document.body);

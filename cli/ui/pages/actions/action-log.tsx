@@ -29,10 +29,7 @@ export function ActionLogView(): VNode {
       <Loaded reading={reading}>
         {({ entries, more }) => {
           const actions = [...groupedBy(entries, ({ at, user, code }) => `${at} ${code} ${user}`)];
-          // A page may end within an action, which then begins the next. One that fills a page cannot.
-          const oldest = entries.at(-1)?.at ?? 0;
-          const fills = more && entries[0]?.at === oldest;
-          const whole = actions.filter(([, [{ at }]]) => !more || fills || at > oldest);
+          const older = (entries.at(-1)?.at ?? 0) - 1;
           return (
             <>
               {entries.length === 0 ? (
@@ -41,8 +38,8 @@ export function ActionLogView(): VNode {
                 </Empty>
               ) : (
                 <ol class="card rows log">
-                  {whole.map(([key, action]) => (
-                    <Row key={key} action={action} cut={fills} />
+                  {actions.map(([key, action]) => (
+                    <Row key={key} action={action} />
                   ))}
                 </ol>
               )}
@@ -54,7 +51,7 @@ export function ActionLogView(): VNode {
                     </a>
                   )}
                   {more && (
-                    <a class="button" href={withQuery('/actions', { namespace, until: fills ? oldest - 1 : oldest })}>
+                    <a class="button" href={withQuery('/actions', { namespace, until: older })}>
                       Older
                     </a>
                   )}
@@ -68,7 +65,7 @@ export function ActionLogView(): VNode {
   );
 }
 
-function Row({ action, cut }: { action: Action; cut: boolean }): VNode {
+function Row({ action }: { action: Action }): VNode {
   const [{ at, code, user = 'somebody unknown', via, reason }] = action;
   const [effects, more] = useFirst([...groupedBy(action, ({ namespace, message }) => `${namespace} ${message}`)], 3);
   return (
@@ -92,7 +89,6 @@ function Row({ action, cut }: { action: Action; cut: boolean }): VNode {
           );
         })}
         {more}
-        {cut && <p class="muted">It may have touched more. Each Machine's own timeline tells.</p>}
       </div>
       {reason && <blockquote>{reason}</blockquote>}
     </li>

@@ -1,5 +1,6 @@
 import { type ComponentChildren, createContext, type VNode } from 'preact';
-import { useContext, useState } from 'preact/hooks';
+import { useLocation } from 'preact-iso';
+import { useContext, useEffect, useState } from 'preact/hooks';
 import { useSession } from '../data/session.ts';
 import { ActionDialog, type Intent } from './action-dialog.tsx';
 
@@ -8,6 +9,8 @@ const Propose = createContext<(intent: Intent) => void>(() => {});
 /** Holds the dialog above the views, where a live update that removes its button cannot close it. */
 export function Actions({ children }: { children: ComponentChildren }): VNode {
   const [intent, setIntent] = useState<Intent>();
+  // A link in the dialog, or "Back", leads away from it.
+  useEffect(() => setIntent(undefined), [useLocation().path]);
   return (
     <Propose.Provider value={setIntent}>
       {children}

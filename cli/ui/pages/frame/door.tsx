@@ -36,21 +36,9 @@ function SignIn({ failure, onRetry }: { failure: Failure; onRetry: () => void })
   };
   return (
     <View title="Sign in to machineq">
-      {currentToken() && tried !== failure && (
-        <Notice tone="bad" title="That token was refused.">
-          {failure.message}
-        </Notice>
-      )}
-      {inCluster ? (
-        <p>
-          Paste a Kubernetes token, such as the one from <code>oc whoami -t</code> or <code>kubectl create token</code>.
-          You can then see and do what its owner may. This browser keeps it until you sign out.
-        </p>
-      ) : (
-        <p>
-          Open the address that <code>machineq ui</code> printed, or paste it here. It is a new one at each start.
-        </p>
-      )}
+      {currentToken() && tried !== failure && <Notice tone="bad" title="That token was refused." />}
+      <p>{failure.message}</p>
+      {inCluster && <p class="muted">You can see and do what its owner may. This browser keeps it until you sign out.</p>}
       <form onSubmit={submit}>
         <label class="field">
           {inCluster ? 'Token' : 'Address or token'}

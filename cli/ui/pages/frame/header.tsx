@@ -1,9 +1,11 @@
 import type { VNode } from 'preact';
 import { useLocation } from 'preact-iso';
 import { useContext } from 'preact/hooks';
+import type { FleetStatus } from '../../../../shared/operations/fleet-status.ts';
 import { LiveContext } from '../data/live.ts';
+import { OverviewContext } from '../data/overview.ts';
 import { useSession } from '../data/session.ts';
-import { Status } from '../parts/status.tsx';
+import { Badge, Status } from '../parts/status.tsx';
 import { focusHeading } from '../parts/view.tsx';
 
 const VIEWS = {
@@ -17,6 +19,7 @@ const VIEWS = {
 export function Header({ onSignOut }: { onSignOut: () => void }): VNode {
   const { user, server, namespace = 'All namespaces', readOnly, signIn } = useSession();
   const here = `/${useLocation().path.split('/')[1]}`;
+  const status = useContext(OverviewContext).data?.status;
   return (
     <header class="top">
       <button class="skip" onClick={focusHeading}>
@@ -30,6 +33,7 @@ export function Header({ onSignOut }: { onSignOut: () => void }): VNode {
         {Object.entries(VIEWS).map(([path, name]) => (
           <a key={path} href={path} aria-current={path === here ? 'page' : undefined}>
             {name}
+            {status && <Count path={path} status={status} />}
           </a>
         ))}
       </nav>
@@ -47,6 +51,19 @@ export function Header({ onSignOut }: { onSignOut: () => void }): VNode {
         <Connection />
       </p>
     </header>
+  );
+}
+
+/** What an operator should know on whichever view. */
+function Count({ path, status }: { path: string; status: FleetStatus }): VNode | null {
+  const holds = status.namespaces.flatMap(({ freezes, brakes }) => [...freezes, ...brakes]);
+  const count = { '/': status.problems.length, '/freezes': holds.length }[path];
+  if (!count) return null;
+  return (
+    <Badge tone={path === '/' ? 'bad' : 'warning'}>
+      {count}
+      <span class="unseen">{path === '/' ? ' open' : ' in force'}</span>
+    </Badge>
   );
 }
 

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { Route, Router, useLocation } from 'preact-iso';
-import { useEffect, useRef } from 'preact/hooks';
+import { useContext, useEffect, useRef } from 'preact/hooks';
 import { ActionLogView } from '../actions/action-log.tsx';
 import { LiveContext, useLive } from '../data/live.ts';
+import { OverviewContext, useOverviewReading } from '../data/overview.ts';
 import { Actions } from '../dialog/action-button.tsx';
 import { FreezesView } from '../freezes/freezes.tsx';
 import { LettersView } from '../letters/letters.tsx';
@@ -15,11 +16,18 @@ import { focusHeading, View } from '../parts/view.tsx';
 import { Header } from './header.tsx';
 
 export function Shell({ onSignOut }: { onSignOut: () => void }): VNode {
-  const live = useLive();
-  const { lost, outage } = live;
+  return (
+    <LiveContext.Provider value={useLive()}>
+      <Views onSignOut={onSignOut} />
+    </LiveContext.Provider>
+  );
+}
+
+function Views({ onSignOut }: { onSignOut: () => void }): VNode {
+  const { lost, outage } = useContext(LiveContext);
   useFocusOnNavigation();
   return (
-    <LiveContext.Provider value={live}>
+    <OverviewContext.Provider value={useOverviewReading()}>
       <Header onSignOut={onSignOut} />
       <main class={lost || outage ? 'stale' : undefined}>
         {lost && (
@@ -44,7 +52,7 @@ export function Shell({ onSignOut }: { onSignOut: () => void }): VNode {
           </Router>
         </Actions>
       </main>
-    </LiveContext.Provider>
+    </OverviewContext.Provider>
   );
 }
 

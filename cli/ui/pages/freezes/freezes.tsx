@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import type { Overview } from '../../api.ts';
-import { useReading } from '../data/reading.ts';
+import { OverviewContext } from '../data/overview.ts';
 import { useSession } from '../data/session.ts';
 import { ActionButton, ReadOnlyNote } from '../dialog/action-button.tsx';
 import { placeOf } from '../dialog/outcomes.tsx';
@@ -12,7 +13,7 @@ import { Card, Empty, View } from '../parts/view.tsx';
 import { FreezeForm } from './freeze-form.tsx';
 
 export function FreezesView(): VNode {
-  const reading = useReading<Overview>('/overview');
+  const reading = useContext(OverviewContext);
   const current = useIsCurrent(reading);
   const { readOnly } = useSession();
   return (

@@ -88,7 +88,7 @@ function Letters({ list, matching }: { list: LetterList; matching: LetterAction[
     selected,
     select: (ids, on) => setTicked([...selected.filter((id) => !ids.includes(id)), ...(on ? ids : [])]),
   };
-  const subject = selected.length > 0 ? `${counted(selected.length, 'selected letter')}` : 'all that match';
+  const subject = selected.length > 0 ? counted(selected.length, 'selected letter') : 'all that match';
   return (
     <>
       <div class={selected.length > 0 ? 'toolbar selecting' : 'toolbar'}>
@@ -97,7 +97,7 @@ function Letters({ list, matching }: { list: LetterList; matching: LetterAction[
             {counted(totalLetters, 'letter')}, {counted(totalProblems, 'problem')}
           </strong>{' '}
           <span class="muted">
-            read <Ago at={readAt} />
+            · read <Ago at={readAt} />
           </span>
         </p>
         <ReadOnlyNote cannot="redrive, discard or prune" />
@@ -125,7 +125,7 @@ function Section({ kind, problems, scope }: Pick<LetterList, 'problems'> & { kin
   const id = useId();
   if (problems.length === 0) return null;
   return (
-    <section class="stack" aria-labelledby={id}>
+    <section class={`stack ${kind.tone}`} aria-labelledby={id}>
       <div class="section-head">
         <h2 id={id}>
           <Status tone={kind.tone}>{kind.label}</Status>

@@ -4,6 +4,7 @@ import type { LetterAction, LetterList } from '../../api.ts';
 import { withQuery } from '../data/address.ts';
 import { useSession } from '../data/session.ts';
 import { ActionButton } from '../dialog/action-button.tsx';
+import { Advice } from '../parts/advice.tsx';
 import { Facts, id } from '../parts/facts.tsx';
 import { Runbook } from '../parts/runbook.tsx';
 import { Ago } from '../parts/time.tsx';
@@ -36,7 +37,7 @@ export function Problem({ problem, scope }: { problem: LetterList['problems'][nu
           </span>
         </div>
         <div class="buttons">
-          {open > 0 && <ActionButton verb="Redrive" look="primary" {...all} />}
+          {open > 0 && <ActionButton verb="Redrive" {...all} />}
           {open > 0 && <ActionButton verb="Discard" {...all} />}
           {open < letters && <ActionButton verb="Prune" {...all} />}
         </div>
@@ -45,10 +46,10 @@ export function Problem({ problem, scope }: { problem: LetterList['problems'][nu
       <Facts
         of={{
           Request: id(shown.find(({ cause }) => cause.message === message)?.cause.requestId),
-          'To do': open > 0 && advice,
+          'To do': open > 0 && advice && <Advice text={advice} />,
         }}
       />
-      {advice && <Runbook code={code} open={alone && open > 0} />}
+      {advice && open > 0 && <Runbook key={alone} code={code} open={alone} />}
       <ul class="letters">
         {alone && ids.length > 1 && !readOnly && (
           <li>

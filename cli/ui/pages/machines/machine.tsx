@@ -22,7 +22,7 @@ export function MachineView({ namespace, name }: { namespace: string; name: stri
   const reading = useReading<MachinePage>(machineAddress(`${namespace}/${name}`), REST_MS);
   // Another Machine's answer must never stand under this name.
   const own = reading.pending ? { pending: true } : reading;
-  const phase = own.data && (own.data.explanation?.phase ?? 'Gone');
+  const phase = own.data?.explanation?.phase ?? (own.data?.history.length ? 'Gone' : undefined);
   return (
     <View
       title={name}
@@ -80,6 +80,7 @@ function Present({ explanation }: { explanation: Explanation }): VNode {
 function Gone({ history }: MachinePage): VNode {
   const went = history.find(({ code }) => code === 'Gone');
   const set = history.find((entry) => entry.set)?.set;
+  if (history.length === 0) return <Empty title="The cluster has no such Machine" />;
   return (
     <Card title="This Machine is gone">
       <p class="muted">The cluster no longer has it. This is what the history remembers.</p>

@@ -5,6 +5,7 @@ import { counted } from '../../../../shared/text/counted.ts';
 import { durationText } from '../../../../shared/text/duration.ts';
 import { withQuery } from '../data/address.ts';
 import { ActionButton, ReadOnlyNote } from '../dialog/action-button.tsx';
+import { Advice } from '../parts/advice.tsx';
 import { Facts, id } from '../parts/facts.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { Runbook } from '../parts/runbook.tsx';
@@ -15,12 +16,13 @@ export function Waiting({ machine, waiting, redrive, failedBuilds, problems }: E
   if (!waiting || waiting.code === 'LeftAlone') return null;
   const { code, message, requestId, since, tries, until, overdue, worrying, advice } = waiting;
   const [namespace, name = machine] = machine.split('/');
-  const mendable = redrive?.possible ?? worrying;
+  const isFrozen = code === 'Frozen';
+  const mendable = redrive?.possible ?? (worrying && !isFrozen);
   return (
     <Card
       title={`${redrive ? 'Why it failed' : 'What it waits for'}: ${code}`}
       aside={
-        mendable && (
+        isFrozen ? <a href="/freezes">See the freeze</a> : mendable && (
           <ActionButton
             verb="Redrive"
             look="primary"
@@ -38,7 +40,7 @@ export function Waiting({ machine, waiting, redrive, failedBuilds, problems }: E
           Deadline: failedBuilds && deadlineText(failedBuilds),
           'Next look':
             until && (overdue ? ['Due ', <Ago at={until} />, '. Is the controller running?'] : <Due at={until} />),
-          'To do': advice,
+          'To do': advice && <Advice text={advice} />,
           Redrive: redrive?.why && `Would be refused. ${redrive.why}`,
           'Part of':
             problems.length > 0 &&

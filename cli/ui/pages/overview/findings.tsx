@@ -29,7 +29,7 @@ export function Findings({ status }: { status: FleetStatus }): VNode | null {
           ...{ title: 'Nothing is looking after these Machines', words: message },
         })),
       ...status.namespaces.flatMap(holdsOf),
-      ...status.problems.map(ofProblem),
+      ...status.problems.map(ofProblem).sort((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad')),
       ...status.namespaces.flatMap(doubtsOf),
       ...status.unattendedSets.map(({ code, message }): Finding => ({
         key: message,
@@ -59,8 +59,9 @@ export function Findings({ status }: { status: FleetStatus }): VNode | null {
   );
 }
 
-function ofProblem({ id, namespace, kind, code, message, count, set, cloud, since }: ShownProblem): Finding {
-  const touches = [count > 0 && counted(count, 'Machine'), set && setName(set), cloud && `cloud ${cloud}`];
+function ofProblem({ id, namespace, kind, code, message, machines, count, set, cloud, since }: ShownProblem): Finding {
+  const who = count === 1 ? machines[0]?.split('/').at(-1) : count > 0 && counted(count, 'Machine');
+  const touches = [who, set && `set ${setName(set)}`, cloud && `cloud ${cloud}`];
   return {
     ...{ key: namespace + id, ...kindOf(kind), words: message, since },
     title: (

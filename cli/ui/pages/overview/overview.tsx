@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { useContext } from 'preact/hooks';
 import { counted } from '../../../../shared/text/counted.ts';
 import type { Overview } from '../../api.ts';
 import { withQuery } from '../data/address.ts';
-import { useReading } from '../data/reading.ts';
+import { OverviewContext } from '../data/overview.ts';
 import { Loaded, useIsCurrent } from '../parts/loaded.tsx';
 import { HistoryError } from '../parts/notice.tsx';
 import { Phase } from '../parts/status.tsx';
@@ -13,7 +14,7 @@ import { Sets, Unsettled } from './fleet.tsx';
 import { Clouds, Controllers, Queues } from './services.tsx';
 
 export function OverviewView(): VNode {
-  const reading = useReading<Overview>('/overview');
+  const reading = useContext(OverviewContext);
   const current = useIsCurrent(reading);
   return (
     <View title="Overview">
@@ -29,7 +30,7 @@ export function OverviewView(): VNode {
                 <Card title="Machines">
                   <Phases phases={overview.status.phases} />
                   <HistoryError error={overview.historyError} />
-                  <ReadyChart points={overview.ready} />
+                  {!overview.historyError && <ReadyChart points={overview.ready} />}
                 </Card>
                 <Sets sets={overview.sets} />
                 <Unsettled first={overview.status.unsettled} total={overview.unsettled} />

@@ -64,7 +64,9 @@ export function Clouds({ clouds }: Pick<Overview, 'clouds'>): VNode {
   );
 }
 
-export function Queues({ status: { queues, queueError, queueCommand } }: Pick<Overview, 'status'>): VNode {
+export function Queues({ status: { queues, queueError, queueCommand } }: Pick<Overview, 'status'>): VNode | null {
+  // They are not shown to one who may read only some namespaces.
+  if (!queues && !queueError) return null;
   return (
     <Card title="Queues">
       {queues ? (
