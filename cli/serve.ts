@@ -16,7 +16,11 @@ import { stopSignal } from './shutdown.ts';
 import { checkUiOptions, DEFAULT_UI_AUDIENCE, type UiOptions } from './ui/options.ts';
 import type { RunningConsole } from './ui/server/console.ts';
 
-export type ServeOptions = ClusterOptions & PolicyOptions & LogOptions & MetricsOptions & UiOptions & { notifyUrl?: string };
+export type ServeOptions = ClusterOptions &
+  PolicyOptions &
+  LogOptions &
+  MetricsOptions &
+  UiOptions & { notifyUrl?: string };
 
 export interface Service {
   /** False for one whose AWS role need allow nothing but sending. */
@@ -38,7 +42,12 @@ export async function serve(options: ServeOptions, service: Service): Promise<vo
   let opened: Opened | undefined;
   let ui: RunningConsole | undefined;
   try {
-    opened = await openRuntime(options, log, { meter: monitoring?.metrics, onlyReads: service.onlyReads, notifyUrl, uiUrl: options.uiUrl });
+    opened = await openRuntime(options, log, {
+      meter: monitoring?.metrics,
+      onlyReads: service.onlyReads,
+      notifyUrl,
+      uiUrl: options.uiUrl,
+    });
     const { runtime, server } = opened;
     const queuePlace = service.onlyReads ? { observing: true } : opened.queuePlace;
     await checkAccess({ ...opened, runtime: patientRuntime(runtime) }, service);

@@ -123,7 +123,11 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
   if (metricsPort < 1024) throw new UserError('--metrics-port must be 1024 or above: the pod does not run as root.');
   if (LOOPBACK.test(metricsAddress)) throw new UserError('Probes cannot reach a loopback --metrics-address.');
   if (mode === 'forward')
-    refuse(typed, ['--concurrency', '--max-cloud-calls', '--allow-secret-namespace', '--ui-port', '--ui-url'], 'with --mode forward');
+    refuse(
+      typed,
+      ['--concurrency', '--max-cloud-calls', '--allow-secret-namespace', '--ui-port', '--ui-url'],
+      'with --mode forward',
+    );
   const { uiPort } = options;
   checkUiOptions(options);
   if (uiPort !== undefined && (uiPort < 1024 || uiPort === metricsPort))
@@ -154,7 +158,8 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
 /** A console on loopback is for `kubectl port-forward` or a sidecar, and no Service could reach it. */
 function servicesOf(identity: Identity, { uiPort, uiAddress = UI_ADDRESS }: UiOptions): KubernetesObject[] {
   if (uiPort === undefined || LOOPBACK.test(uiAddress)) return [];
-  if (/^\d/.test(identity.name)) throw new UserError("With --ui-port, --name must begin with a letter, as a Service's does.");
+  if (/^\d/.test(identity.name))
+    throw new UserError("With --ui-port, --name must begin with a letter, as a Service's does.");
   return [consoleService(identity, uiPort)];
 }
 

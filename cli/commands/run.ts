@@ -17,7 +17,10 @@ export function addRun(program: Command): void {
   const command = program.command('run').description('run the controller: all five functions in this process');
   withUiOptions(withMetricsOptions(withRunOptions(withClusterOptions(command))))
     .addOption(
-      new Option('--observe', 'change nothing, and log what would be done to each Machine').conflicts(['takeOver', 'uiPort']),
+      new Option('--observe', 'change nothing, and log what would be done to each Machine').conflicts([
+        'takeOver',
+        'uiPort',
+      ]),
     )
     .addOption(
       new Option('--notify-url <url>', 'post a message here when a problem opens, and when it ends').env(

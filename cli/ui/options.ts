@@ -18,7 +18,11 @@ export function withUiOptions(command: Command, defaultAddress = '127.0.0.1'): C
   return command
     .option('--ui-port <port>', 'serve the web console, for users with a Kubernetes token', wholeNumber(0, 65535))
     .option('--ui-address <ip>', `the address to serve it on (default: ${defaultAddress})`, ipAddress)
-    .option('--ui-audience <text>', `what their tokens must be made for (default: ${DEFAULT_UI_AUDIENCE})`, shortText(500))
+    .option(
+      '--ui-audience <text>',
+      `what their tokens must be made for (default: ${DEFAULT_UI_AUDIENCE})`,
+      shortText(500),
+    )
     .option('--ui-read-only', 'refuse every change in the console')
     .option('--ui-url <url>', 'where people reach a console, for links in notifications', (url) => {
       if (isConsoleAddress(url)) return url;

@@ -58,7 +58,9 @@ export const Wiring = z.strictObject({
   history: HistoryTable.optional(),
   cluster: z.discriminatedUnion('kind', [SecretPlace.extend({ kind: z.literal('secret') }), EksCluster]),
   /** Who is told of problems. A webhook's URL is its password, so only its secret is named. */
-  notify: z.strictObject({ topicArn: z.string(), urlSecret: SecretPlace.optional(), uiUrl: z.url().optional() }).optional(),
+  notify: z
+    .strictObject({ topicArn: z.string(), urlSecret: SecretPlace.optional(), uiUrl: z.url().optional() })
+    .optional(),
 });
 export type Wiring = z.infer<typeof Wiring>;
 

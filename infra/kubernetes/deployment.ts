@@ -41,7 +41,10 @@ export function deployment(identity: Identity, workload: Workload): V1Deployment
       ...(notifies ? [{ name: 'MACHINEQ_NOTIFY_URL', valueFrom: { secretKeyRef } }] : []),
     ],
     ...mounts,
-    ports: [{ name: 'metrics', containerPort: metricsPort }, ...(uiPort ? [{ name: 'ui', containerPort: uiPort }] : [])],
+    ports: [
+      { name: 'metrics', containerPort: metricsPort },
+      ...(uiPort ? [{ name: 'ui', containerPort: uiPort }] : []),
+    ],
     startupProbe: { ...probe('/healthz'), periodSeconds: 2, failureThreshold: 60 },
     livenessProbe: { ...probe('/healthz'), failureThreshold: 6 },
     readinessProbe: probe('/readyz'),

@@ -1,4 +1,5 @@
-export const CONSOLE_ADDRESS = 'an http or https address with no path, login or token, such as https://machineq.example.com';
+export const CONSOLE_ADDRESS =
+  'an http or https address with no path, login or token, such as https://machineq.example.com';
 
 /** The pages are served at the root. Anything after it may be a token, which no notification must carry. */
 export function isConsoleAddress(text: string): boolean {

@@ -62,7 +62,8 @@ export function noticeLines(notice: Notice, quote: (text: string) => string = (t
   const { state, kind, code, namespace, message, advice, next, since, endedAt, url } = notice;
   const link = url === undefined ? [] : [`Console: ${url}`];
   const touches = `Touches: ${quote(touchedText(notice))}`;
-  if (state === 'resolved') return [`Resolved: ${code} in ${namespace}, from ${since} to ${endedAt}.`, touches, ...link];
+  if (state === 'resolved')
+    return [`Resolved: ${code} in ${namespace}, from ${since} to ${endedAt}.`, touches, ...link];
   const headline = `${kind === 'failed' ? 'Failed' : 'Stuck'}: ${code} in ${namespace}, since ${since}.`;
   return [headline, quote(message), touches, `Advice: ${advice}`, `Next: ${next}`, ...link];
 }

@@ -1,5 +1,16 @@
 import * as capi from './cluster-api/kinds.ts';
-import { ACCESS_REVIEWS, CONFIG_MAPS, DAEMON_SETS, EVENTS, type Kind, LEASES, NODES, PODS, SECRETS, TOKEN_REVIEWS } from '../kubernetes/objects.ts';
+import {
+  ACCESS_REVIEWS,
+  CONFIG_MAPS,
+  DAEMON_SETS,
+  EVENTS,
+  type Kind,
+  LEASES,
+  NODES,
+  PODS,
+  SECRETS,
+  TOKEN_REVIEWS,
+} from '../kubernetes/objects.ts';
 import type { MachineApi } from './machine-api.ts';
 import { CA_CONFIG_MAP, INFRASTRUCTURES } from './openshift/cluster-config.ts';
 import { GROUP } from './openshift/object.ts';
@@ -175,8 +186,20 @@ const NEEDS: readonly Need[] = [
     feature: 'machineq-machines',
     why: 'report capacity for scaling from zero',
   },
-  { kind: TOKEN_REVIEWS, verbs: ['create'], where: 'cluster', feature: 'console', why: 'learn who signs in to the console' },
-  { kind: ACCESS_REVIEWS, verbs: ['create'], where: 'cluster', feature: 'console', why: "learn what the console's users may do" },
+  {
+    kind: TOKEN_REVIEWS,
+    verbs: ['create'],
+    where: 'cluster',
+    feature: 'console',
+    why: 'learn who signs in to the console',
+  },
+  {
+    kind: ACCESS_REVIEWS,
+    verbs: ['create'],
+    where: 'cluster',
+    feature: 'console',
+    why: "learn what the console's users may do",
+  },
   { kind: EVENTS, verbs: ['list'], where: 'machines', feature: 'console', why: "show a Machine's timeline" },
 ];
 

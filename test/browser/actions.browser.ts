@@ -60,7 +60,9 @@ test('by keyboard alone, a redrive is refused, then previewed, carried out and l
 
   await page.goto('/actions');
   await shows(page, 'The image is there now');
-  expect(await page.locator('.log > li').allTextContents()).toEqual([expect.stringMatching(/redrive by .*late-\d, late-\d/)]);
+  expect(await page.locator('.log > li').allTextContents()).toEqual([
+    expect.stringMatching(/redrive by .*late-\d, late-\d/),
+  ]);
 });
 
 test('a selection is discarded, and a prune that was overtaken shows its new preview first', async () => {

@@ -35,11 +35,16 @@ export function useRig() {
   async function open(path: string, options: Partial<ConsoleOptions> & { namespace?: string; history?: History } = {}) {
     const { kubeconfig, stateDir } = rig.stage;
     const { namespace = SAMPLE_NAMESPACE } = options;
-    const opened = await openRuntime({ kubeconfig, stateDir, namespace, allNamespaces: namespace === '*' }, silentLog, { createQueue: false });
-    const server = await startConsole({ ...opened.runtime, history: options.history ?? opened.runtime.history }, { server: opened.server, ...options });
+    const opened = await openRuntime({ kubeconfig, stateDir, namespace, allNamespaces: namespace === '*' }, silentLog, {
+      createQueue: false,
+    });
+    const server = await startConsole(
+      { ...opened.runtime, history: options.history ?? opened.runtime.history },
+      { server: opened.server, ...options },
+    );
     const { origin, searchParams } = new URL(server.url);
     const context = await browser.newContext({ baseURL: origin, viewport: SIZES.desktop });
-    context.setDefaultTimeout(MINUTE/2);
+    context.setDefaultTimeout(MINUTE / 2);
     const offences: string[] = [];
     context.on('request', (request) => void (request.url().startsWith(`${origin}/`) || offences.push(request.url())));
     context.on('weberror', (error) => offences.push(String(error.error())));
@@ -80,12 +85,16 @@ export async function expectAccessible(page: Page) {
       await page.emulateMedia({ colorScheme });
       const faults = await page.evaluate(async (colourOnly) => {
         // Nothing but colours differs in the dark. Without `preload`, axe would fetch against the policy.
-        const rules = colourOnly ? { runOnly: ['color-contrast', 'link-in-text-block'] } : { rules: { 'target-size': { enabled: true } } };
+        const rules = colourOnly
+          ? { runOnly: ['color-contrast', 'link-in-text-block'] }
+          : { rules: { 'target-size': { enabled: true } } };
         const { violations } = await window.axe.run({ preload: false, resultTypes: ['violations'], ...rules });
         const boxes = [document.documentElement, ...document.querySelectorAll('dialog, .card')];
         return [
           ...violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
-          ...boxes.filter((box) => box.scrollWidth > box.clientWidth).map((box) => `too wide: ${box.cloneNode().outerHTML}`),
+          ...boxes
+            .filter((box) => box.scrollWidth > box.clientWidth)
+            .map((box) => `too wide: ${box.cloneNode().outerHTML}`),
         ];
       }, colorScheme === 'dark');
       expect(faults, `${page.url()}, ${size}, ${colorScheme}`).toEqual([]);

@@ -76,7 +76,9 @@ test('without its history or its cloud, a view shows the rest and says what is m
   await shows(page, 'The disk is gone.');
 
   const response = { status: 403, headers: {}, body: '' };
-  onTestFinished(wires.cloud.inject({ when: ({ url }) => url.includes('/ports'), fault: { kind: 'answer', response } }));
+  onTestFinished(
+    wires.cloud.inject({ when: ({ url }) => url.includes('/ports'), fault: { kind: 'answer', response } }),
+  );
   await page.goto(`${MACHINES}/steady`);
   for (const text of ['The cloud cannot be read.', 'The disk is gone.', 'The server came up']) await shows(page, text);
 });
@@ -89,7 +91,10 @@ test('neither an unreachable cluster nor a dead server looks healthy', async () 
   await letters.goto('/letters');
   await shows(letters, 'No dead letters');
   const dot = (name: string) =>
-    page.locator('main .status', { hasText: name }).first().evaluate((status) => getComputedStyle(status, '::before').backgroundColor);
+    page
+      .locator('main .status', { hasText: name })
+      .first()
+      .evaluate((status) => getComputedStyle(status, '::before').backgroundColor);
   const green = await dot('Alive');
 
   cluster.down = true;

@@ -90,7 +90,8 @@ test("a preview, a freeze and the log show their facts, and an operator's reason
 });
 
 test('a list of 5,000 is paged, sorted and searched through its address', async () => {
-  for (let at = 1; at <= 5000; at++) rig.stage.cluster.create(sampleMachine(`m-${String(at).padStart(4, '0')}`, {}, 'big'));
+  for (let at = 1; at <= 5000; at++)
+    rig.stage.cluster.create(sampleMachine(`m-${String(at).padStart(4, '0')}`, {}, 'big'));
   const { page } = await rig.open('/machines?sort=name', { namespace: 'big' });
   const names = () => page.locator('tbody a').allTextContents();
   await shows(page, '5000 Machines');
@@ -110,4 +111,3 @@ test('a list of 5,000 is paged, sorted and searched through its address', async 
   await expect.poll(names).toContain('m-0001');
   expect(await page.getByRole('searchbox').inputValue()).toBe('');
 });
-

@@ -32,7 +32,12 @@ test('--keep serves a console, and each way to mend that it prints works', async
   const url = new URL(/http:\S+\?token=\S+/.exec(demo.output.stdout)![0]);
   const api = async (path: string, body?: object) => {
     const headers = { authorization: `Bearer ${url.searchParams.get('token')}` };
-    return (await fetch(new URL(`/api/${path}`, url), { headers, ...(body && { method: 'POST', body: JSON.stringify(body) }) })).json();
+    return (
+      await fetch(new URL(`/api/${path}`, url), {
+        headers,
+        ...(body && { method: 'POST', body: JSON.stringify(body) }),
+      })
+    ).json();
   };
   const press = async (verb: string) => api(verb, { targets: [], confirm: (await api(verb, { targets: [] })).confirm });
   const codes = async () => (await api('letters')).problems.map(({ code }) => code).sort();

@@ -33,7 +33,9 @@ test("every view's address gives the page, and every answer has the policy", asy
   const answers = [await send('/machines/a/b'), await send('/app.js'), await send('/api/session')];
   expect(answers.map(({ body }) => body.code ?? body)).toEqual(['the page', 'the script', 'link']);
   for (const { headers } of answers) {
-    expect(headers.get('content-security-policy')).toMatch(/default-src 'none'.*frame-ancestors 'none'.*script-src 'self';/);
+    expect(headers.get('content-security-policy')).toMatch(
+      /default-src 'none'.*frame-ancestors 'none'.*script-src 'self';/,
+    );
     expect([headers.get('referrer-policy'), headers.get('cache-control')]).toEqual(['no-referrer', 'no-store']);
   }
 });

@@ -79,13 +79,17 @@ test('a freeze is shown at once, with its reason and end, and can be lifted', as
   expect([reason, Date.parse(until) - Date.parse(since)]).toEqual(['upgrade', 2 * 3_600_000]);
   await ui.act('unfreeze', {});
   expect(await freezes()).toEqual([]);
-  expect((await ui.get('actions')).entries).toMatchObject([{ code: 'unfreeze' }, { code: 'freeze', reason: 'upgrade' }]);
+  expect((await ui.get('actions')).entries).toMatchObject([
+    { code: 'unfreeze' },
+    { code: 'freeze', reason: 'upgrade' },
+  ]);
 });
 
 test('the list is sorted, searched and paged', async () => {
   const world = new World({ start: false });
   const ui = openConsole(world);
-  for (let index = 1; index <= 60; index++) world.apply(`worker-${index}`, { flavor: index === 7 ? 'a.tiny' : 'b.big' });
+  for (let index = 1; index <= 60; index++)
+    world.apply(`worker-${index}`, { flavor: index === 7 ? 'a.tiny' : 'b.big' });
   const names = async (query: string) => (await ui.get(`machines?${query}`)).rows.map(({ name }: Loose) => name);
   expect((await names('sort=name')).slice(8, 10)).toEqual(['worker-9', 'worker-10']);
   expect(await names('sort=name&page=9')).toHaveLength(10);
@@ -107,11 +111,14 @@ test('a deleted Machine is found by its name or its server, however much has hap
   const page = await ui.get(`machines/${NS}/worker-1`);
   expect([page.explanation, page.history[0].code]).toEqual([undefined, 'Gone']);
   const { ready } = await ui.get('overview');
-  expect([ready[0].ready, Math.max(...ready.map((point: Loose) => point.ready)), ready.at(-1).ready]).toEqual([0, 1, 0]);
+  expect([ready[0].ready, Math.max(...ready.map((point: Loose) => point.ready)), ready.at(-1).ready]).toEqual([
+    0, 1, 0,
+  ]);
 
   // As if later transitions had filled the limit.
   const find = world.history.find.bind(world.history);
   world.history.find = async (query) => ((query.machineName ?? query.server) ? find(query) : []);
   await world.runFor({ seconds: 11 });
-  for (const q of ['worker-1', `${NS}/worker-1`, serverId]) expect((await ui.get(`machines?q=${q}`)).rows).toMatchObject(rows);
+  for (const q of ['worker-1', `${NS}/worker-1`, serverId])
+    expect((await ui.get(`machines?q=${q}`)).rows).toMatchObject(rows);
 });

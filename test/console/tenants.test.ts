@@ -7,7 +7,11 @@ import { ADAPTERS } from '../support/adapters.ts';
 import { NS, World } from '../support/world.ts';
 import { openConsole } from './support.ts';
 
-const signInAs = (may: Visitor['may']) => (): SignIn => ({ kind: 'kubernetes', advice: '', visitorOf: async () => ({ name: async () => 'tenant', may }) });
+const signInAs = (may: Visitor['may']) => (): SignIn => ({
+  kind: 'kubernetes',
+  advice: '',
+  visitorOf: async () => ({ name: async () => 'tenant', may }),
+});
 
 test("another namespace's troubles neither show to a tenant nor get in the way", async () => {
   const world = new World();

@@ -202,7 +202,10 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
   });
 
   test("only the poll function may read the webhook's URL, and the environment only names its secret", () => {
-    expect(environmentOf(elaborate).notify).toMatchObject({ urlSecret: { id: 'machineq/webhook' }, uiUrl: 'https://machineq.example.com' });
+    expect(environmentOf(elaborate).notify).toMatchObject({
+      urlSecret: { id: 'machineq/webhook' },
+      uiUrl: 'https://machineq.example.com',
+    });
     const reads = (name: string) => String(grantsOf(elaborate, functionOf(elaborate, name).Role)).includes('webhook');
     expect(WORK_QUEUES.filter(reads)).toEqual(['poll']);
   });

@@ -62,7 +62,11 @@ async function userOf(namespace: string, name: string, rules: object[]) {
     // By a group, which only counts if the console passes the groups on.
     {
       ...{ apiVersion, kind: 'RoleBinding', metadata, roleRef: { kind: 'Role', name } },
-      subjects: [name === 'reader' ? { kind: 'Group', name: `system:serviceaccounts:${namespace}` } : { kind: 'ServiceAccount', ...metadata }],
+      subjects: [
+        name === 'reader'
+          ? { kind: 'Group', name: `system:serviceaccounts:${namespace}` }
+          : { kind: 'ServiceAccount', ...metadata },
+      ],
     },
   ]);
   const path = `/api/v1/namespaces/${namespace}/serviceaccounts/${name}/token`;
@@ -114,7 +118,8 @@ test('in the cluster, each user sees and changes only what Kubernetes allows the
   const [reader, operator, nobody] = Object.values(accounts).map(({ token }) => browser(run.ui, token)) as Json[];
   for (const token of ['nonsense', accounts.reader.forApiServer, server.token!])
     expect(await browser(run.ui, token).send('overview')).toMatchObject({ http: 401, code: 'kubernetes' });
-  for (const view of ['overview', 'machines', 'letters', 'actions', 'live']) expect((await nobody.send(view)).http).toBe(403);
+  for (const view of ['overview', 'machines', 'letters', 'actions', 'live'])
+    expect((await nobody.send(view)).http).toBe(403);
 
   for (const user of [reader, operator])
     await until('its problem opens', async () => (await user.send('overview')).status.problems.length > 0);
@@ -168,7 +173,8 @@ test('in the cluster, each user sees and changes only what Kubernetes allows the
   );
   const { code, stdout } = await run.stop('SIGTERM');
   expect(code).toBe(0);
-  for (const unwanted of [accounts.reader.token, '"level":"error"', 'ClusterForbidden']) expect(stdout).not.toContain(unwanted);
+  for (const unwanted of [accounts.reader.token, '"level":"error"', 'ClusterForbidden'])
+    expect(stdout).not.toContain(unwanted);
 });
 
 test("with the API server's own audience, its tokens get in, and here only to read", async () => {
@@ -193,7 +199,10 @@ test('machineq ui finds the queues on SQS, leaves the letters to other readers, 
   removeAssemblies();
   await new DynamoDBClient(moto.clientConfig).send(new CreateTableCommand({ ...table.Properties, TableName: 'past' }));
   const scope = ['--kubeconfig', kubeconfigPath, '-n', namespace];
-  await controller([...scope, '--history-table=past', ...Object.entries(urls).map(([queue, url]) => `--queue-url=${queue}=${url}`)], moto.env);
+  await controller(
+    [...scope, '--history-table=past', ...Object.entries(urls).map(([queue, url]) => `--queue-url=${queue}=${url}`)],
+    moto.env,
+  );
   const { output } = machineq(['ui', ...scope, '--port=0'], moto.env, [COMMAND]);
   const address = new URL(await until('it prints its address', () => output.stdout, { explain: () => output.stderr }));
   const ui = browser(address.origin, address.searchParams.get('token')!);

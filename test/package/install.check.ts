@@ -53,7 +53,9 @@ async function projectWith(name: string, ...installArgs: string[]) {
 async function expectConsole(project: string, machineq: string) {
   const kubeconfig = join(project, 'kubeconfig');
   writeFileSync(kubeconfig, kubeconfigFor('http://127.0.0.1:1'));
-  const ui = spawn(machineq, ['ui', '--port', '0', '--kubeconfig', kubeconfig], { stdio: ['ignore', 'pipe', 'inherit'] });
+  const ui = spawn(machineq, ['ui', '--port', '0', '--kubeconfig', kubeconfig], {
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   try {
     const { value: url } = await createInterface(ui.stdout)[Symbol.asyncIterator]().next();
     const served = async (path: string) => (await fetch(new URL(path, url))).text();

@@ -4,4 +4,9 @@ import { CatchCrash } from './frame/crash.tsx';
 import { Gate } from './frame/gate.tsx';
 
 takeTokenFromAddress();
-render(<CatchCrash><Gate /></CatchCrash>, document.body);
+render(
+  <CatchCrash>
+    <Gate />
+  </CatchCrash>,
+  document.body,
+);

@@ -25,12 +25,7 @@ const Review = z.object({ status: z.looseObject({}) });
 export function kubernetesSignIn({ kube, clock }: Runtime, audience: string): SignIn {
   const moment = new Moment(clock, REMEMBER_MS);
   const turns = new Semaphore(REVIEWS_AT_ONCE);
-  const review = async (
-    target: Kind,
-    kind: string,
-    spec: object,
-    line = '',
-  ): Promise<Record<string, unknown>> => {
+  const review = async (target: Kind, kind: string, spec: object, line = ''): Promise<Record<string, unknown>> => {
     await turns.acquire(undefined, line);
     try {
       return (await kube.create(target, { apiVersion: target.apiVersion, kind, spec }, Review)).status;

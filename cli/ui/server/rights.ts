@@ -1,10 +1,5 @@
 import { type Kind, LEASES } from '../../../shared/kubernetes/objects.ts';
-import {
-  forEachOf,
-  isVisible,
-  type Permitted,
-  type Viewpoint,
-} from '../../../shared/operations/fleet.ts';
+import { forEachOf, isVisible, type Permitted, type Viewpoint } from '../../../shared/operations/fleet.ts';
 import { CONTROLS_LEASE } from '../../../shared/reconcile/safety/controls.ts';
 import { unique } from '../../../shared/text/json.ts';
 import { refuse } from './guards.ts';

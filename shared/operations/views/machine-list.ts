@@ -86,7 +86,9 @@ async function transitionsFor(runtime: Viewpoint, [word, ...more]: readonly stri
   const server = word && serverNameIn(word);
   const exact = word && more.length === 0 ? [server ? { server } : machineQuery(word)] : [];
   const found = await Promise.all(
-    [{}, ...exact].map((subject) => pastOrError(runtime, { ...subject, kinds: ['transition'], limit: MAX_TRANSITIONS })),
+    [{}, ...exact].map((subject) =>
+      pastOrError(runtime, { ...subject, kinds: ['transition'], limit: MAX_TRANSITIONS }),
+    ),
   );
   return {
     entries: found.flatMap(({ entries }) => entries).sort(newestFirst),

@@ -38,7 +38,9 @@ function SignIn({ failure, onRetry }: { failure: Failure; onRetry: () => void })
     <View title="Sign in to machineq">
       {currentToken() && tried !== failure && <Notice tone="bad" title="That token was refused." />}
       <p>{failure.message}</p>
-      {inCluster && <p class="muted">You can see and do what its owner may. This browser keeps it until you sign out.</p>}
+      {inCluster && (
+        <p class="muted">You can see and do what its owner may. This browser keeps it until you sign out.</p>
+      )}
       <form onSubmit={submit}>
         <label class="field">
           {inCluster ? 'Token' : 'Address or token'}

@@ -22,13 +22,17 @@ export function Waiting({ machine, waiting, redrive, failedBuilds, problems }: E
     <Card
       title={`${redrive ? 'Why it failed' : 'What it waits for'}: ${code}`}
       aside={
-        isFrozen ? <a href="/freezes">See the freeze</a> : mendable && (
-          <ActionButton
-            verb="Redrive"
-            look="primary"
-            subject={name}
-            request={{ targets: [machine], matching: { namespace } }}
-          />
+        isFrozen ? (
+          <a href="/freezes">See the freeze</a>
+        ) : (
+          mendable && (
+            <ActionButton
+              verb="Redrive"
+              look="primary"
+              subject={name}
+              request={{ targets: [machine], matching: { namespace } }}
+            />
+          )
         )
       }
     >
