@@ -1,4 +1,4 @@
-// Times the operator's commands at two sizes, on the embedded queue and a simulated cluster and cloud in this process.
+// Times the operator's commands and the console's views at two sizes, on the embedded queue and a simulated cluster and cloud in this process.
 // Usage: commands.ts [NAMESPACES]
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -11,12 +11,14 @@ import { prunable } from '../../shared/operations/dead-letters/select.ts';
 import { summarise } from '../../shared/operations/dead-letters/summary.ts';
 import { diagnose } from '../../shared/operations/doctor/doctor.ts';
 import { fleetStatus } from '../../shared/operations/fleet-status.ts';
+import { readFleet, type Viewpoint } from '../../shared/operations/fleet.ts';
 import { findOrphans } from '../../shared/operations/orphans/find.ts';
 import { proposeRelease } from '../../shared/operations/release.ts';
+import { machineList } from '../../shared/operations/views/machine-list.ts';
+import { overview } from '../../shared/operations/views/overview.ts';
 import { SECOND, systemClock } from '../../shared/platform/clock.ts';
 import { EmbeddedQueues } from '../../shared/queue/embedded.ts';
 import { outgoingDeadLetter } from '../../shared/reconcile/messages.ts';
-import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
 import type { Json } from '../contract/kubernetes-api.ts';
 import { named } from '../support/named.ts';
@@ -56,7 +58,7 @@ async function populate(fleet: Fleet, queues: EmbeddedQueues, size: number) {
 }
 
 /** Each says whether it saw the whole input. */
-const COMMANDS: Record<string, (runtime: Runtime, size: number) => Promise<boolean>> = {
+const COMMANDS: Record<string, (runtime: Viewpoint, size: number) => Promise<boolean>> = {
   status: async (runtime, size) => (await fleetStatus(runtime)).machines > size * MACHINES_EACH,
   'dlq list': async (runtime, size) =>
     summarise((await openMailbox(runtime)).entries.map(({ letter }) => letter))[0]?.letters === size * LETTERS_EACH,
@@ -71,6 +73,9 @@ const COMMANDS: Record<string, (runtime: Runtime, size: number) => Promise<boole
     const names = named('tenant', size).map((namespace) => `${namespace}/worker-0`);
     return (await proposeRelease(runtime, names)).report.machines.length === size;
   },
+  'console: overview': async (runtime, size) => (await overview(runtime)).status.machines > size * MACHINES_EACH,
+  'console: Machines': async (runtime, size) =>
+    (await machineList(runtime, { q: 'tenant', sort: 'age' })).total === size * MACHINES_EACH,
   'dlq prune': async (runtime, size) => {
     const over = prunable((await openMailbox(runtime)).entries);
     return (await removeLetters(runtime, over)).length === 0 && over.length === size * LETTERS_EACH;
@@ -83,12 +88,19 @@ async function measure(size: number) {
   const seconds = new Map<string, number>();
   try {
     await populate(fleet, queues, size);
-    for (const [name, command] of Object.entries(COMMANDS)) {
-      const before = process.cpuUsage();
+    const during = async <T>(work: Promise<T>) => {
       let ended = false;
-      const whole = command(fleet.runtime({ queues }), size).finally(() => (ended = true));
+      const result = work.finally(() => (ended = true));
       while (!ended) await Promise.all([fleet.clock.advance(SECOND), systemClock.sleep(20)]);
-      if (!(await whole)) throw new Error(`${name} did not see all of its input`);
+      return result;
+    };
+    for (const [name, command] of Object.entries(COMMANDS)) {
+      const runtime: Viewpoint = fleet.runtime({ queues });
+      // A console has the Machines from its watch.
+      const members = name.startsWith('console') && (await during(readFleet(runtime)));
+      if (members) runtime.watched = () => Promise.resolve(members);
+      const before = process.cpuUsage();
+      if (!(await during(command(runtime, size)))) throw new Error(`${name} did not see all of its input`);
       const { user, system } = process.cpuUsage(before);
       seconds.set(name, (user + system) / 1e6);
     }
