@@ -6,7 +6,7 @@ import {
   proposePrune,
   proposeRedrive,
 } from '../../shared/operations/dead-letters/actions.ts';
-import { mailboxWithin, openMailbox } from '../../shared/operations/dead-letters/list.ts';
+import { openMailbox } from '../../shared/operations/dead-letters/list.ts';
 import { selectLetters } from '../../shared/operations/dead-letters/select.ts';
 import { proposeFreeze, proposeUnfreeze } from '../../shared/operations/freeze.ts';
 import { proposeRelease, proposeTakeBack } from '../../shared/operations/release.ts';
@@ -116,7 +116,8 @@ test('where a user may not change anything, each preview says so and offers noth
     expect(proposal.carryOut).toBeUndefined();
     expect(JSON.stringify(proposal.report)).toContain('ou may not change');
   }
-  expect(mailboxWithin(await operate(world, openMailbox), choices.mayChange)).toMatchObject({ entries: [], fleet: [] });
+  const elsewhere = (runtime: Runtime) => openMailbox({ ...runtime, only: new Set(['another']) } as Runtime);
+  expect(await operate(world, elsewhere)).toMatchObject({ entries: [], fleet: [] });
 });
 
 test('a search wants each of its words, in any case', async () => {
