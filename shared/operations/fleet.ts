@@ -73,8 +73,9 @@ export function byFullName(a: Member, b: Member): number {
   return byName(refText(a.machine.ref), refText(b.machine.ref));
 }
 
-export function namespacesOf({ namespace }: Runtime, fleet: readonly Member[]): string[] {
-  return namespace === undefined ? unique(fleet.map(({ machine }) => machine.ref.namespace)) : [namespace];
+export function namespacesOf(runtime: Viewpoint, fleet: readonly Member[]): string[] {
+  if (runtime.namespace === undefined) return unique(fleet.map(({ machine }) => machine.ref.namespace));
+  return isVisible(runtime, runtime.namespace) ? [runtime.namespace] : [];
 }
 
 /** Whether `typed` is the `name` or the `namespace/name` of the Machine that is called `fullName`. */
