@@ -1,5 +1,5 @@
 import { candidateText } from '../../shared/lifecycle/candidates.ts';
-import type { CloudResource, Explanation } from '../../shared/operations/explain/explain.ts';
+import type { CloudResource, Explanation } from '../../shared/operations/explain/explanation.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import { counted } from '../../shared/text/counted.ts';
 import { durationText } from '../../shared/text/duration.ts';

@@ -1,6 +1,5 @@
 import { adviceFor } from '../../errors/advice.ts';
 import { TransientError } from '../../errors/errors.ts';
-import type { Reason } from '../../errors/reason.ts';
 import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
@@ -15,7 +14,6 @@ import {
   openProblems,
 } from '../../lifecycle/controls.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
-import type { Outcome } from '../../lifecycle/decision.ts';
 import { failedBuildsOf } from '../../lifecycle/failed-builds.ts';
 import {
   bootForbidden,
@@ -25,9 +23,9 @@ import {
   type Machine,
   serverIdOf,
 } from '../../lifecycle/machine.ts';
-import { type ShownProblem, shownProblem } from '../../lifecycle/notice.ts';
+import { shownProblem } from '../../lifecycle/notice.ts';
 import type { MachineRecord } from '../../lifecycle/record.ts';
-import { type StepName, untouchable } from '../../lifecycle/route.ts';
+import { untouchable } from '../../lifecycle/route.ts';
 import type { Situation } from '../../lifecycle/situation.ts';
 import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
 import { touches } from '../../lifecycle/symptoms.ts';
@@ -43,58 +41,16 @@ import { failingSetReason, holdsBack } from '../../reconcile/safety/failing-sets
 import { takeOverStateIn } from '../../reconcile/safety/take-over.ts';
 import type { Steps } from '../../reconcile/step.ts';
 import { judgeRedrive } from '../dead-letters/redrive.ts';
-import { type Unsettled, unsettledOf } from '../fleet-status.ts';
+import { unsettledOf } from '../fleet-status.ts';
 import type { Member } from '../fleet.ts';
+import type { CloudResource, Explanation } from './explanation.ts';
 import { explainGone } from './gone.ts';
 import { locate } from './locate.ts';
-import { type Moment, timelineOf } from './timeline.ts';
+import { timelineOf } from './timeline.ts';
 
 /** These hold up a deletion, but the cloud is not to blame. */
 const NOT_THE_CLOUD = ['HookPresent', 'Draining', 'DrainBlocked', 'ControlPlaneBusy', 'Frozen', 'BootUnconfirmed'];
 const SLOW_DELETION_MS = MINUTE;
-
-export interface CloudResource {
-  kind: Resource['kind'];
-  id: string;
-  name: string;
-  state: string;
-  addresses?: string[];
-}
-
-export interface Explanation {
-  at: string;
-  machine: string;
-  api: string;
-  phase: string;
-  /** For a Machine that only the history knows. `lastPhase` is from before its deletion. */
-  gone?: { at?: string; lastPhase?: string; set?: string; lastTrouble?: Reason & { at: string } };
-  node?: string;
-  providerId?: string;
-  credentials?: string;
-  /** What its server was built with, or is about to be. */
-  builtWith?: { flavor: string; zone?: string; fallback: boolean };
-  /** The boots that have failed, and how much of the build deadline they have used. */
-  failedBuilds?: { tries: number; spentSeconds: number; deadlineSeconds: number; clockRuns: boolean };
-  /** What the Machine and its record say. */
-  recorded: { serverId?: string; serverStatus?: string; addresses: string[]; portIds: string[]; volumeIds: string[] };
-  /** What the cloud says. Absent if it could not be read. */
-  cloud?: { server?: NonNullable<Inventory['pointer']>['kind']; resources: CloudResource[] };
-  cloudError?: Reason;
-  waiting?: Unsettled & { advice: string; requestId?: string };
-  /** Why the controller would do nothing, or not take the last step. */
-  heldBack?: string;
-  steps: { step: StepName; summary: string; outcome: Outcome['kind']; effect?: string }[];
-  /** For a Failed Machine. */
-  redrive?: { possible: boolean; why?: string };
-  /** For a deletion that the cloud does not finish. `leaks` is absent if the cloud could not be read. */
-  stuckDeletion?: { administrator: string; leaks?: CloudResource[] };
-  /** The open problems that it is part of. */
-  problems: ShownProblem[];
-  warnings: string[];
-  timeline: Moment[];
-  eventsError?: string;
-  historyError?: string;
-}
 
 /** It only reads, and the steps come from the controller's own decisions. */
 export async function explain(runtime: Runtime, steps: Steps, typed: string): Promise<Explanation> {

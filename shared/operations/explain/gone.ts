@@ -2,7 +2,7 @@ import { GONE } from '../../history/history.ts';
 import { refText } from '../../lifecycle/dead-letter.ts';
 import { timestamp } from '../../platform/clock.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
-import type { Explanation } from './explain.ts';
+import type { Explanation } from './explanation.ts';
 import { type Life, pastOf } from './lives.ts';
 import { momentsOf } from './timeline.ts';
 

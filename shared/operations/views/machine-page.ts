@@ -1,6 +1,6 @@
 import type { HistoryEntry } from '../../history/history.ts';
 import type { Machine } from '../../lifecycle/machine.ts';
-import type { Explanation } from '../explain/explain.ts';
+import type { Explanation } from '../explain/explanation.ts';
 import { readFleet, type Viewpoint } from '../fleet.ts';
 import { pastOrError } from './past.ts';
 

@@ -1,4 +1,4 @@
-import type { CloudResource, Explanation } from '../../../../shared/operations/explain/explain.ts';
+import type { CloudResource, Explanation } from '../../../../shared/operations/explain/explanation.ts';
 
 const POINTERS = {
   gone: 'gone',

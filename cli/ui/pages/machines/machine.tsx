@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Explanation } from '../../../../shared/operations/explain/explain.ts';
+import type { Explanation } from '../../../../shared/operations/explain/explanation.ts';
 import { SECOND } from '../../../../shared/platform/clock.ts';
 import type { MachinePage } from '../../api.ts';
 import { machineAddress } from '../data/address.ts';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Explanation } from '../../../../shared/operations/explain/explain.ts';
+import type { Explanation } from '../../../../shared/operations/explain/explanation.ts';
 import { id } from '../parts/facts.tsx';
 import { Notice } from '../parts/notice.tsx';
 import { Card } from '../parts/view.tsx';
