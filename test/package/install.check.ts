@@ -137,7 +137,10 @@ test('the construct synthesizes from the tarball, and its handlers load with not
   const { template, assetDir } = readAssembly(join(folder, 'assembly'), 'ops');
   const functions = resourcesOf(template, 'AWS::Lambda::Function').map(({ Properties }) => Properties);
   const { Code, Environment } = functions[0];
-  const env = evaluate(Environment.Variables, (name) => (name.startsWith('AWS::') ? 'us-east-1' : 'https://sqs.test'));
+  const env = evaluate(Environment.Variables, (name) => {
+    if (template.Resources[name]?.Type.startsWith('AWS::DynamoDB::')) return 'history';
+    return name.startsWith('AWS::') ? 'us-east-1' : 'https://sqs.test';
+  });
   const list = "console.log(JSON.stringify(Object.keys(await import('./index.mjs'))))";
   const exported = execFileSync(process.execPath, ['--no-warnings', '--input-type=module', '-e', list], {
     cwd: assetDir(Code.S3Key),
