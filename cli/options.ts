@@ -127,6 +127,7 @@ export interface PolicyOptions {
   takeOver?: boolean;
   linkNodes?: boolean;
   protectSecrets?: boolean;
+  repair?: boolean;
   softDelete?: Policy['softDelete'];
   pciAlias?: PciAliases;
   /** Only where steps run. */
@@ -181,7 +182,8 @@ export function withPolicyOptions(command: Command): Command {
     .option('-l, --selector <labels>', 'leave alone the Machines that do not match this label selector', notEmpty)
     .option('--take-over', "hold the stock controller's Lease, so that it idles")
     .option('--link-nodes', "set each Machine's nodeRef, where OpenShift's link controller is absent")
-    .option('--protect-secrets', 'keep a finalizer on credentials Secrets until no Machine needs them');
+    .option('--protect-secrets', 'keep a finalizer on credentials Secrets until no Machine needs them')
+    .option('--repair', 'start a server that Nova stopped, and reboot one in ERROR whose Node has stopped reporting');
   return withPciAliasOption(command);
 }
 
@@ -206,6 +208,7 @@ export function policyOf(options: ClusterOptions & PolicyOptions): Partial<Polic
     takeOver: options.takeOver,
     linkNodes: options.linkNodes,
     protectSecrets: options.protectSecrets,
+    repair: options.repair,
     softDelete: options.softDelete,
     pciAliases: options.pciAlias,
     maxCloudCalls: options.maxCloudCalls,

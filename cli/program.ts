@@ -4,6 +4,7 @@ import { packageVersion } from '../shared/platform/package-root.ts';
 import { UserError } from '../shared/platform/user-error.ts';
 import { QueuesInPod } from '../shared/reconcile/queue-address.ts';
 import { plain } from '../shared/text/plain.ts';
+import { addByHand } from './commands/by-hand.ts';
 import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDlq } from './commands/dlq.ts';
@@ -12,6 +13,7 @@ import { addExplain } from './commands/explain.ts';
 import { addForward } from './commands/forward.ts';
 import { addFreeze } from './commands/freeze.ts';
 import { addHistory } from './commands/history.ts';
+import { addLogs } from './commands/logs.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addOrphans } from './commands/orphans.ts';
 import { addRelease } from './commands/release.ts';
@@ -30,7 +32,8 @@ export async function runProgram(argv: readonly string[]): Promise<number> {
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
   for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
-  for (const add of [addStatus, addExplain, addHistory, addDlq, addFreeze, addRelease, addUi]) add(program);
+  for (const add of [addStatus, addExplain, addLogs, addHistory, addDlq, addByHand, addFreeze, addRelease, addUi])
+    add(program);
   for (const add of [addValidate, addDoctor, addOrphans, addRunbook]) add(program);
 
   try {

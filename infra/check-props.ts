@@ -91,6 +91,7 @@ const Props = properties({
   takeOver: flag,
   linkNodes: flag,
   protectSecrets: flag,
+  repair: flag,
   softDelete: z.enum(SOFT_DELETE_CHOICES, `must be one of ${SOFT_DELETE_CHOICES.join(', ')}`),
   pciAliases,
   historyDays: wholeNumber(0, MAX_HISTORY_DAYS),

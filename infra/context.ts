@@ -68,6 +68,7 @@ const Context = z
     takeOver: flag,
     linkNodes: flag,
     protectSecrets: flag,
+    repair: flag,
     softDelete: text,
     pciAliases,
     historyDays: number,

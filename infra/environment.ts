@@ -29,6 +29,7 @@ function settingsOf(props: MachineQProps): Settings {
       takeOver: props.takeOver,
       linkNodes: props.linkNodes,
       protectSecrets: props.protectSecrets,
+      repair: props.repair,
       softDelete: props.softDelete,
       pciAliases: props.pciAliases,
     },

@@ -56,6 +56,8 @@ export interface MachineQProps {
   readonly linkNodes?: boolean;
   /** Keeps a finalizer on credentials Secrets until no Machine needs them. */
   readonly protectSecrets?: boolean;
+  /** Starts a joined Machine's server that Nova stopped, and reboots one in ERROR whose Node has stopped reporting. */
+  readonly repair?: boolean;
   /** Forces out a server that the cloud soft-deletes, or keeps it for Nova to reclaim. Default: `force`. */
   readonly softDelete?: 'force' | 'keep';
   /** The resource that each PCI alias of a flavor stands for, as in `{ a100: 'nvidia.com/gpu' }`, for scaling from zero. */

@@ -99,6 +99,7 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf(options)];
   if (api === 'openshift' && !options.plainKubernetes) features.push('openshift-config');
   if (options.uiPort !== undefined) features.push('console');
+  if (options.uiPort !== undefined && !options.uiReadOnly) features.push('console-changes');
   const permissions = permissionsOf({
     mode: mode === 'forward' ? 'forwarder' : 'controller',
     features,

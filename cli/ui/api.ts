@@ -1,5 +1,6 @@
 // What the console's server and its pages say to each other. Every request carries `Authorization: Bearer TOKEN`.
 // A GET changes nothing. Any answer but 200 has an `ApiError` for its body.
+import type { HandReport } from '../../shared/operations/by-hand/targets.ts';
 import type { ListedLetter } from '../../shared/operations/dead-letters/read.ts';
 import type { RedriveResult } from '../../shared/operations/dead-letters/redrive.ts';
 import type { FreezeReport, UnfreezeReport } from '../../shared/operations/freeze.ts';
@@ -38,6 +39,8 @@ export type { MachineList, MachineQuery, MachineRow } from '../../shared/operati
 export { MACHINE_SORTS, PAGE_SIZE } from '../../shared/operations/views/paging.ts';
 /** GET /api/machines/NAMESPACE/NAME */
 export type { MachinePage } from '../../shared/operations/views/machine-page.ts';
+/** GET /api/machines/NAMESPACE/NAME/log */
+export type { ConsoleLog } from '../../shared/operations/by-hand/logs.ts';
 /** GET /api/letters, and its query */
 export type { LetterList, LetterQuery };
 /** GET /api/actions?namespace=&until= */
@@ -67,6 +70,15 @@ export interface FreezeAction extends ActionRequest {
   for?: string;
 }
 
+/** The body of POST /api/start, /api/reboot and /api/replace. */
+export interface MachineAction extends ActionRequest {
+  /** As `namespace/name`. */
+  machines?: string[];
+  namespace?: string;
+  set?: string;
+  problem?: string;
+}
+
 export interface ActionRequest {
   reason?: string;
   /**
@@ -87,6 +99,9 @@ export interface ActionReports {
   redrive: { results: RedriveResult[]; warnings: string[] };
   discard: { removed: ListedLetter[]; missed: string[]; warnings: string[] };
   prune: ActionReports['discard'];
+  start: HandReport;
+  reboot: HandReport;
+  replace: HandReport;
   freeze: FreezeReport;
   unfreeze: UnfreezeReport;
 }

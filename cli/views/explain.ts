@@ -18,13 +18,15 @@ const POINTERS = {
 };
 
 export function explanationLines(page: Page, explanation: Explanation): string[] {
-  const { machine, phase, node, credentials, builtWith, gone } = explanation;
+  const { machine, phase, node, credentials, builtWith, halted, repair, gone } = explanation;
   if (gone) return goneLines(page, explanation, gone);
   return [
     ...paragraph(page, { text: `Machine ${machine} is ${phase}`, tone: 'strong' }),
     ...field(page, 'Node', node),
     ...field(page, 'Cloud', credentials),
     ...field(page, 'Uses', builtWith && `${candidateText(builtWith)}${builtWith.fallback ? ', a fallback' : ''}`),
+    ...field(page, 'Server', halted?.message),
+    ...field(page, 'Repair', repair && `The last was a ${repair.action}, ${ageOf(page, repair.at)} ago.`),
     ...explanation.problems.flatMap(({ id, code, since }) =>
       field(page, 'Problem', `${id}: ${code}, for ${ageOf(page, since)}`),
     ),
@@ -142,7 +144,7 @@ function waitingLines(page: Page, { machine, waiting, redrive, failedBuilds }: E
     ...field(page, 'Next look', until && (overdue ? `${look}. Is the controller running?` : look)),
     ...field(page, 'To do', waiting.advice),
     ...field(page, 'Redrive', redrive?.why && `Would be refused. ${redrive.why}`),
-    ...(worrying ? runbook(page, code) : []),
+    ...(worrying ? runbook(page, waiting.reason ?? code) : []),
     ...(redrive?.possible ? suggest(page, 'Then', 'dlq', 'redrive', shortName(page, machine)) : []),
   ];
 }

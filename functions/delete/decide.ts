@@ -12,6 +12,7 @@ import { confirmBoot, endAttempt } from '../../shared/lifecycle/transitions.ts';
 import { waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
+import { deservesLastLook } from './last-look.ts';
 
 export interface DeleteObservation {
   inventory: Inventory;
@@ -21,6 +22,8 @@ export interface DeleteObservation {
 export interface Teardown extends Remove {
   /** Nothing is left after these. */
   last?: true;
+  /** The server whose console log is read first. */
+  lastLookAt?: string;
 }
 
 export interface DeleteNode {
@@ -104,7 +107,10 @@ function decideTeardown({ machine, record }: Situation, inventory: Inventory): D
     // The request is repeated on purpose: that is what frees a server whose host has been dead for a minute.
     const states = servers.map(({ id, status, fault }) => `${id} (${[status, fault].filter(Boolean).join(': ')})`);
     const message = `Nova is deleting server ${states.join(', ')}. If this lasts, an administrator must check its host.`;
-    return { ...wait(record, reason('ServerDeleting', message), 2 * MINUTE), summary, action: next };
+    const { pointer } = inventory;
+    const looks = pointer?.kind === 'found' && deservesLastLook(machine, record, pointer.server);
+    const action = looks ? { ...next, lastLookAt: pointer.id } : next;
+    return { ...wait(record, reason('ServerDeleting', message), 2 * MINUTE), summary, action };
   }
   // Neutron deletes a port at once, and with nothing else left or on its way, another look could show nothing new.
   const { retained, unproven, unread } = inventory;

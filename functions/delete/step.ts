@@ -9,11 +9,13 @@ import { mayOwnResources, stateOf } from '../../shared/lifecycle/state.ts';
 import { findNodes } from '../../shared/machines/nodes.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { Context } from '../../shared/reconcile/context.ts';
-import type { Step } from '../../shared/reconcile/step.ts';
+import { resultOfError } from '../../shared/reconcile/error-outcome.ts';
+import type { Acting, ActionResult, Step } from '../../shared/reconcile/step.ts';
 import { decideDrain, type Drain, waitForHooks } from './decide-drain.ts';
 import { decideDelete, decideLeavingPools, type DeleteNode, type Finalize, isHeldUp, type Teardown } from './decide.ts';
 import { drain, observeDrain, takeControlPlaneTurn } from './drain.ts';
 import { deleteNode, finalize } from './finalize.ts';
+import { takeLastLook } from './last-look.ts';
 
 type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
 
@@ -22,7 +24,8 @@ type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
  *
  * 1. Wait for its pre-drain hooks, drain its Node, and wait for its pre-terminate hooks (decide-drain.ts, drain.ts).
  * 2. Leave the API's load balancer, so that traffic stops before the server does.
- * 3. Delete the server, and then floating IPs, trunks, ports and volumes (decide.ts).
+ * 3. Delete the server, and then floating IPs, trunks, ports and volumes (decide.ts). If no Node ever joined, the
+ *    console log is read first (last-look.ts).
  * 4. Once all of that is proven gone, delete the Node and remove the finalizer (finalize.ts).
  *
  * What the cloud will not delete holds up only what depends on it, and the finalizer.
@@ -42,11 +45,7 @@ export const deleteStep: Step<DeleteAction> = {
       case 'leavePool':
         return leavePool(await acting.cloud(), action);
       case 'remove':
-        return (
-          (await removeAll(await acting.cloud(), action)) ?? {
-            amend: (record) => ({ ...record, cleared: action.last }),
-          }
-        );
+        return tearDown(acting, action);
       case 'deleteNode':
         return deleteNode(acting, action);
       case 'finalize':
@@ -54,6 +53,14 @@ export const deleteStep: Step<DeleteAction> = {
     }
   },
 };
+
+async function tearDown(acting: Acting, action: Teardown): Promise<ActionResult> {
+  const note = action.lastLookAt === undefined ? undefined : await takeLastLook(acting, action.lastLookAt);
+  const removed = await removeAll(await acting.cloud(), action).catch((error: unknown) => resultOfError(acting, error));
+  const result: ActionResult = removed ?? { amend: (record) => ({ ...record, cleared: action.last }) };
+  const { amend = (same) => same } = result;
+  return note ? { ...result, amend: (record) => amend(note(record)) } : result;
+}
 
 async function plan(context: Context): Promise<Decision<DeleteAction>> {
   const { machine, record } = context.situation;

@@ -21,6 +21,8 @@ import type { Standing } from './lease-keeper.ts';
 
 /** What no Machine dates is reported this early, so that its age outlives a forwarder that runs for minutes. */
 const UNDATED_MS = MINUTE;
+/** A problem is told once, so it waits this long for what the console shows. */
+const PROVISIONAL_MS = MINUTE;
 // These keep a review well within the size of a message.
 const MAX_FINDINGS = 10;
 const MAX_NAMES = 5;
@@ -161,8 +163,8 @@ export class FleetWatch {
   private findings(members: readonly Member[], { problems = {} }: Controls, now: number): Finding[] {
     const { stuckAfterMs } = this.runtime.policy;
     const known = Object.values(problems).filter(({ endedAt }) => endedAt === undefined);
-    const hasLasted = ({ since, dated }: Noted): boolean =>
-      now - since >= (dated ? stuckAfterMs : Math.min(stuckAfterMs, UNDATED_MS));
+    const hasLasted = ({ since, dated, provisional }: Noted): boolean =>
+      now - since - (provisional ? PROVISIONAL_MS : 0) >= (dated ? stuckAfterMs : Math.min(stuckAfterMs, UNDATED_MS));
     const counts = ({ name, due }: Member, noted: Noted): boolean => {
       const problem = known.find((one) => hasKey(one, noted.key));
       // A record that no step has renewed may tell of a wait that is long over.

@@ -2,7 +2,7 @@ import { crashOf } from '../../shared/errors/crash.ts';
 import { follow, type Follower } from '../../shared/kubernetes/follow.ts';
 import { type Kind, type KubeObject, NODES } from '../../shared/kubernetes/objects.ts';
 import { currentRecord, inputsOf } from '../../shared/lifecycle/machine.ts';
-import { isOursToTouch, route, stepOf } from '../../shared/lifecycle/route.ts';
+import { isOursToTouch, nextLook, stepOf } from '../../shared/lifecycle/route.ts';
 import type { MachineApi, MachineView } from '../../shared/machines/machine-api.ts';
 import { RelatedCache } from '../../shared/machines/related-cache.ts';
 import { type Clock, HOUR, MINUTE, SECOND, steady } from '../../shared/platform/clock.ts';
@@ -194,13 +194,14 @@ export class Forwarder {
       createdAt: machine.createdAt,
     });
     if (machine.stored.kind === 'newer') return timer('report', 'newer', now, HOUR);
-    const next = route(machine, this.runtime.policy, now);
+    const next = nextLook(machine, this.runtime.policy, now);
     const { chain, claim, notBefore } = currentRecord(machine) ?? {};
     // A write that is partly lost is no progress, and must not start the repeats afresh.
     const progress = showsLoss(view.object) ? 'none' : [chain, claim];
     if (next?.why === 'change') return timer('change', [progress === 'none' || chain, inputsOf(machine)], now);
     if (isBehind(api, view, now))
       return timer('report', [progress, machine.paused, machine.nodeName], now + REPORT_AFTER_MS);
+    if (next?.why === 'watch') return timer('overdue', [chain, next.at], Math.max(now, next.at));
     return next && timer('overdue', [chain, notBefore ?? next.at], next.at + OVERDUE_MS);
   }
 

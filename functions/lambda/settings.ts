@@ -30,6 +30,7 @@ export const Settings = z.strictObject({
     takeOver: z.boolean().optional(),
     linkNodes: z.boolean().optional(),
     protectSecrets: z.boolean().optional(),
+    repair: z.boolean().optional(),
     softDelete: z.enum(SOFT_DELETE_CHOICES).optional(),
     pciAliases: z.record(z.string(), z.string()).optional(),
   }),

@@ -2,6 +2,7 @@ import { reason, type Reason } from '../../shared/errors/reason.ts';
 import { absenceUnproven, type Inventory } from '../../shared/inventory/inventory.ts';
 import type { Remove } from '../../shared/inventory/teardown.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
+import { bootFaultText } from '../../shared/lifecycle/boot-faults.ts';
 import { type Decision, fail, retry, startOver, wait } from '../../shared/lifecycle/decision.ts';
 import { bootForbidden, hasJoined } from '../../shared/lifecycle/machine.ts';
 import { carriesMark } from '../../shared/lifecycle/marks.ts';
@@ -12,6 +13,7 @@ import type { Situation } from '../../shared/lifecycle/situation.ts';
 import { isAbandoned, stateOf } from '../../shared/lifecycle/state.ts';
 import { OWN_LOOK_MS } from '../../shared/lifecycle/waits.ts';
 import type { Server } from '../../shared/openstack/resources.ts';
+import { haltText, type ServerAction } from '../../shared/openstack/server-actions.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import { decideFailedBuild, isFailedBuild } from './failed-build.ts';
 import { decideStrays } from './strays.ts';
@@ -23,6 +25,8 @@ export interface PollObservation {
   nodes: NodeFacts[];
   /** What is seen to be down behind Nova. Looked for only after a build has failed. */
   outage?: string;
+  /** Who deleted the server. Asked only when the Machine is about to fail for that. */
+  deletion?: ServerAction;
 }
 
 /** Whether the verdict could fail the Machine or delete a server. Either needs the Nodes as a witness. */
@@ -81,7 +85,8 @@ function judge(
     const message = `Nova says that server ${pointer.id} is gone, but Node ${node.name} is still Ready.`;
     return wait(record, reason('NodeStillReady', message), 20 * SECOND);
   }
-  return fail(record, reason('ServerLost', `Server ${pointer.id} was deleted outside machineq.`));
+  const who = observation.deletion ? haltText(observation.deletion) : '';
+  return fail(record, reason('ServerLost', `Server ${pointer.id} was deleted outside machineq. ${who}`));
 }
 
 function judgeServer(situation: Situation, { inventory, outage }: PollObservation, server: Server): Decision {
@@ -109,7 +114,7 @@ function judgeServer(situation: Situation, { inventory, outage }: PollObservatio
   const provisioned = { ...record, provisionedAt: record.provisionedAt ?? now };
   const deadline = joinDeadline(machine, provisioned, policy);
   if (deadline !== undefined && now >= deadline) {
-    const message = `No Node joined from server ${server.id} by ${timestamp(deadline)}.`;
+    const message = `No Node joined from server ${server.id} by ${timestamp(deadline)}. ${bootFaultText(record.diagnosis?.fault)}`;
     return fail(provisioned, reason('JoinDeadlineExceeded', message));
   }
   const recheckAt = record.openUntil !== undefined && record.openUntil > now ? record.openUntil : undefined;

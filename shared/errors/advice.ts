@@ -37,7 +37,7 @@ export const ADVICE = {
   InternalError: 'This is a fault in machineq. Please report it with the log line "step crashed".',
   InvalidConfiguration:
     'Correct the spec or the cloud, then run "machineq dlq redrive MACHINE" or replace the Machine.',
-  JoinDeadlineExceeded: 'Read "openstack console log show SERVER", then replace the Machine with "kubectl delete".',
+  JoinDeadlineExceeded: 'Read "machineq logs MACHINE", remove the cause, and run "machineq replace MACHINE".',
   LeaseLost: 'Find out who took it. To take over again, run "machineq release --undo".',
   LoginFailed: 'Correct the credentials in the Secret, and check them with "machineq doctor". No restart is needed.',
   ManyProblems: 'Run "machineq status" to see each Machine.',
@@ -47,7 +47,7 @@ export const ADVICE = {
     'Ask an administrator for room for that flavor, zone and server group, or name others in the annotations machineq.io/fallback-flavors and machineq.io/fallback-zones. "machineq status" lists shortages.',
   NoProgress: 'An administrator must find out why the cloud accepts a request and does not carry it out.',
   NodeNotJoined:
-    'Read its console with "openstack console log show SERVER", and look for a certificate request that waits.',
+    '"machineq logs MACHINE" shows its console. If the Node does not join once the cause is gone, run "machineq replace MACHINE".',
   NodeStillReady: 'The Machine fails once its Node stops reporting. If it never does, the guest outlived its server.',
   OwnershipUnproven:
     'If it is this Machine\'s, delete it by hand: "machineq explain MACHINE" gives its id. machineq leaves alone what it cannot prove to be its own.',
@@ -60,6 +60,8 @@ export const ADVICE = {
   QueueUnavailable: 'Check the queue, the network path to it and the AWS credentials with "machineq doctor".',
   QuotaExceeded: 'Raise the quota or free some of it: "openstack quota show --usage" shows it. Retries go on.',
   Released: 'To take the Machines back, run "machineq release --undo".',
+  RepairFailed: 'Read "machineq logs MACHINE". If no health check replaces it, run "machineq replace MACHINE".',
+  Repairing: 'This ends by itself within minutes.',
   ResourceInUse: 'An administrator must detach it, or reset its state. "machineq explain MACHINE" gives its id.',
   RivalController: 'Stop the other controller, or run with --take-over.',
   SecretMissing: 'Create or restore the Secret, and check it with "machineq doctor". Retries go on.',
@@ -67,10 +69,10 @@ export const ADVICE = {
   ServerBuilding: "If this lasts, an administrator must check Nova's scheduler and the server's host.",
   ServerDeleting: "If this lasts, an administrator must check the server's host.",
   ServerError:
-    'Remove the cause of the fault. Then run "machineq dlq redrive MACHINE" on a Failed Machine, or replace it; a Running one recovers by itself.',
+    'Remove the cause of the fault. Then run "machineq dlq redrive MACHINE" on a Failed Machine, or replace it; a Running one recovers by itself, or with "machineq reboot MACHINE".',
   ServerLocked: 'An administrator must run "openstack server unlock SERVER".',
-  ServerLost: 'Replace the Machine with "kubectl delete": its server is never booted again.',
-  ServerNotActive: 'Run "openstack server start SERVER" if nobody meant to stop it.',
+  ServerLost: 'Run "machineq replace MACHINE", or delete it: its server is never booted again.',
+  ServerNotActive: '"machineq explain MACHINE" says who stopped it. If nobody meant to, run "machineq start MACHINE".',
   ServerNotOwned:
     "Delete the Machine if it is a copy. If the server is its own, restore the server's tags or delete it.",
   SetFailing:

@@ -34,3 +34,9 @@ export class TerminalError extends Error {
     this.cause = reason('InvalidConfiguration', message, requestId);
   }
 }
+
+/** For `catch`, where a look is only an extra and nothing may wait for it. */
+export function noneIfTransient(error: unknown): undefined {
+  if (error instanceof TransientError) return undefined;
+  throw error;
+}

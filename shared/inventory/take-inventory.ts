@@ -8,6 +8,7 @@ import { isBootUnconfirmed, isBootUnsettled } from '../lifecycle/state.ts';
 import { waitsForNova } from '../lifecycle/waits.ts';
 import type { Cloud } from '../openstack/cloud.ts';
 import { distinct, type Lookup, type Port, type Resource, type Server, type Volume } from '../openstack/resources.ts';
+import { lastDeletion } from '../openstack/server-actions.ts';
 import { MINUTE } from '../platform/clock.ts';
 import { allFinished } from '../platform/concurrency.ts';
 import { unique } from '../text/json.ts';
@@ -213,7 +214,7 @@ async function findVanished({ session, compute }: Cloud, { machine, record }: Si
 
 /** Another project's server gives the same 404 as a deleted one. */
 async function hasSecondWitness({ compute }: Cloud, { record }: Situation, id: string): Promise<boolean> {
-  if (await compute.remembersDeleting(id)) return true;
+  if (lastDeletion(await compute.actions(id))) return true;
   const { cluster } = record.owner;
   // The cluster's other servers show that this is its project.
   return cluster !== '' && (await compute.servers({ tag: cluster })).some(({ tags }) => tags.includes(cluster));

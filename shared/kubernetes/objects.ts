@@ -46,6 +46,10 @@ export const NODES: Kind = { apiVersion: 'v1', plural: 'nodes', pageSize: 100 };
 export const PODS: Kind = { apiVersion: 'v1', plural: 'pods', pageSize: 100 };
 export const DAEMON_SETS: Kind = { apiVersion: 'apps/v1', plural: 'daemonsets' };
 export const EVENTS: Kind = { apiVersion: 'v1', plural: 'events' };
+export const CERTIFICATE_REQUESTS: Kind = {
+  apiVersion: 'certificates.k8s.io/v1',
+  plural: 'certificatesigningrequests',
+};
 export const TOKEN_REVIEWS: Kind = { apiVersion: 'authentication.k8s.io/v1', plural: 'tokenreviews' };
 export const ACCESS_REVIEWS: Kind = { apiVersion: 'authorization.k8s.io/v1', plural: 'subjectaccessreviews' };
 export const LEASES: Kind = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' };

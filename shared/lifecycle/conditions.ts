@@ -2,9 +2,11 @@ import { adviceFor, runbookEntry } from '../errors/advice.ts';
 import type { Reason } from '../errors/reason.ts';
 import { plain, quoted } from '../text/plain.ts';
 import { candidateText } from './candidates.ts';
+import { diagnosisReason } from './diagnosis.ts';
 import { currentRecord, editedFields, hasJoined, type Machine } from './machine.ts';
 import { CLOUD_WIDE } from './problem.ts';
 import { type MachineRecord, sameCredentials } from './record.ts';
+import { repairReason } from './repair.ts';
 import { isBooted } from './state.ts';
 import { isWorrying } from './waits.ts';
 
@@ -18,7 +20,15 @@ export interface Condition {
   message?: string;
   severity?: 'Info' | 'Warning' | 'Error';
 }
-export const OWN_CONDITION_TYPES = ['Reconciled', 'SpecRecognized', 'SpecApplied', 'UsedFallback', 'InstanceHealthy'];
+export const OWN_CONDITION_TYPES = [
+  'Reconciled',
+  'SpecRecognized',
+  'SpecApplied',
+  'UsedFallback',
+  'InstanceHealthy',
+  'Bootstrapped',
+  'Repaired',
+];
 
 export function phaseOf(machine: Machine, record: MachineRecord): Phase {
   if (machine.deleting) return 'Deleting';
@@ -71,6 +81,10 @@ export function ownConditions(machine: Machine, record: MachineRecord): Conditio
       blind ? { type: known.type, status: 'Unknown', reason: blind.code, message: blind.message } : known,
     );
   }
+  const [diagnosis, repair] = [diagnosisReason(record), repairReason(record)];
+  if (diagnosis && !hasJoined(machine, record))
+    conditions.push(condition('Bootstrapped', withAdvice(diagnosis), 'Warning'));
+  if (repair) conditions.push(condition('Repaired', withAdvice(repair), 'Warning'));
   return conditions;
 }
 

@@ -51,6 +51,10 @@ const FailingSet = growable({
 });
 export type FailingSet = z.infer<typeof FailingSet>;
 
+/** The consoles that were read for one set, by Machine. One without a fault is being read. */
+const ConsoleReadings = z.record(z.string(), growable({ at: Time, fault: z.string().optional() }));
+export type ConsoleReadings = z.infer<typeof ConsoleReadings>;
+
 function expendable<T extends z.ZodType>(entry: T): z.ZodCatch<z.ZodOptional<z.ZodRecord<z.ZodString, T>>> {
   return z.record(z.string(), entry).optional().catch(undefined);
 }
@@ -70,6 +74,9 @@ export const Controls = growable({
   blindClouds: expendable(growable({ cause: Reason, since: Time })),
   failingSets: expendable(FailingSet),
   shortages: expendable(Shortage),
+  consoles: expendable(ConsoleReadings),
+  /** The Machines that are being repaired or replaced, by name. */
+  turns: expendable(growable({ until: Time, controlPlane: z.boolean().optional() })),
   /** The ids of the dead letters that Machines have sent about each problem. */
   letters: expendable(growable({ ids: z.array(z.string()), at: Time })),
   /** The cluster's last refusal of a write to a Machine, which that Machine may be unable to show. */

@@ -15,6 +15,8 @@ export interface Decision<Action = never> {
   /** Saved before the action, if there is one. */
   record: MachineRecord;
   action?: Action;
+  /** The action changes nothing in the cloud, so a freeze lets it through. */
+  onlyReads?: true;
   /** What follows, unless the action says otherwise. */
   outcome: Outcome;
 }

@@ -1,5 +1,8 @@
+import { isConclusive } from './boot-faults.ts';
 import { fallbackText } from './conditions.ts';
+import { diagnosisReason } from './diagnosis.ts';
 import type { MachineRecord } from './record.ts';
+import { repairReason } from './repair.ts';
 import { isWorrying } from './waits.ts';
 
 export interface MachineEvent {
@@ -33,6 +36,7 @@ export function eventsBetween(before: MachineRecord | undefined, after: MachineR
   if (unhealthy && unhealthy.message !== wasUnhealthy?.message) warning('InstanceUnhealthy', unhealthy.message);
   if (wasUnhealthy && !unhealthy && after.server?.status === 'ACTIVE')
     normal('InstanceHealthy', 'The server recovered');
+  events.push(...careEvents(before, after));
 
   const { waitingOn } = after;
   if (after.drain && !before?.drain && !after.drain.ended) normal('DrainProceeds', 'Node drain proceeds');
@@ -43,5 +47,21 @@ export function eventsBetween(before: MachineRecord | undefined, after: MachineR
   }
   if (isWorrying(waitingOn) && waitingOn.cause.code !== before?.waitingOn?.cause.code)
     warning(waitingOn.cause.code, waitingOn.cause.message);
+  return events;
+}
+
+/** What was found of a boot, and how a repair goes. The history keeps these too. */
+export function careEvents(before: MachineRecord | undefined, after: MachineRecord): MachineEvent[] {
+  const events: MachineEvent[] = [];
+  const fault = after.diagnosis?.fault;
+  const finding = fault !== before?.diagnosis?.fault && diagnosisReason(after);
+  if (finding)
+    events.push({ type: isConclusive(fault) ? 'Warning' : 'Normal', reason: finding.code, message: finding.message });
+  if (after.repair && after.repair.stage !== before?.repair?.stage) {
+    const trouble = repairReason(after);
+    if (trouble) events.push({ type: 'Warning', reason: trouble.code, message: trouble.message });
+    else if (before?.repair?.stage === 'underWay' && !after.failure)
+      events.push({ type: 'Normal', reason: 'Repaired', message: 'The server is ACTIVE, and its Node is Ready.' });
+  }
   return events;
 }

@@ -7,6 +7,7 @@ import type { CredentialsRef, CreatedNames, MachineRecord, StoredRecord } from '
 
 export const PAUSED_ANNOTATION = 'machineq.io/paused';
 export const RELEASED_ANNOTATION = 'machineq.io/released';
+export const NO_REPAIR_ANNOTATION = 'machineq.io/no-repair';
 
 /** A Machine of any API, in the lifecycle's own words. */
 export interface Machine {
@@ -18,6 +19,9 @@ export interface Machine {
   cluster: string;
   /** The MachineSet, MachineDeployment or control plane that would replace it, as `Kind/name`. */
   set?: string;
+  controlPlane?: boolean;
+  /** The annotation that forbids repairs, if it has one. */
+  noRepair?: string;
   deleting: boolean;
   hasFinalizer: boolean;
   stored: StoredRecord;

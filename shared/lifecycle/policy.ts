@@ -28,6 +28,8 @@ export interface PublicPolicy {
   linkNodes?: boolean;
   /** Puts a finalizer on credentials Secrets, until no Machine needs them. */
   protectSecrets?: boolean;
+  /** Starts a joined Machine's server that Nova stopped, and reboots one in ERROR whose Node has stopped reporting. */
+  repair?: boolean;
   /** Where the cloud soft-deletes servers: whether to force them out, which is the default, or leave them to Nova. */
   softDelete?: (typeof SOFT_DELETE_CHOICES)[number];
   /** The Kubernetes resource that each PCI alias of a flavor stands for, for scaling from zero. */

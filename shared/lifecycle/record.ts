@@ -85,6 +85,30 @@ const FailedBuilds = growable({
 });
 export type FailedBuilds = z.infer<typeof FailedBuilds>;
 
+/** Why no Node has joined. It holds none of the console's text. */
+const Diagnosis = growable({
+  /** A key of `BOOT_FAULTS`, or a later release's. Absent until there is something to say. */
+  fault: z.string().optional(),
+  /** The Machine of the same set whose console was read instead. */
+  from: z.string().optional(),
+  nextAt: Time.optional(),
+});
+export type Diagnosis = z.infer<typeof Diagnosis>;
+
+/** The latest start or reboot by machineq. It is saved before the call is sent. */
+const Repair = growable({
+  action: z.enum(['start', 'reboot']),
+  at: Time,
+  /** The request id of the latest such action that Nova listed beforehand. Any other shows that the call arrived. */
+  earlier: z.string().optional(),
+  sends: Count,
+  refusal: Reason.optional(),
+  stage: z.enum(['underWay', 'failed', 'over']),
+  /** When each repair of the last day began. */
+  began: z.array(Time),
+});
+export type Repair = z.infer<typeof Repair>;
+
 /** What machineq remembers of a Machine. `stateOf` says what it means, and `recordText` how it is stored. */
 export const MachineRecord = growable({
   v: z.literal(RECORD_VERSION),
@@ -132,6 +156,8 @@ export const MachineRecord = growable({
   }).optional(),
   provisionedAt: Time.optional(),
   joined: Flag,
+  diagnosis: Diagnosis.optional().catch(undefined),
+  repair: Repair.optional().catch(undefined),
   /** It gets the cluster's API traffic, as a control-plane machine should. */
   apiEndpointReady: Flag,
   drain: growable({

@@ -1,16 +1,18 @@
 import { MAX_RETRY_AFTER_MS } from '../platform/backoff.ts';
 import { MINUTE } from '../platform/clock.ts';
+import { diagnosisDueAt } from './diagnosis.ts';
 import { currentRecord, hasJoined, inputsOf, type Machine } from './machine.ts';
 import type { Policy } from './policy.ts';
 import type { MachineRecord } from './record.ts';
+import { remedyFor } from './repair.ts';
 import { type State, stateOf } from './state.ts';
 
 export type StepName = 'create' | 'poll' | 'delete';
 
-/** `change`: someone touched the Machine. `schedule`: the record itself set the time. */
+/** `change`: someone touched the Machine. `schedule`: the record itself set the time. `watch`: see `nextLook`. */
 export interface Route {
   step: StepName;
-  why: 'change' | 'schedule';
+  why: 'change' | 'schedule' | 'watch';
   at: number;
 }
 
@@ -66,6 +68,20 @@ export function route(machine: Machine, policy: Policy, now?: number): Route | u
   if (now !== undefined && isFromTheFuture(record, now)) return { step, why: 'schedule', at: now };
   const at = record.notBefore ?? joinDeadline(machine, record, policy);
   return at === undefined ? undefined : { step, why: 'schedule', at };
+}
+
+/**
+ * As `route`, or a look that few Machines will turn out to need. No message is queued for such a look in advance: the
+ * forwarder asks for it when the time has come.
+ */
+export function nextLook(machine: Machine, policy: Policy, now: number): Route | undefined {
+  const next = route(machine, policy, now);
+  const record = currentRecord(machine);
+  if (!record || record.waitingOn || !isOursToTouch(machine) || stateOf(machine).is !== 'provisioned') return next;
+  // It broke before repairs were allowed. The step sets a time of its own from then on.
+  if (!next && remedyFor(machine, record, policy)) return { step: 'poll', why: 'watch', at: 0 };
+  const at = diagnosisDueAt(machine, record, policy);
+  return at !== undefined && at < (next?.at ?? Infinity) ? { step: 'poll', why: 'watch', at } : next;
 }
 
 function isFromTheFuture({ notBefore, scheduledAt }: MachineRecord, now: number): boolean {

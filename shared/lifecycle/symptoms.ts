@@ -1,7 +1,9 @@
 import { type Reason, reason } from '../errors/reason.ts';
 import { cloudLabelOf, type Controls, openProblems } from './controls.ts';
-import { currentRecord, hasJoined, type Machine } from './machine.ts';
+import { awaitsNode, notJoinedReason } from './diagnosis.ts';
+import { currentRecord, type Machine } from './machine.ts';
 import { type Finding, hasKey, type Problem, problemId, UNREMARKABLE } from './problem.ts';
+import { repairReason } from './repair.ts';
 import { isOursToTouch } from './route.ts';
 
 /** What is wrong with one Machine, or may turn out to be if it lasts. */
@@ -12,22 +14,26 @@ export interface Symptom {
   since?: number;
   /** The Machine sends no dead letter about it. */
   silent?: boolean;
+  /** More is about to be known of it. */
+  provisional?: boolean;
 }
 
 /** What the Machine's record says is wrong with it. */
 export function symptomOf(machine: Machine): Symptom | undefined {
   const record = currentRecord(machine);
   if (!record || !isOursToTouch(machine)) return undefined;
-  const { failure, waitingOn, lastAttemptError, server, provisionedAt } = record;
+  const { failure, waitingOn, lastAttemptError, server, provisionedAt, diagnosis, repair } = record;
   if (failure && !machine.deleting) return { kind: 'failed', cause: failure.cause, since: failure.since };
   const lasting = lastAttemptError ?? waitingOn;
   if (lasting && !UNREMARKABLE.includes(waitingOn?.cause.code ?? ''))
     return { kind: 'stuck', cause: lasting.cause, since: lasting.since };
   if (machine.deleting) return undefined;
+  const inVain = repair?.stage === 'failed' && repairReason(record);
+  if (inVain) return { kind: 'stuck', cause: inVain, since: repair.at, silent: true };
   if (server?.unhealthy) return { kind: 'stuck', cause: server.unhealthy, since: server.unhealthySince, silent: true };
-  if (provisionedAt === undefined || hasJoined(machine, record)) return undefined;
-  const cause = reason('NodeNotJoined', 'The server came up, but no Node has joined from it.');
-  return { kind: 'stuck', cause, since: provisionedAt, silent: true };
+  if (!awaitsNode(machine, record)) return undefined;
+  const provisional = diagnosis?.fault === undefined;
+  return { kind: 'stuck', cause: notJoinedReason(record), since: provisionedAt, silent: true, provisional };
 }
 
 export const STEP_OVERDUE = reason('StepOverdue', 'A step is due, but the Machine does not move on.');

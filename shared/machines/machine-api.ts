@@ -33,6 +33,8 @@ export interface MachineView {
   statusChanges(record: MachineRecord, now: number): Json | undefined;
   /** The same for a paused Machine, whose status says only that. */
   pausedStatusChanges(now: number): Json | undefined;
+  /** The object whose deletion makes its owner make another. Absent where it has no such owner. */
+  replaceable?: { kind: Kind; name: string; uid: string; deleting: boolean };
   /** What its Node is given on linking. Absent where another controller always does the linking. */
   nodeSettings?: { labels?: Json; annotations?: Json; taints: { key: string; effect: string }[] };
 }
@@ -75,6 +77,10 @@ export interface MachineApi {
   templates?: Templates;
   /** Whether a Machine's `set` still makes Machines with that `specDigest`. Absent where a new spec replaces the old Machines. */
   setAsksFor?(kube: KubeClient, namespace: string, set: string, spec: string): Promise<boolean>;
+  /** The kind of `replaceable`, where that is not `resource`. */
+  ownerResource?: Kind;
+  /** Whether the Machine's kubelet waits for its certificate request to be approved. */
+  awaitsApproval?(cluster: ClusterReader, name: string): Promise<boolean>;
   /** What `read` may ask for. */
   relatedKinds?: readonly Kind[];
   read(object: KubeObject, related: Related): MachineView;

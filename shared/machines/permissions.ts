@@ -1,6 +1,7 @@
 import * as capi from './cluster-api/kinds.ts';
 import {
   ACCESS_REVIEWS,
+  CERTIFICATE_REQUESTS,
   CONFIG_MAPS,
   DAEMON_SETS,
   EVENTS,
@@ -27,7 +28,8 @@ export type Feature =
   | 'link-nodes'
   | 'protect-secrets'
   | 'take-over'
-  | 'console';
+  | 'console'
+  | 'console-changes';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
 
@@ -43,6 +45,10 @@ interface Need {
   forwarder?: true;
   /** Absent: always needed. Several: needed with any of them. */
   feature?: Feature | readonly Feature[];
+  /** It is needed only with this one too. */
+  onlyWith?: Feature;
+  /** The controller does without it, at some loss. */
+  optional?: true;
   /** Completes "needed to ...". */
   why: string;
 }
@@ -75,6 +81,13 @@ function readingNeeds(kind: Kind, feature: Need['feature'], why: string): Need[]
 }
 
 const CLUSTER_API: readonly Feature[] = ['capo-machines', 'machineq-machines'];
+
+const REPLACING = {
+  verbs: ['delete'],
+  where: 'machines',
+  onlyWith: 'console-changes',
+  why: 'replace Machines from the console',
+} as const;
 
 /** Every call that machineq makes to a cluster. The lab's controllers run with these rights and no others. */
 const NEEDS: readonly Need[] = [
@@ -171,7 +184,16 @@ const NEEDS: readonly Need[] = [
     verbs: ['get'],
     where: { namespace: CA_CONFIG_MAP.namespace },
     feature: 'openshift-config',
+    optional: true,
     why: "read the cloud's CA, where the Secret has none",
+  },
+  {
+    kind: CERTIFICATE_REQUESTS,
+    verbs: ['list'],
+    where: 'cluster',
+    feature: 'openshift-machines',
+    optional: true,
+    why: "see that a Node's certificate request waits for approval",
   },
   ...readingNeeds(capi.CORE_MACHINES, CLUSTER_API, "follow each owner Machine's bootstrap data and Node"),
   ...readingNeeds(capi.CLUSTERS, CLUSTER_API, 'see that a Cluster is paused'),
@@ -201,6 +223,8 @@ const NEEDS: readonly Need[] = [
     why: "learn what the console's users may do",
   },
   { kind: EVENTS, verbs: ['list'], where: 'machines', feature: 'console', why: "show a Machine's timeline" },
+  { ...REPLACING, kind: MACHINES, feature: 'openshift-machines' },
+  { ...REPLACING, kind: capi.CORE_MACHINES, feature: CLUSTER_API },
 ];
 
 /** The features that serving these Machine APIs takes. */
@@ -228,16 +252,19 @@ export interface Permission {
   name?: string;
   verbs: readonly Verb[];
   why: string;
+  optional?: true;
 }
 
 export function permissionsOf(installation: Installation): Permission[] {
   const { mode, features } = installation;
   return NEEDS.filter(
-    ({ forwarder, feature }) =>
-      (mode === 'controller' || forwarder) && (!feature || [feature].flat().some((one) => features.includes(one))),
-  ).flatMap(({ kind: { apiVersion, plural }, subresource, name, verbs, where, why }) => {
+    ({ forwarder, feature, onlyWith }) =>
+      (mode === 'controller' || forwarder) &&
+      (!onlyWith || features.includes(onlyWith)) &&
+      (!feature || [feature].flat().some((one) => features.includes(one))),
+  ).flatMap(({ kind: { apiVersion, plural }, subresource, name, verbs, where, why, optional }) => {
     const group = apiVersion.includes('/') ? apiVersion.split('/')[0]! : '';
-    const permission = { group, resource: plural, subresource, name, verbs, why };
+    const permission = { group, resource: plural, subresource, name, verbs, why, optional };
     return namespacesOf(where, installation).map((namespace) => ({ namespace, ...permission }));
   });
 }

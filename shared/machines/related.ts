@@ -18,7 +18,10 @@ export function slimmed(object: KubeObject): KubeObject {
   const { metadata, status } = object;
   const without = <T>(fields: Record<string, T>, keys: readonly string[]): Record<string, T> =>
     Object.fromEntries(Object.entries(fields).filter(([key]) => !keys.includes(key)));
-  const brief = (one: unknown): unknown => (isObject(one) ? { type: one.type, status: one.status } : one);
+  const brief = (one: unknown): unknown =>
+    isObject(one)
+      ? { type: one.type, status: one.status, ...(one.status === 'Unknown' && { reason: one.reason }) }
+      : one;
   return {
     metadata: { ...metadata, annotations: metadata.annotations && without(metadata.annotations, COPIES_OF_THE_OBJECT) },
     spec: object.spec,

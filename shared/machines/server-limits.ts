@@ -1,12 +1,12 @@
 import * as z from 'zod';
-import { TerminalError } from '../errors/errors.ts';
 import { looksLikeMark, MAX_TAG_LENGTH } from '../lifecycle/marks.ts';
 
 // Nova's own limits, checked before anything is created.
 
 /** Of Nova's 50, four go to the ownership marks. */
 const MAX_TAGS = 46;
-const MAX_USER_DATA = 65_535;
+/** In characters of base64. */
+export const MAX_USER_DATA = 65_535;
 export const MAX_PORTS = 32;
 export const MAX_DISKS = 32;
 export const MAX_LIST = 100;
@@ -35,11 +35,4 @@ export const ServerMetadata = z.record(z.string(), Name).superRefine((metadata, 
 
 export function limited<T extends z.ZodType>(item: T, most = MAX_LIST): z.ZodDefault<z.ZodArray<T>> {
   return z.array(item).max(most, `may hold at most ${most} entries.`).default([]);
-}
-
-export function checkedUserData(base64: string, source: string): string {
-  if (base64.length <= MAX_USER_DATA) return base64;
-  throw new TerminalError(
-    `${source}: the user data is ${base64.length} characters in base64, and Nova takes ${MAX_USER_DATA}.`,
-  );
 }

@@ -3,12 +3,22 @@ import { timestamp } from '../platform/clock.ts';
 import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 import type { Lookup, Server } from './resources.ts';
+import { type ServerAction, ServerActions } from './server-actions.ts';
 import type { Call, Missing, Query, Session } from './session.ts';
 import { readStamp } from './stamp.ts';
 
 const NO_SERVER: Missing = { type: 'itemNotFound', words: /^Instance (\S+ )?could not be found/ };
 const NOT_FOUND: Missing = { type: 'itemNotFound' };
 const CELL_STUBS_MICROVERSION = 69;
+/** libvirt gives 100 KiB at most, but another driver may give more. */
+const MAX_LOG_CHARACTERS = 256 * 1024;
+
+const POWER_REQUESTS = {
+  start: { 'os-start': null },
+  reboot: { reboot: { type: 'SOFT' } },
+  'hard-reboot': { reboot: { type: 'HARD' } },
+};
+export type PowerCall = keyof typeof POWER_REQUESTS;
 
 const NovaAddress = z.object({
   addr: z.string().max(64),
@@ -27,6 +37,7 @@ const NovaServer = z.object({
   flavor: z.object({ original_name: z.string().optional() }).nullish(),
   fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
   addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
+  locked: z.boolean().nullish(),
   'OS-EXT-STS:task_state': z.string().nullish(),
   'OS-EXT-AZ:availability_zone': z.string().nullish(),
   'OS-SRV-USG:launched_at': z.string().nullish(),
@@ -34,7 +45,7 @@ const NovaServer = z.object({
 });
 const OneServer = z.object({ server: NovaServer });
 const Created = z.object({ server: z.object({ id: z.string().min(1).max(64) }) });
-const Actions = z.object({ instanceActions: z.array(z.object({ action: z.string() })) });
+const ConsoleLog = z.object({ output: z.string().nullable() });
 const Summaries = z.object({ servers: z.array(z.object({ status: z.string().optional() })) });
 const Flavor = z.object({
   id: z.string(),
@@ -108,14 +119,25 @@ export class Compute {
     await this.session.remove(status === 'SOFT_DELETED' ? forced : call, NO_SERVER);
   }
 
-  /** Nova keeps a deleted server's history for its own project only, until an operator archives it. */
-  async remembersDeleting(id: string): Promise<boolean> {
-    const answer = await this.session.look(
-      this.call("read a server's history", 'servers', id, 'os-instance-actions'),
-      Actions,
-      NOT_FOUND,
-    );
-    return answer.kind === 'found' && answer.value.instanceActions.some(({ action }) => action === 'delete');
+  /** Nova takes a repeated reboot as a new one. Its answer says nothing of whether the host has heard. */
+  async power(id: string, how: PowerCall): Promise<void> {
+    const call = this.call(`${how} server ${id}`, 'servers', id, 'action');
+    await this.session.send({ ...call, method: 'POST', body: POWER_REQUESTS[how] });
+  }
+
+  /** The guest writes this. It may hold secrets, so it must never be stored or logged. */
+  async consoleLog(id: string, lines: number | undefined, hostTimeoutMs: number): Promise<string> {
+    const call = this.call("read a server's console log", 'servers', id, 'action');
+    const body = { 'os-getConsoleOutput': { length: lines } };
+    const { output } = await this.session.ask({ ...call, method: 'POST', body, hostTimeoutMs }, ConsoleLog);
+    return (output ?? '').slice(-MAX_LOG_CHARACTERS);
+  }
+
+  /** Newest first. Nova keeps a deleted server's for its own project only, until an operator archives them. */
+  async actions(id: string): Promise<ServerAction[]> {
+    const call = this.call("read a server's history", 'servers', id, 'os-instance-actions');
+    const answer = await this.session.look(call, ServerActions, NOT_FOUND);
+    return answer.kind === 'found' ? answer.value.instanceActions : [];
   }
 
   /** Only a list with no parameters at all admits that a cell is down. An older Nova cannot tell. */
@@ -176,6 +198,8 @@ export class Compute {
       going: server['OS-EXT-STS:task_state'] === 'deleting',
       installerId: server.metadata?.openshiftClusterID,
       scheduling: server['OS-EXT-STS:task_state'] === 'scheduling',
+      task: plain(server['OS-EXT-STS:task_state'] ?? '', 40) || undefined,
+      locked: server.locked || undefined,
       flavor: plain(server.flavor?.original_name ?? '', 255) || undefined,
       everActive: Boolean(server['OS-SRV-USG:launched_at']),
       volumeIds: server['os-extended-volumes:volumes_attached']?.map((volume) => volume.id) ?? [],

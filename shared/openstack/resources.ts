@@ -23,6 +23,9 @@ export interface Server extends Marked {
   going: boolean;
   /** Nova has yet to hand it to a host. */
   scheduling: boolean;
+  /** Nova's word for what it is doing to it. */
+  task?: string;
+  locked?: boolean;
   everActive: boolean;
   /** Its name. */
   flavor?: string;

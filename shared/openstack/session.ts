@@ -8,7 +8,7 @@ import type { CatalogService, Credentials } from './clouds-yaml.ts';
 import { OpenStackError, redact, refusalOf, requestIdOf } from './faults.ts';
 import { findEndpoint, findPlacement, Identity, type Token } from './identity.ts';
 import type { Lookup } from './resources.ts';
-import { type CallLimits, type Platform, readAnswer, succeeded, Wire } from './wire.ts';
+import { type CallLimits, type Exchange, type Platform, readAnswer, succeeded, Wire } from './wire.ts';
 
 /** Tags in a boot request, which carry the ownership mark. */
 const OLDEST_MICROVERSION = 52;
@@ -22,7 +22,7 @@ export type Trust = Pick<TlsOptions, 'ca' | 'alsoSystemRoots'>;
 
 export type Query = Record<string, string | readonly string[] | undefined>;
 
-export interface Call {
+export interface Call extends Pick<Exchange, 'hostTimeoutMs'> {
   service: CatalogService;
   /** Completes "when asked to …". */
   doing: string;
@@ -139,10 +139,19 @@ export class Session {
 
   /** Throws an OpenStackError for any answer but success. */
   async send(call: Call): Promise<HttpResponse> {
-    const { service, doing, method = 'GET', body } = call;
+    const { service, doing, method = 'GET', body, hostTimeoutMs } = call;
     for (let mayRepeat = true; ; mayRepeat = false) {
       const { token, url, headers } = await this.prepare(call);
-      const response = await this.wire.exchange({ service, doing, method, url, headers, body, ...this.limits });
+      const response = await this.wire.exchange({
+        service,
+        doing,
+        method,
+        url,
+        headers,
+        body,
+        hostTimeoutMs,
+        ...this.limits,
+      });
       if (succeeded(response)) return response;
       if (response.status === 406) this.shared.discovery.forget();
       // A 401 is refused before anything happens, so even a boot may be repeated once.

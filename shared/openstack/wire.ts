@@ -45,6 +45,8 @@ export interface Exchange extends CallLimits {
   url: string;
   headers?: Record<string, string>;
   body?: unknown;
+  /** For a read that the service passes on to one host: how long to wait for that. */
+  hostTimeoutMs?: number;
 }
 
 /** One cloud's HTTP exchanges: deadlines, TLS, the cap on calls, backing off, and the cloud's own time. */
@@ -74,7 +76,8 @@ export class Wire {
   }
 
   async exchange(exchange: Exchange): Promise<HttpResponse> {
-    const { service, method } = exchange;
+    const { service, method, hostTimeoutMs } = exchange;
+    if (hostTimeoutMs !== undefined) return this.askHost(exchange, hostTimeoutMs);
     const writes = method !== 'GET' && service !== 'Keystone';
     if (writes && this.site.silence.callsForKnock(service)) await this.knockBefore(exchange);
     return this.call(exchange, writes ? 'write' : 'read');
@@ -94,6 +97,30 @@ export class Wire {
       // Not counted: behind a firewall it would set off the alert for a failing service.
       return error;
     }
+  }
+
+  /** A dead host says nothing about the service, so this takes no slot from other calls, and sets off no back-off. */
+  private async askHost(exchange: Exchange, timeoutMs: number): Promise<HttpResponse> {
+    const { transport, clock, meter } = this.platform;
+    const { service, doing, method } = exchange;
+    await this.breakerOf(service).admitFollower();
+    const started = clock.now();
+    const response = await transport.send(this.requestOf(exchange, timeoutMs)).catch((error: unknown) => {
+      if (!(error instanceof NoAnswer)) throw error;
+      const message = `${service} did not answer when asked to ${doing}: ${error.message}. The server's host may be down.`;
+      throw new TransientError('CloudUnavailable', message);
+    });
+    // A failure is not counted: it would set off the alert for a failing service.
+    if (succeeded(response)) meter.cloudCall(service, method, `${response.status}`, clock.now() - started);
+    return response;
+  }
+
+  private requestOf({ method, url, headers, body, signal }: Exchange, timeoutMs: number): HttpRequest {
+    return {
+      ...{ method, url, timeoutMs, signal, tls: this.tls },
+      headers: { ...USUAL_HEADERS, ...(body !== undefined && { 'content-type': 'application/json' }), ...headers },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    };
   }
 
   /** Any answer from the service's list of versions will do. Unlike the write, this call can be given up. */
@@ -137,29 +164,14 @@ export class Wire {
     }
   }
 
-  private async send(
-    { service, doing, method, url, headers, body, signal }: Exchange,
-    kind: Caller['kind'],
-    breaker: Breaker,
-  ): Promise<HttpResponse> {
+  private async send(exchange: Exchange, kind: Caller['kind'], breaker: Breaker): Promise<HttpResponse> {
+    const { service, doing, method, url, signal } = exchange;
     const { transport, clock, meter } = this.platform;
     const writes = kind === 'write';
     const started = clock.now();
     let response: HttpResponse;
     try {
-      const request = {
-        method,
-        url,
-        headers: {
-          ...USUAL_HEADERS,
-          ...(body !== undefined && { 'content-type': 'application/json' }),
-          ...headers,
-        },
-        body: body === undefined ? undefined : JSON.stringify(body),
-        timeoutMs: writes ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS,
-        tls: this.tls,
-        signal,
-      };
+      const request = this.requestOf(exchange, writes ? WRITE_TIMEOUT_MS : READ_TIMEOUT_MS);
       response = await this.site.silence.send(transport, request, { who: this, service, kind });
     } catch (error) {
       if (!(error instanceof NoAnswer)) {

@@ -20,7 +20,18 @@ export interface Actor {
   via: 'command' | 'console';
 }
 
-export type Verb = 'redrive' | 'discard' | 'prune' | 'freeze' | 'unfreeze' | 'release' | 'take-back' | 'delete-orphans';
+export type Verb =
+  | 'redrive'
+  | 'discard'
+  | 'prune'
+  | 'freeze'
+  | 'unfreeze'
+  | 'release'
+  | 'take-back'
+  | 'delete-orphans'
+  | 'start'
+  | 'reboot'
+  | 'replace';
 
 /** Tells of one change, once it is made. */
 export type Did = (deed: Pick<HistoryEntry, 'namespace' | 'machine' | 'message' | 'serverId' | 'problem'>) => void;

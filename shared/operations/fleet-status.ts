@@ -3,9 +3,11 @@ import type { Reason } from '../errors/reason.ts';
 import { obstacleOf, phaseOf, PHASES, shownPhase } from '../lifecycle/conditions.ts';
 import { brakeReason, cloudLabelOf, type Controls, type Freeze, isEngaged } from '../lifecycle/controls.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
+import { diagnosisReason } from '../lifecycle/diagnosis.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
 import { type ShownProblem, shownProblem } from '../lifecycle/notice.ts';
 import type { Policy } from '../lifecycle/policy.ts';
+import { repairReason } from '../lifecycle/repair.ts';
 import { route, untouchable } from '../lifecycle/route.ts';
 import { currentShortages, forgottenAt } from '../lifecycle/shortages.ts';
 import { currentProblems } from '../lifecycle/symptoms.ts';
@@ -30,6 +32,8 @@ export interface Unsettled {
   phase: string;
   /** A cause's code, or one of `Joining`, `StepDue` and `LeftAlone`. */
   code: string;
+  /** The code that has the advice, where that is not `code`. */
+  reason?: string;
   message: string;
   since?: string;
   tries?: number;
@@ -173,9 +177,14 @@ export function unsettledOf(machine: Machine, policy: Policy, now: number): Unse
       Boolean(failure ?? record.lastAttemptError) || isWorrying(record.waitingOn) || now - since >= policy.stuckAfterMs;
     return waiting(obstacle, worrying, since, tries);
   }
+  const repair = record && !machine.deleting && repairReason(record);
+  if (repair) return waiting(repair, true, record.repair?.at);
   if (record?.server?.unhealthy && !machine.deleting)
     return waiting(record.server.unhealthy, true, record.server.unhealthySince);
   if (record && phaseOf(machine, record) === 'Provisioned') {
+    const diagnosis = diagnosisReason(record);
+    if (diagnosis)
+      return { ...waiting(diagnosis, true, record.provisionedAt), code: 'Joining', reason: diagnosis.code };
     return waiting(
       { code: 'Joining', message: 'The server came up, and its Node has not joined yet.' },
       now - (record.provisionedAt ?? now) >= policy.stuckAfterMs,

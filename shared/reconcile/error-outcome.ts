@@ -1,10 +1,13 @@
 import { crashOf } from '../errors/crash.ts';
 import { TerminalError, TransientError } from '../errors/errors.ts';
 import { reason } from '../errors/reason.ts';
+import { Conflict } from '../kubernetes/client.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
 import type { Machine } from '../lifecycle/machine.ts';
+import { hadNoEffect, isOutdated } from '../openstack/faults.ts';
 import type { Runtime } from './runtime.ts';
+import type { Acting, ActionResult } from './step.ts';
 
 export type Unsuccessful = Extract<Outcome, { kind: 'retry' | 'fail' }>;
 
@@ -19,4 +22,11 @@ export function outcomeOfError({ log }: Runtime, machine: Machine, error: unknow
 
 export function isUnsuccessful(outcome: Outcome): outcome is Unsuccessful {
   return outcome.kind === 'retry' || outcome.kind === 'fail';
+}
+
+/** For an action that threw. */
+export function resultOfError({ runtime, machine }: Acting, error: unknown): ActionResult {
+  if (error instanceof Conflict) throw error;
+  const outcome: Outcome = isOutdated(error) ? { kind: 'again' } : outcomeOfError(runtime, machine, error);
+  return { outcome, mayStillLand: !hadNoEffect(error) };
 }

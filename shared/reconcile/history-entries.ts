@@ -1,6 +1,7 @@
 import { GONE, HISTORY_VERSION, type HistoryEntry, type HistoryKind } from '../history/history.ts';
 import { fallbackText } from '../lifecycle/conditions.ts';
 import type { DeadLetter } from '../lifecycle/dead-letter.ts';
+import { careEvents } from '../lifecycle/events.ts';
 import { currentRecord, type Machine, serverIdOf } from '../lifecycle/machine.ts';
 import { type Notice, touchedText } from '../lifecycle/notice.ts';
 import { type Problem, problemId } from '../lifecycle/problem.ts';
@@ -47,7 +48,11 @@ export function goneEntry(subject: Subject, at: number): HistoryEntry {
 export function entriesBetween(before: Machine, after: Machine, now: number): HistoryEntry[] {
   const record = currentRecord(after);
   if (!record) return [];
-  const entries = [...attemptEntries(before, after, record, now), ...troubleEntries(before, after, record, now)];
+  const entries = [
+    ...attemptEntries(before, after, record, now),
+    ...troubleEntries(before, after, record, now),
+    ...careEntries(before, after, record, now),
+  ];
   const phase = after.shownPhase;
   if (phase === undefined || phase === before.shownPhase) return entries;
   const { message = `The Machine is ${phase}.`, requestId } = (phase === 'Failed' && record.failure?.cause) || {};
@@ -101,6 +106,16 @@ function troubleEntries(before: Machine, after: Machine, record: MachineRecord, 
       const facts = { ...about(after), at: since, ...said(cause), problem: problemId('stuck', cause, after.ref.name) };
       return entry('problem', [after.uid, cause.code, Math.floor(since / HOUR)], facts);
     });
+}
+
+function careEntries(before: Machine, after: Machine, record: MachineRecord, at: number): HistoryEntry[] {
+  const earlier = currentRecord(before);
+  // A Machine that was moved brings what was told of it already.
+  return (earlier ? careEvents(earlier, record) : []).map(({ reason: code, message }) => {
+    const facts = { ...about(after), at, code, message, serverId: serverIdOf(after, record) };
+    const kind = code === 'Repairing' || code === 'Repaired' ? 'attempt' : 'problem';
+    return entry(kind, [after.uid, after.resourceVersion, code], facts);
+  });
 }
 
 function troublesOf(record: MachineRecord | undefined, now: number): { cause: Reason; since: number }[] {

@@ -3,7 +3,7 @@ import { Conflict } from '../kubernetes/client.ts';
 import { readmit } from '../lifecycle/admit.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import { currentRecord, type Machine } from '../lifecycle/machine.ts';
-import { isOursToTouch, type Route, route, type StepName, stepOf } from '../lifecycle/route.ts';
+import { isOursToTouch, nextLook, type Route, route, type StepName, stepOf } from '../lifecycle/route.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
 import { backoffMs } from '../platform/backoff.ts';
 import { SECOND, steady } from '../platform/clock.ts';
@@ -117,7 +117,7 @@ function dueFor(wake: WakeUp, machine: Machine, { policy, clock }: Runtime): Rou
   if (!isOursToTouch(machine)) return undefined;
   if (wake.why === 'survey') return { step: stepOf(machine), why: 'change', at: 0 };
   const superseded = wake.chain !== undefined && wake.chain !== currentRecord(machine)?.chain;
-  return superseded ? undefined : route(machine, policy, clock.now());
+  return superseded ? undefined : (wake.why === 'continue' ? route : nextLook)(machine, policy, clock.now());
 }
 
 async function reportNewer({ log }: Runtime, store: MachineStore, version: number): Promise<void> {

@@ -1,5 +1,4 @@
 import { TransientError } from '../errors/errors.ts';
-import { Conflict } from '../kubernetes/client.ts';
 import { retryOnConflict } from '../kubernetes/retry-on-conflict.ts';
 import { refText } from '../lifecycle/dead-letter.ts';
 import type { Outcome } from '../lifecycle/decision.ts';
@@ -7,10 +6,9 @@ import { bootForbidden, hasJoined, inputsOf } from '../lifecycle/machine.ts';
 import { type MachineRecord, sameCredentials } from '../lifecycle/record.ts';
 import { stepOf } from '../lifecycle/route.ts';
 import type { MachineApi } from '../machines/machine-api.ts';
-import { hadNoEffect, isOutdated } from '../openstack/faults.ts';
 import { steady } from '../platform/clock.ts';
 import type { Context } from './context.ts';
-import { isUnsuccessful, outcomeOfError } from './error-outcome.ts';
+import { isUnsuccessful, resultOfError } from './error-outcome.ts';
 import type { MachineStore } from './machine-store.ts';
 import type { Stopwatch } from './pace.ts';
 import { type Planned, planStep } from './plan.ts';
@@ -20,7 +18,7 @@ import { askBrake } from './safety/brake.ts';
 import { askFailingSet } from './safety/failing-sets.ts';
 import { protectSecret, unprotectSecret } from './safety/secret-finalizer.ts';
 import { withhold } from './safety/withhold.ts';
-import type { Acting, ActionResult, Step } from './step.ts';
+import type { Acting, Step } from './step.ts';
 
 /** These are metric labels. `released`: the Machine is gone. `superseded`: another delivery has taken over. */
 export type StepResult = Outcome['kind'] | 'released' | 'superseded';
@@ -140,10 +138,4 @@ async function claim(
 
 function holdsClaim(latest: MachineRecord | undefined, claimed: MachineRecord): latest is MachineRecord {
   return latest !== undefined && latest.claim === claimed.claim && latest.attempt?.stage === claimed.attempt?.stage;
-}
-
-function resultOfError({ runtime, machine }: Acting, error: unknown): ActionResult {
-  if (error instanceof Conflict) throw error;
-  const outcome: Outcome = isOutdated(error) ? { kind: 'again' } : outcomeOfError(runtime, machine, error);
-  return { outcome, mayStillLand: !hadNoEffect(error) };
 }

@@ -7,6 +7,13 @@ export function plain(text: string, limit = 1000): string {
   return line.length > limit ? `${line.slice(0, limit - 1).replace(/\p{Cs}$/u, '')}…` : line;
 }
 
+/** Keeps indentation and tabs. Nova removes the escape from a colour code and leaves the rest, which goes here too. */
+export function printableLines(text: string): string[] {
+  const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
+  const clean = (part: string): string => part.replace(UNPRINTABLE, '').replace(/\[(\d{1,3}(;\d{1,3}){0,5})m/g, '');
+  return lines.map((line) => line.split('\t').map(clean).join('\t'));
+}
+
 export function quoted(value: unknown): string {
   return plain(JSON.stringify(value) ?? 'unset', 120);
 }

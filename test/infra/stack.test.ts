@@ -191,6 +191,7 @@ describe('EKS, a VPC and a forwarder in the cluster', () => {
         takeOver: true,
         linkNodes: true,
         protectSecrets: false,
+        repair: true,
       },
       cluster: { kind: 'eks', name: 'prod', stsHost: 'sts.AWS::Region.AWS::URLSuffix' },
     });

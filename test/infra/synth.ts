@@ -33,6 +33,7 @@ export const ELABORATE = {
   takeOver: 'true',
   linkNodes: 'true',
   protectSecrets: 'false',
+  repair: 'true',
   logLevel: 'debug',
   maxConcurrency: '7',
   maxCloudCalls: '6',

@@ -1,8 +1,9 @@
+import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { openStackContract } from '../contract/openstack/contract.ts';
 import { LabCloud, NOTHING } from './support/lab-cloud.ts';
-import { cloudsYaml, lab } from './support/lab.ts';
+import { cloudsYaml, guestFile, lab } from './support/lab.ts';
 
 let cloud: LabCloud;
 
@@ -24,6 +25,8 @@ openStackContract(() => ({
   pass: (ms) => systemClock.sleep(ms),
   setQuotas: (quotas) => cloud.setQuotas(quotas),
   putInError: (id) => cloud.resetState(id, 'error'),
+  powerOffGuest: (id) => writeFileSync(guestFile(id, 'off'), ''),
+  setConsoleLog: (id, text) => writeFileSync(guestFile(id, 'console'), text),
   lock: (id) => cloud.lock(id),
   unlock: (id) => cloud.unlock(id),
   cellDown: () => lab('openstack', 'cell-down'),

@@ -236,6 +236,33 @@ export const BUGS: Record<string, SeedOptions & { breaks: string; from?: number 
     theme: 'drains',
     bug: misreading('GET', /\/nodes\/[^/]+$/, ({ metadata }) => delete metadata.labels),
   },
+  "a person's stop is taken for Nova's": {
+    breaks: "no start after a person's stop",
+    mishaps: ['tokens expire'],
+    theme: 'repairs',
+    bug: misreading('GET', /os-instance-actions$/, ({ instanceActions }) => {
+      for (const action of instanceActions) Object.assign(action, { project_id: null, user_id: null });
+    }),
+  },
+  'a Ready Node is taken for a silent one': {
+    breaks: 'no reboot under a Ready Node',
+    mishaps: ['tokens expire'],
+    theme: 'repairs',
+    bug: misreading(
+      'GET',
+      /\/nodes\/[^/]+$/,
+      (node) => (node.status = { conditions: [{ type: 'Ready', status: 'Unknown' }] }),
+    ),
+  },
+  'the client sends a reboot twice': {
+    breaks: 'one reboot for each claim',
+    mishaps: ['tokens expire'],
+    theme: 'repairs',
+    bug: onTheWire((send) => async (request) => {
+      if (request.body?.startsWith('{"reboot"')) await send(request);
+      return send(request);
+    }),
+  },
   'a list that fails counts as a list of no changes': {
     breaks: 'never silent',
     mishaps: ['tokens expire'],

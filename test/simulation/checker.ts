@@ -5,6 +5,7 @@ import { BuildChecks } from './checks/builds.ts';
 import { ControlChecks } from './checks/controls.ts';
 import { DrainChecks } from './checks/drains.ts';
 import { NoticeChecks } from './checks/notices.ts';
+import { RepairChecks } from './checks/repairs.ts';
 import type { Loose, Parts, Shape, Wishes } from './dialects.ts';
 import type { Stage } from './stage.ts';
 
@@ -55,6 +56,7 @@ export class Checker {
   readonly bounds: BoundChecks;
   readonly builds: BuildChecks;
   readonly notices: NoticeChecks;
+  readonly repairs: RepairChecks;
   /** The name that each resource was asked for under, whatever it is called now. */
   readonly firstNames = new Map<string, string>();
   private readonly stage: Stage;
@@ -66,6 +68,7 @@ export class Checker {
     this.bounds = new BoundChecks(stage);
     this.builds = new BuildChecks(stage);
     this.notices = new NoticeChecks(stage);
+    this.repairs = new RepairChecks(stage);
     stage.cluster.onChange(({ type, plural, object }: Loose) => {
       const life = plural === stage.dialect.plural ? this.lives.get(object.metadata.name) : undefined;
       if (!life || life.moving) return;
@@ -116,6 +119,12 @@ export class Checker {
     );
   }
 
+  /** A call or a process is held up, and with it any change that it has begun. */
+  onDelay(ms: number) {
+    this.controls.onDelay(ms);
+    this.repairs.onDelay(ms);
+  }
+
   /** A write leaves for the cluster. */
   onClusterWrite(request: HttpRequest) {
     if (/\/(nodes|pods)\//.test(request.url)) this.controls.onChange(request);
@@ -128,6 +137,7 @@ export class Checker {
     const { method, url, body } = request;
     this.controls.onChange(request);
     if (method !== 'POST') return;
+    this.repairs.onDeparture(request);
     const part = /\/(port|trunk|volume)s$/.exec(url)?.[1];
     const owner = part && this.lives.get(JSON.parse(body!)[part].name.split('-')[0]);
     if (owner && owner.serverId && this.stage.cloud.server(owner.serverId))
@@ -146,13 +156,17 @@ export class Checker {
     this.changes++;
     const stranger = [...this.strangers].find((id) => url.includes(id) || body?.includes(id));
     if (stranger) this.violate('hands off', `${method} ${url} touches ${stranger}, which is a stranger's`);
-    const destroys = method === 'DELETE' || url.endsWith('/action');
+    const destroys = method === 'DELETE' || body?.includes('forceDelete');
     const victim = destroys
       ? [...this.lives.values()].find((life) => this.partsInUse(life).some((id) => url.includes(id)))
       : undefined;
     return (response: HttpResponse) => {
       const { status, body: answer } = response;
       if (url.endsWith('/servers')) this.builds.onBootAnswered(request, response);
+      const rebooted =
+        body?.startsWith('{"reboot"') &&
+        [...this.lives.values()].find(({ serverId }) => serverId && url.includes(serverId));
+      if (status < 300 && rebooted) this.repairs.onRebooted(rebooted);
       if (status < 300 && method === 'POST' && !destroys) this.onCreated(url, body!, answer);
       if (status < 300 && victim === undefined && destroys) this.drains.onDestroyed(url);
       if (victim && status < 300)

@@ -32,6 +32,7 @@ export interface Dialect {
   flavorPatch(flavor: string): object;
   join(cluster: SimulatedCluster, name: string, providerId: string): void;
   stopNode(cluster: SimulatedCluster, name: string): void;
+  reviveNode(cluster: SimulatedCluster, name: string): void;
   /** Once the Machine is gone. Returns whether a Node that machineq should have deleted is still there. */
   forget(cluster: SimulatedCluster, name: string): boolean;
   isProvisioned(machine: Loose): boolean;
@@ -45,6 +46,11 @@ function annotationsFor({ fallbackFlavors, fallbackZones }: Wishes) {
     ...(fallbackFlavors && { 'machineq.io/fallback-flavors': fallbackFlavors.join(', ') }),
     ...(fallbackZones && { 'machineq.io/fallback-zones': fallbackZones.join(', ') }),
   };
+}
+
+function setNodeReady(cluster: SimulatedCluster, name: string, ready: string) {
+  const status = { conditions: [{ type: 'Ready', status: ready }] };
+  if (cluster.get('nodes', undefined, name)) cluster.patch('nodes', undefined, name, { status }, 'status');
 }
 
 const openShift: Dialect = {
@@ -83,10 +89,8 @@ const openShift: Dialect = {
     if (!cluster.get('nodes', undefined, name)) cluster.create(node);
     cluster.patch('machines', NS, name, { status: { nodeRef: { name } } }, 'status');
   },
-  stopNode: (cluster, name) => {
-    const status = { conditions: [{ type: 'Ready', status: 'Unknown' }] };
-    if (cluster.get('nodes', undefined, name)) cluster.patch('nodes', undefined, name, { status }, 'status');
-  },
+  stopNode: (cluster, name) => setNodeReady(cluster, name, 'Unknown'),
+  reviveNode: (cluster, name) => setNodeReady(cluster, name, 'True'),
   forget: (cluster, name) => cluster.get('nodes', undefined, name) !== undefined,
   isProvisioned: (machine) =>
     /^(Provisioned|Running)$/.test(machine.status?.phase) && machine.status.addresses !== undefined,
@@ -146,6 +150,7 @@ const capi = (place: clusterApi.SamplePlace): Dialect => ({
   flavorPatch: (name) => ({ spec: { flavor: place.version === 'v1beta1' ? name : { filter: { name } } } }),
   join: (cluster, name) => setOwnerStatus(cluster, name, { nodeRef: { name }, conditions: readiness(place, 'True') }),
   stopNode: (cluster, name) => setOwnerStatus(cluster, name, { conditions: readiness(place, 'Unknown') }),
+  reviveNode: (cluster, name) => setOwnerStatus(cluster, name, { conditions: readiness(place, 'True') }),
   forget: (cluster, name) => {
     const owner = clusterApi.ownerNameOf(name);
     if (cluster.get(OWNERS, NS, owner)) cluster.delete(OWNERS, NS, owner);

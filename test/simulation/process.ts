@@ -83,7 +83,7 @@ export class Process {
   /** It stands still between two calls, as a paused VM does, and then carries on. */
   stall(ms: number) {
     this.stalledUntil = this.stage.clock.now() + ms;
-    this.stage.checker.controls.onDelay(ms);
+    this.stage.checker.onDelay(ms);
   }
 
   /** No timer fires in it, and no answer reaches it, until it is thawed. */
@@ -128,7 +128,7 @@ export class Process {
     if (fault === 'crash-before') return (this.crash(), never());
     if (fault === 'late') {
       stage.later(stage.lateness(call, LATE_MS), effect);
-      stage.checker.controls.onDelay(timeoutMs);
+      stage.checker.onDelay(timeoutMs);
       await stage.clock.sleep(timeoutMs, signal);
     } else await stage.clock.sleep(stage.latency());
 

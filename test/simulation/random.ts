@@ -2,6 +2,7 @@ import { FORWARD_EVERY_SECONDS } from '../../infra/timing.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import { SAMPLE_USER_DATA } from '../../shared/simulator/samples.ts';
+import { GUEST_SECRET } from '../support/console-logs.ts';
 import type { Violation } from './checker.ts';
 import type { LastingTrouble } from './checks/notices.ts';
 import { conditionOf } from './dialects.ts';
@@ -138,8 +139,8 @@ async function expectNoSecrets({ checker, cluster, dialect, queues, history }: S
     queues.peek('dead-letter'),
     history.entries(),
   ]);
-  const leak = ['lab-password', 'password-', 'sample-bootstrap-token', btoa(SAMPLE_USER_DATA)].find((secret) =>
-    shown.includes(secret),
+  const leak = ['lab-password', 'password-', 'sample-bootstrap-token', GUEST_SECRET, btoa(SAMPLE_USER_DATA)].find(
+    (secret) => shown.includes(secret),
   );
   if (leak) checker.violate('no secret is shown', leak);
 }

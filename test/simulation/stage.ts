@@ -1,4 +1,5 @@
 import { DEFAULT_POLICY, type Policy } from '../../shared/lifecycle/policy.ts';
+import { onlyReads } from '../../shared/platform/read-only.ts';
 import type { HttpRequest, HttpResponse } from '../../shared/platform/transport.ts';
 import type { Outgoing } from '../../shared/queue/queues.ts';
 import type { RuntimeOptions } from '../../shared/reconcile/runtime.ts';
@@ -122,7 +123,7 @@ export class Stage {
         return response;
       };
     }
-    if (request.method === 'GET' || request.url.endsWith('/auth/tokens')) return () => this.cloud.handle(request);
+    if (onlyReads(request)) return () => this.cloud.handle(request);
     this.checker.onDeparture(request);
     return () => {
       const judge = this.checker.onArrival(request);

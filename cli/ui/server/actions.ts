@@ -1,4 +1,7 @@
 import { type Context, Hono } from 'hono';
+import { crashOf } from '../../../shared/errors/crash.ts';
+import { proposePower } from '../../../shared/operations/by-hand/power.ts';
+import { proposeReplace } from '../../../shared/operations/by-hand/replace.ts';
 import { proposeDiscard, proposePrune, proposeRedrive } from '../../../shared/operations/dead-letters/actions.ts';
 import type { Proposal } from '../../../shared/operations/fleet.ts';
 import { proposeFreeze, proposeUnfreeze } from '../../../shared/operations/freeze.ts';
@@ -7,7 +10,7 @@ import { digest, parseJson } from '../../../shared/text/json.ts';
 import type { ActionAnswer, ActionReports, ActionRequest } from '../api.ts';
 import { checked, refuse } from './guards.ts';
 import { type Lookout, within } from './lookout.ts';
-import { FreezeAction, LetterAction } from './requests.ts';
+import { FreezeAction, LetterAction, MachineAction } from './requests.ts';
 import type { SignedIn } from './rights.ts';
 
 type Verb = keyof ActionReports;
@@ -15,9 +18,15 @@ type Verb = keyof ActionReports;
 const removals = ({ removed }: ActionReports['discard']): unknown =>
   removed.map(({ id, applies }) => [id, applies]).sort();
 
+const fates = ({ results }: ActionReports['redrive' | 'start']): unknown =>
+  results.map(({ machine, outcome }) => [machine, outcome]).sort();
+
 /** What a confirmation vouches for. It leaves out times and tries, which move while the operator reads. */
 const GISTS: { [V in Verb]: (report: ActionReports[V]) => unknown } = {
-  redrive: ({ results }) => results.map(({ machine, outcome }) => [machine, outcome]).sort(),
+  redrive: fates,
+  start: fates,
+  reboot: fates,
+  replace: fates,
   discard: removals,
   prune: removals,
   freeze: ({ freezes }) => freezes.map(({ namespace, cloud }) => [namespace, cloud]),
@@ -55,6 +64,27 @@ export function actionRoutes(lookout: Lookout): Hono<SignedIn> {
         verb,
         request,
         await onLetters[verb](viewpoint, mailbox, targets, { ...matching, force, mayChange }),
+      );
+    });
+  }
+  for (const verb of ['start', 'reboot', 'replace'] as const) {
+    routes.post(`/${verb}`, async (c) => {
+      const { namespace, machines, ...request } = checked(MachineAction, parseJson(await c.req.text()));
+      const { rights } = c.var;
+      const viewpoint = within(lookout.acting(await rights.toRead(namespace)), namespace);
+      if (verb !== 'replace') {
+        const mayChange = await rights.toChangeMachines(namespace);
+        return answer(c, verb, request, await proposePower(viewpoint, verb, machines, { ...request, mayChange }));
+      }
+      // The rest go while the console runs, and the history tells how it ended.
+      const meanwhile = (rest: Promise<unknown>): void =>
+        void rest.catch((error: unknown) => viewpoint.log.error({ ...crashOf(error) }, 'A replacement has stopped.'));
+      const choices = { ...request, mayChange: await rights.toReplace(namespace), meanwhile };
+      return answer(
+        c,
+        verb,
+        request,
+        await proposeReplace({ ...viewpoint, signal: lookout.closed }, machines, choices),
       );
     });
   }

@@ -18,11 +18,11 @@ const IDLE_MS = 2 * MINUTE;
 export class Lookout {
   /** For what is costly: a look at the cloud, or a day of transitions. */
   readonly slow: Moment;
+  readonly closed: AbortSignal;
   private readonly brief: Moment;
   private readonly runtime: Runtime;
   private letters = new LetterReading();
   private watch: { mirror: FleetMirror; stop: AbortController; usedAt: number } | undefined;
-  private readonly closed: AbortSignal;
 
   constructor(runtime: Runtime, closed: AbortSignal) {
     this.runtime = runtime;
@@ -35,6 +35,10 @@ export class Lookout {
   /** Undefined: all. */
   get namespace(): string | undefined {
     return this.runtime.namespace;
+  }
+
+  get apis(): Runtime['apis'] {
+    return this.runtime.apis;
   }
 
   get mirror(): FleetMirror {

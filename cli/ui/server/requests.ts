@@ -40,6 +40,11 @@ export const LetterAction = z.strictObject({
   force: z.boolean().optional(),
 });
 
+export const MachineAction = z.strictObject({
+  ...{ ...action, namespace, set: text, problem: text },
+  machines: z.array(z.string()).max(1000).default([]),
+});
+
 const Duration = z
   .string()
   .transform((typed) => parseDuration(typed) ?? 0)

@@ -1,4 +1,4 @@
-import { type Kind, LEASES } from '../../../shared/kubernetes/objects.ts';
+import { type Kind, LEASES, SECRETS } from '../../../shared/kubernetes/objects.ts';
 import { forEachOf, isVisible, type Permitted, type Viewpoint } from '../../../shared/operations/fleet.ts';
 import { CONTROLS_LEASE } from '../../../shared/reconcile/safety/controls.ts';
 import { unique } from '../../../shared/text/json.ts';
@@ -14,7 +14,7 @@ export interface SignedIn {
 type Namespaces = Viewpoint['only'];
 
 function rightTo(verb: string, { apiVersion, plural }: Kind, name?: string): Right {
-  return { verb, group: apiVersion.split('/')[0], resource: plural, name };
+  return { verb, group: apiVersion.includes('/') ? apiVersion.split('/')[0] : '', resource: plural, name };
 }
 
 /** The console asks for the right that the same command needs most. */
@@ -38,6 +38,24 @@ export class Rights {
 
   async toChangeMachines(named?: string): Promise<Permitted> {
     return this.permitted(await this.toMachines('patch'), named);
+  }
+
+  /** Under Cluster API, it is the owner Machine that is deleted. */
+  toReplace(named?: string): Promise<Permitted> {
+    const kinds = unique(this.lookout.apis.map(({ ownerResource, resource }) => ownerResource ?? resource));
+    return this.permitted(
+      kinds.map((kind) => rightTo('delete', kind)),
+      named,
+    );
+  }
+
+  /** A guest may print its user data, so its log is for those who may read that anyway. */
+  async toReadLogs(namespace: string): Promise<void> {
+    if (!(await this.visitor.may(rightTo('get', SECRETS), namespace)))
+      refuse(
+        403,
+        `A console log may hold secrets, and ${await this.visitor.name()} may not read the Secrets of namespace ${namespace}.`,
+      );
   }
 
   toFreeze(named?: string): Promise<Permitted> {

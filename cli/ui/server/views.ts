@@ -1,5 +1,7 @@
 import { Hono } from 'hono';
 import { STEPS } from '../../../functions/all.ts';
+import { UserError } from '../../../shared/platform/user-error.ts';
+import { readConsoleLog } from '../../../shared/operations/by-hand/logs.ts';
 import { explain } from '../../../shared/operations/explain/explain.ts';
 import type { Viewpoint } from '../../../shared/operations/fleet.ts';
 import { readRunbook } from '../../../shared/operations/runbook.ts';
@@ -33,6 +35,16 @@ export function viewRoutes(lookout: Lookout): Hono<SignedIn> {
         ),
       );
       return c.json(page ?? refuse(404, `No Machine ${quoted(name)} is known in namespace ${namespace}.`));
+    })
+    .get('/machines/:namespace/:name/log', async (c) => {
+      const [namespace, name] = [checked(Namespace, c.req.param('namespace')), c.req.param('name')];
+      const viewpoint = within(await viewOf(c.var.rights, namespace), namespace);
+      await c.var.rights.toReadLogs(namespace);
+      const missing = (error: unknown): never => {
+        if (error instanceof UserError) refuse(404, error.message);
+        throw error;
+      };
+      return c.json(await readConsoleLog(viewpoint, `${namespace}/${name}`).catch(missing));
     })
     .get('/letters', async (c) => {
       const query = checked(LetterQuery, c.req.query());

@@ -4,14 +4,14 @@ import { type NodeFacts, serverIdIn } from '../../kubernetes/nodes.ts';
 import { isLabelValue, type KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { readFallbacks } from '../../lifecycle/fallbacks.ts';
-import { type Machine, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { type Machine, NO_REPAIR_ANNOTATION, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, type MachineRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
 import { isObject } from '../../text/json.ts';
 import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
-import { checkedUserData } from '../server-limits.ts';
+import { fitUserData } from '../fit-user-data.ts';
 import { findingText, remembering } from '../spec-reader.ts';
 import {
   CLUSTERS,
@@ -30,6 +30,9 @@ import { apiEndpointOf, isProvisioned, setOf, type Surroundings, surroundingsOf 
 import { machineqTemplates } from './templates.ts';
 
 const PAUSE_ANNOTATIONS = [`${CORE_GROUP}/paused`, PAUSED_ANNOTATION, `clusterctl.${CORE_GROUP}/delete-for-move`];
+const NO_REPAIR_ANNOTATIONS = [NO_REPAIR_ANNOTATION, `${CORE_GROUP}/skip-remediation`];
+/** With these, "Unknown" means that Cluster API cannot see the Node, and not that the Node is silent. */
+const BLIND_REASONS = /ConnectionDown|InspectionFailed|InternalError|DoesNotExist|NotFound|Deleted/;
 const SURROUNDING_KINDS = [CORE_MACHINES, CLUSTERS, OPENSTACK_CLUSTERS];
 
 /** CAPO's own kind, for where CAPO's machine controller does not run. */
@@ -49,6 +52,7 @@ function infraMachineApi(resource: MachineApi['resource'], extras: Partial<Machi
     name,
     resource,
     optional: true,
+    ownerResource: CORE_MACHINES,
     finalizer: `${name}.${INFRA_GROUP}`,
     read: (object, related) => read(api, object, related),
     defaultCa: () => Promise.resolve(undefined),
@@ -88,7 +92,8 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     !hasFinalizer && !(around.owner && around.cluster) ? 'It has no owner Machine or no Cluster yet.' : undefined;
   const failure = shownFailure(status);
   const failureDomain = around.owner?.spec?.failureDomain || undefined;
-  const { flavors, zones, problems } = readFallbacks({ ...around.owner?.metadata.annotations, ...annotations });
+  const wishes = { ...around.owner?.metadata.annotations, ...annotations };
+  const { flavors, zones, problems } = readFallbacks(wishes);
   const machine: Machine = {
     ref: { api: api.name, namespace, name },
     uid: metadata.uid,
@@ -96,6 +101,8 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     createdAt: Date.parse(metadata.creationTimestamp ?? ''),
     cluster: around.clusterName ? `${namespace}-${around.clusterName}` : '',
     set: setOf(metadata, around),
+    controlPlane: around.controlPlane,
+    noRepair: NO_REPAIR_ANNOTATIONS.find((key) => key in wishes),
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer,
     stored: readRecord(annotations[RECORD_ANNOTATION]),
@@ -141,7 +148,7 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     userData: async (readSecret) => {
       const secret = around.owner?.spec?.bootstrap?.dataSecretName;
       if (!secret) throw new TransientError('WaitingForBootstrapData', 'The owner Machine names no bootstrap data.');
-      return checkedUserData(
+      return fitUserData(
         (await readSecret(namespace, secret)).required('value').toString('base64'),
         `bootstrap Secret ${secret}`,
       );
@@ -160,8 +167,15 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
         now,
         api.resource === MACHINEQ_MACHINES ? { zone: failureDomain ?? fallbackZone(record) } : undefined,
       ),
+    replaceable: replaceableOf(around),
     pausedStatusChanges: (now) => pause && pausedStatusChanges(parsed, pause, now),
   };
+}
+
+function replaceableOf({ owner }: Surroundings): MachineView['replaceable'] {
+  const { name = '', uid, ownerReferences, deletionTimestamp } = owner?.metadata ?? {};
+  if (uid === undefined || !ownerReferences?.some(({ controller }) => controller)) return undefined;
+  return { kind: CORE_MACHINES, name, uid, deleting: deletionTimestamp !== undefined };
 }
 
 function labelsOf(server: MachineRecord['server']): Record<string, string> {
@@ -196,13 +210,12 @@ function awaited({ infrastructure, owner }: Surroundings): Reason | undefined {
 }
 
 /** The Node is in the workload cluster. The owner Machine mirrors its health, as `NodeHealthy` in v1beta1. */
-function nodesOf({ owner }: Surroundings, serverId: string | undefined): NodeFacts[] {
+function nodesOf({ owner, controlPlane }: Surroundings, serverId: string | undefined): NodeFacts[] {
   const { nodeRef, conditions = [] } = owner?.status ?? {};
   const health = ['NodeReady', 'NodeHealthy'].map((type) => conditions.find((one) => one.type === type)).find(Boolean);
   const ready = health?.status === 'True';
-  return nodeRef
-    ? [{ name: nodeRef.name, uid: '', serverId, ready, unreachable: false, cordoned: false, controlPlane: false }]
-    : [];
+  const unreachable = health?.status === 'Unknown' && !BLIND_REASONS.test(health.reason ?? '');
+  return nodeRef ? [{ name: nodeRef.name, uid: '', serverId, ready, unreachable, cordoned: false, controlPlane }] : [];
 }
 
 function shownFailure({ conditions = [], failureReason, failureMessage }: InfraMachine['status']): Reason | undefined {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Metadata } from '../../kubernetes/objects.ts';
+import { Metadata } from '../../kubernetes/objects.ts';
 import type { ApiEndpoint } from '../../lifecycle/machine.ts';
 import type { Related } from '../related.ts';
 import { CLUSTERS, CORE_GROUP, CORE_MACHINES, OPENSTACK_CLUSTERS } from './kinds.ts';
@@ -12,11 +12,18 @@ const maybe = <T extends z.ZodType>(schema: T): z.ZodCatch<z.ZodOptional<T>> => 
 const Text = maybe(z.string());
 const Texts = maybe(z.record(z.string(), z.string()));
 const Flag = maybe(z.boolean());
-const Conditions = maybe(z.array(z.object({ type: z.string(), status: z.string() })));
+const Conditions = maybe(z.array(z.object({ type: z.string(), status: z.string(), reason: Text })));
 const Identified = maybe(z.object({ id: z.string() }));
 
 const Owner = z.object({
-  metadata: z.object({ name: z.string(), labels: Texts, annotations: Texts }),
+  metadata: z.object({
+    name: z.string(),
+    uid: Text,
+    deletionTimestamp: Text,
+    labels: Texts,
+    annotations: Texts,
+    ownerReferences: maybe(Metadata.shape.ownerReferences),
+  }),
   spec: maybe(
     z.object({ clusterName: Text, failureDomain: Text, bootstrap: maybe(z.object({ dataSecretName: Text })) }),
   ),

@@ -4,7 +4,7 @@ import { serverIdIn } from '../../kubernetes/nodes.ts';
 import type { KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { readFallbacks } from '../../lifecycle/fallbacks.ts';
-import { type Machine, RELEASED_ANNOTATION, specDigest } from '../../lifecycle/machine.ts';
+import { type Machine, NO_REPAIR_ANNOTATION, RELEASED_ANNOTATION, specDigest } from '../../lifecycle/machine.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
@@ -12,6 +12,7 @@ import { MINUTE } from '../../platform/clock.ts';
 import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { findingText, readSpec, remembering, type SpecReading } from '../spec-reader.ts';
+import { awaitsApproval } from './certificate-requests.ts';
 import { readClusterCa, readVips } from './cluster-config.ts';
 import { machineSets, providerSpecOfSet } from './machine-sets.ts';
 import { CLUSTER_LABEL, GROUP, OpenShiftMachine } from './object.ts';
@@ -22,6 +23,8 @@ import { renderUserData } from './user-data.ts';
 
 /** The certificate approver allows two hours from a Machine's creation, and a boot takes some of that. */
 const JOIN_WINDOW_MS = 110 * MINUTE;
+const ROLE_LABEL = `${GROUP}/cluster-api-machine-role`;
+const CONTROL_PLANE_ROLES: unknown[] = ['master', 'control-plane'];
 
 export const openShiftApi: MachineApi = {
   name: 'openshift',
@@ -36,6 +39,7 @@ export const openShiftApi: MachineApi = {
     return value !== undefined && specDigest({ fields: readValue(value).serverFields }) === spec;
   },
   read,
+  awaitsApproval,
   defaultCa: readClusterCa,
 };
 
@@ -92,6 +96,9 @@ function read(object: KubeObject, related: Related): MachineView {
     identity: (record) => identityOf(machine, record),
     statusChanges: (record, now) => statusChanges(parsed, machine, record, now),
     pausedStatusChanges: (now) => pausedStatusChanges(parsed, now),
+    replaceable: machine.set
+      ? { kind: openShiftApi.resource, name, uid: machine.uid, deleting: machine.deleting }
+      : undefined,
     nodeSettings: { ...parsed.spec.metadata, taints: parsed.spec.taints ?? [] },
   };
 }
@@ -111,6 +118,8 @@ function toMachine(object: OpenShiftMachine): Machine {
     createdAt: Date.parse(metadata.creationTimestamp ?? ''),
     cluster: labels[CLUSTER_LABEL] ? `${namespace}-${labels[CLUSTER_LABEL]}` : '',
     set: owner && `${owner.kind}/${owner.name}`,
+    controlPlane: owner?.kind === 'ControlPlaneMachineSet' || CONTROL_PLANE_ROLES.includes(labels[ROLE_LABEL]),
+    noRepair: [NO_REPAIR_ANNOTATION].find((key) => key in annotations),
     deleting: metadata.deletionTimestamp !== undefined,
     hasFinalizer: metadata.finalizers?.includes(openShiftApi.finalizer) ?? false,
     stored: readRecord(annotations[RECORD_ANNOTATION]),

@@ -5,7 +5,7 @@ import { decodeText, GARBLED } from '../../text/decode.ts';
 import { scalarAsText } from '../../text/go-scalars.ts';
 import { isObject, type Json } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
-import { checkedUserData } from '../server-limits.ts';
+import { fitUserData } from '../fit-user-data.ts';
 import type { ProviderSpec } from './provider-spec.ts';
 
 const FIELD_CHAIN = /^(\.[A-Za-z_]\w*)+$/;
@@ -28,7 +28,7 @@ export function renderUserData(secret: SecretData, source: string, metadata: Met
     : render(asPlainUtf8(bytes).toString('latin1'), templateValues(metadata, spec), source);
   const compact = text.replace(/[\r\n]/g, '');
   const isBase64 = compact.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(compact);
-  return checkedUserData(isBase64 ? compact : Buffer.from(text, 'latin1').toString('base64'), source);
+  return fitUserData(isBase64 ? compact : Buffer.from(text, 'latin1').toString('base64'), source);
 }
 
 /** A byte-order mark hides `#cloud-config` and `#!` from the server. Data that is not text keeps its bytes. */

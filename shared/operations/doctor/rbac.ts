@@ -2,7 +2,7 @@ import type { V1ResourceAttributes, V1SubjectAccessReview } from '@kubernetes/cl
 import * as z from 'zod';
 import { TransientError } from '../../errors/errors.ts';
 import { NotServed } from '../../kubernetes/client.ts';
-import { CA_CONFIG_MAP, INFRASTRUCTURES } from '../../machines/openshift/cluster-config.ts';
+import { INFRASTRUCTURES } from '../../machines/openshift/cluster-config.ts';
 import { type Feature, featuresOfApis, type Mode, permissionsOf } from '../../machines/permissions.ts';
 import { allFinished } from '../../platform/concurrency.ts';
 import type { Runtime } from '../../reconcile/runtime.ts';
@@ -42,15 +42,14 @@ export async function checkRights(runtime: Runtime, mode: Mode, account?: Accoun
   });
   const who = account ? `ServiceAccount ${account.namespace}/${account.name}` : 'The caller';
   const answers = await allFinished(
-    permissions.flatMap(({ verbs, why, ...what }) =>
+    permissions.flatMap(({ verbs, why, optional, ...what }) =>
       verbs.map(async (verb) => {
         if (await isAllowed(runtime, { ...what, verb }, account)) return undefined;
         const resource = `${what.resource}${what.group && `.${what.group}`}${what.subresource ? `/${what.subresource}` : ''}`;
         const where = what.namespace ? `in ${what.namespace}` : 'in the whole cluster';
         const named = what.name ? ` named ${what.name}` : '';
         const message = `${who} cannot ${verb} ${resource}${named} ${where}, which is needed to ${why}.`;
-        // The controller does without this one, and trusts the system's roots.
-        return (what.name === CA_CONFIG_MAP.name ? warn : fail)({ code: 'ClusterForbidden', message });
+        return (optional ? warn : fail)({ code: 'ClusterForbidden', message });
       }),
     ),
   );

@@ -1,6 +1,6 @@
 import { adviceFor } from '../../errors/advice.ts';
-import { TransientError } from '../../errors/errors.ts';
-import { EMPTY_INVENTORY, type Inventory, resourcesIn } from '../../inventory/inventory.ts';
+import { noneIfTransient, TransientError } from '../../errors/errors.ts';
+import { type Inventory, resourcesIn } from '../../inventory/inventory.ts';
 import { takeInventory } from '../../inventory/take-inventory.ts';
 import { admit } from '../../lifecycle/admit.ts';
 import { shownPhase } from '../../lifecycle/conditions.ts';
@@ -30,8 +30,9 @@ import type { Situation } from '../../lifecycle/situation.ts';
 import { isBooted, mayOwnResources } from '../../lifecycle/state.ts';
 import { touches } from '../../lifecycle/symptoms.ts';
 import { isWorrying } from '../../lifecycle/waits.ts';
-import { cloudOf } from '../../openstack/cloud.ts';
+import { type Cloud, cloudOf } from '../../openstack/cloud.ts';
 import type { Resource } from '../../openstack/resources.ts';
+import { haltText, lastDeletion, lastHalt } from '../../openstack/server-actions.ts';
 import { MINUTE, SECOND, timestamp } from '../../platform/clock.ts';
 import { connect } from '../../reconcile/credentials.ts';
 import { dryRun } from '../../reconcile/dry-run.ts';
@@ -91,7 +92,12 @@ export async function explain(runtime: Runtime, steps: Steps, typed: string): Pr
       volumeIds: record.attempt?.volumeIds ?? [],
     },
     ...inCloud,
-    waiting: unsettled && { ...unsettled, advice: adviceFor(unsettled.code), requestId: lasting?.cause.requestId },
+    ...careOf(machine, record),
+    waiting: unsettled && {
+      ...unsettled,
+      advice: adviceFor(unsettled.reason ?? unsettled.code),
+      requestId: lasting?.cause.requestId,
+    },
     ...next,
     redrive: verdict && ('why' in verdict ? { possible: false, why: verdict.why } : { possible: true }),
     stuckDeletion: stuckDeletion(machine, record, now, inCloud.cloud?.resources),
@@ -167,19 +173,39 @@ async function lookAtCloud(
   runtime: Runtime,
   { api, machine }: Member,
   record: MachineRecord,
-): Promise<Pick<Explanation, 'cloud' | 'cloudError'>> {
+): Promise<Pick<Explanation, 'cloud' | 'cloudError' | 'halted'>> {
+  if (!mayOwnResources(machine, record)) return { cloud: { resources: [] } };
   const situation = { machine, record, policy: runtime.policy, now: runtime.clock.now(), nonce: '' };
-  const look = async (): Promise<Inventory> => {
-    const { session, onRecord } = await connect(runtime, api, machine, record);
-    return takeInventory(cloudOf(session), situation, { onRecord, everything: true });
-  };
   try {
-    const inventory = mayOwnResources(machine, record) ? await look() : EMPTY_INVENTORY;
-    return { cloud: { server: inventory.pointer?.kind, resources: resourcesIn(inventory).map(described) } };
+    const { session, onRecord } = await connect(runtime, api, machine, record);
+    const cloud = cloudOf(session);
+    const inventory = await takeInventory(cloud, situation, { onRecord, everything: true });
+    return {
+      cloud: { server: inventory.pointer?.kind, resources: resourcesIn(inventory).map(described) },
+      halted: await whoHalted(cloud, inventory).catch(noneIfTransient),
+    };
   } catch (error) {
     if (error instanceof TransientError) return { cloudError: error.cause };
     throw error;
   }
+}
+
+async function whoHalted({ compute }: Cloud, { pointer }: Inventory): Promise<Explanation['halted']> {
+  const runs = pointer?.kind === 'found' && /^(ACTIVE|BUILD)$/.test(pointer.server.status);
+  if (!pointer || pointer.kind === 'foreign' || runs) return undefined;
+  const isDeleted = pointer.kind !== 'found' || pointer.server.status === 'SOFT_DELETED';
+  const halt = (isDeleted ? lastDeletion : lastHalt)(await compute.actions(pointer.id));
+  if (!halt) return undefined;
+  const { action, user, at, requestId } = halt;
+  return { action, user, at: at === undefined ? undefined : timestamp(at), requestId, message: haltText(halt) };
+}
+
+function careOf(machine: Machine, record: MachineRecord): Pick<Explanation, 'diagnosis' | 'repair'> {
+  const { diagnosis: { fault, from } = {}, repair } = record;
+  return {
+    diagnosis: fault === undefined || hasJoined(machine, record) ? undefined : { fault, from },
+    repair: repair && { action: repair.action, at: timestamp(repair.at), stage: repair.stage },
+  };
 }
 
 function described(resource: Resource): CloudResource {

@@ -34,6 +34,12 @@ export interface Explanation {
   /** What the cloud says. Absent if it could not be read. */
   cloud?: { server?: NonNullable<Inventory['pointer']>['kind']; resources: CloudResource[] };
   cloudError?: Reason;
+  /** Who stopped or deleted a server that does not run, from Nova's list of actions. Without `user`, Nova itself. */
+  halted?: { action: string; user?: string; at?: string; requestId?: string; message: string };
+  /** Why no Node has joined. `from` is the Machine of its set whose console was read instead. */
+  diagnosis?: { fault: string; from?: string };
+  /** The latest repair by machineq. */
+  repair?: { action: string; at: string; stage: string };
   waiting?: Unsettled & { advice: string; requestId?: string };
   /** Why the controller would do nothing, or not take the last step. */
   heldBack?: string;

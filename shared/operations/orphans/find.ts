@@ -19,6 +19,7 @@ import { forEachOf } from '../fleet.ts';
 import { withListedLeases } from '../listed-leases.ts';
 import { ageOf, type Circumstances, reasonToKeep, type Remains, usersOf, withoutOwned } from './judge.ts';
 import { findScope, type Hints, type Project, type Scope } from './scope.ts';
+import { lastDeletion } from '../../openstack/server-actions.ts';
 
 export const DEFAULT_GRACE_MS = HOUR;
 
@@ -151,7 +152,7 @@ async function readProject(
     if (listed.has(id)) continue;
     const answer = await compute.server(id);
     if (answer.kind === 'found') resources.unshift(answer.value);
-    else if (serverIds.includes(id) || (await compute.remembersDeleting(id))) deletedServerIds.add(id);
+    else if (serverIds.includes(id) || lastDeletion(await compute.actions(id))) deletedServerIds.add(id);
   }
   return { resources, deletedServerIds };
 }

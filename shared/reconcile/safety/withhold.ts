@@ -5,9 +5,9 @@ import { isAbandoned, isBooted } from '../../lifecycle/state.ts';
 import { MINUTE } from '../../platform/clock.ts';
 
 /** Whether the decision creates, deletes or fails anything, or commits to doing so. */
-export function isDrastic(before: MachineRecord, { action, outcome, record }: Decision<unknown>): boolean {
+export function isDrastic(before: MachineRecord, { action, onlyReads, outcome, record }: Decision<unknown>): boolean {
   const condemns = isAbandoned(record) && !isAbandoned(before);
-  return action !== undefined || outcome.kind === 'fail' || condemns;
+  return (action !== undefined && !onlyReads) || outcome.kind === 'fail' || condemns;
 }
 
 /** Keeps what the step saw, and drops what it meant to do. */

@@ -156,7 +156,9 @@ export interface Server {
   /** Nova's cache of its network, which is what `addresses` shows. */
   cachedPortIds: string[];
   attachments: { volumeId: string; deleteOnTermination: boolean }[];
-  actions: { action: string; at: number; requestId: string }[];
+  /** Newest first. */
+  actions: { action: string; at: number; requestId: string; byNova?: boolean }[];
+  consoleLog?: string;
   /** The cloud's time, in whole seconds. */
   created: number;
   updated: number;

@@ -11,6 +11,8 @@ export interface Timings {
   /** From then until it is ACTIVE. */
   spawn: number;
   deleteServer: number;
+  /** A start, a stop or a reboot. */
+  power: number;
   createVolume: number;
   deleteVolume: number;
   /** How long a load balancer is PENDING_UPDATE after each change. */
@@ -29,6 +31,7 @@ export const DEFAULT_TIMINGS: Readonly<Timings> = {
   bind: 800,
   spawn: 2 * SECOND,
   deleteServer: SECOND,
+  power: 3 * SECOND,
   createVolume: SECOND,
   deleteVolume: 500,
   updateBalancer: 4 * SECOND,

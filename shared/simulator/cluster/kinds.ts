@@ -74,6 +74,11 @@ export const STANDARD_KINDS: readonly Kind[] = [
       { name: 'Message', type: 'string', jsonPath: '.message' },
     ],
   }),
+  builtIn('certificates.k8s.io', 'CertificateSigningRequest', {
+    namespaced: false,
+    hasStatus: true,
+    selectableFields: ['spec.signerName'],
+  }),
   builtIn('coordination.k8s.io', 'Lease'),
   builtIn('apps', 'DaemonSet', workload),
   builtIn('apps', 'Deployment', workload),

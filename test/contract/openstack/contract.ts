@@ -3,6 +3,7 @@ import { bootCases } from './boot.ts';
 import { discoveryCases } from './discovery.ts';
 import { listCases } from './lists.ts';
 import { networkCases } from './network.ts';
+import { powerCases } from './power.ts';
 import { schedulingCases } from './scheduling.ts';
 import { serverLifeCases } from './server-life.ts';
 import { type CloudUnderTest, type Tenant, tenantOf } from './tenant.ts';
@@ -23,4 +24,5 @@ export function openStackContract(open: () => CloudUnderTest) {
   describe('listing servers', () => listCases(tenant));
   describe('volumes', () => volumeCases(tenant));
   describe('the life of a server', () => serverLifeCases(tenant));
+  describe('power and the console', () => powerCases(tenant));
 }

@@ -17,6 +17,8 @@ export function simulatedCloud() {
     pass: (ms) => clock.advance(ms),
     setQuotas: (quotas) => cloud.setup.setQuotas(quotas),
     putInError: (id) => cloud.admin.setServerStatus(id, 'ERROR'),
+    powerOffGuest: (id) => cloud.admin.stopServer(id, 'nova'),
+    setConsoleLog: (id, text) => cloud.admin.setConsoleLog(id, text),
     lock: (id) => cloud.admin.lockServer(id),
     unlock: (id) => cloud.admin.unlockServer(id),
     cellDown: () => cloud.faults.cellDown(),

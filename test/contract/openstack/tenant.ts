@@ -16,6 +16,9 @@ export interface CloudUnderTest {
   pass(ms: number): Promise<void>;
   setQuotas(quotas: Quotas): unknown;
   putInError(serverId: string): unknown;
+  /** The guest goes off, and Nova notices. */
+  powerOffGuest(serverId: string): unknown;
+  setConsoleLog(serverId: string, text: string): unknown;
   lock(serverId: string): unknown;
   unlock(serverId: string): unknown;
   cellDown(): unknown;

@@ -35,3 +35,8 @@ export function cloudsYaml(project = 'demo') {
 export function settingsFolderOf(service: string) {
   return join(labDir, 'openstack/etc', `${service}.d`);
 }
+
+/** A file that steers one guest of the pretend hypervisor. */
+export function guestFile(serverId: string, kind: 'console' | 'hang' | 'off') {
+  return join(labDir, 'openstack/data/nova/guests', `${serverId}.${kind}`);
+}

@@ -31,7 +31,6 @@ export class ControlChecks {
     this.stage.note(() => 'the freeze is being lifted');
   }
 
-  /** A call or a process is held up, and with it any change that it has begun. */
   onDelay(ms: number) {
     const now = this.stage.clock.now();
     if (this.frozenAt === undefined || now <= this.underWayUntil)

@@ -5,6 +5,7 @@ import { closingNamespace } from './closing-namespace.ts';
 import { drains } from './drains.ts';
 import { forbiddenCall } from './forbidden-call.ts';
 import { droppedMark, editedResource, missingExtension } from './marks.ts';
+import { repairs } from './repairs.ts';
 import { shortages } from './shortages.ts';
 import { takeOver } from './take-over.ts';
 import type { Theme } from './theme.ts';
@@ -27,6 +28,7 @@ export const THEMES = {
   'missing-extension': { share: 0.03, begin: missingExtension },
   'forbidden-call': { share: 0.015, begin: forbiddenCall },
   shortages: { share: 0.1, begin: shortages },
+  repairs: { share: 0.06, begin: repairs },
   none: { share: 1, begin: () => ({}) },
 } satisfies Record<string, Entry>;
 

@@ -34,7 +34,7 @@ export function ActionLogView(): VNode {
             <>
               {entries.length === 0 ? (
                 <Empty title="No action is on record">
-                  Each redrive, discard, prune, freeze and release appears here.
+                  Each redrive, reboot, replacement, freeze and their like appears here.
                 </Empty>
               ) : (
                 <ol class="card rows log">

@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { MAX_REASON_LENGTH } from '../../../../shared/operations/audit.ts';
-import type { ActionAnswer, ActionRequest, FreezeAction, LetterAction } from '../../api.ts';
+import type { ActionAnswer, ActionRequest, FreezeAction, LetterAction, MachineAction } from '../../api.ts';
 import { type Failure, failureOf, post } from '../data/client.ts';
 import { reread } from '../data/reading.ts';
 import { Notice, Warnings } from '../parts/notice.tsx';
@@ -10,12 +10,13 @@ import { isForcible, Outcomes, type Report } from './outcomes.tsx';
 
 /** Importing the value would bundle the server's code. */
 const MAX_REASON: typeof MAX_REASON_LENGTH = 100;
+const DRASTIC = ['Discard', 'Reboot', 'Replace'];
 
 export interface Intent {
-  verb: 'Redrive' | 'Discard' | 'Prune' | 'Freeze' | 'Unfreeze';
+  verb: 'Redrive' | 'Discard' | 'Prune' | 'Freeze' | 'Unfreeze' | 'Start' | 'Reboot' | 'Replace';
   /** Completes the verb, as in "Redrive worker-1". */
   subject: string;
-  request: LetterAction | FreezeAction;
+  request: LetterAction | FreezeAction | MachineAction;
 }
 
 /** Every change goes through here: a preview, a reason, and then exactly what the preview showed. */
@@ -120,7 +121,7 @@ export function ActionDialog({ intent, onClose }: { intent: Intent; onClose: () 
             {confirm ? 'Cancel' : 'Close'}
           </button>
           {confirm && (
-            <button class={verb === 'Discard' ? 'primary danger' : 'primary'} aria-disabled={Boolean(busy)}>
+            <button class={DRASTIC.includes(verb) ? 'primary danger' : 'primary'} aria-disabled={Boolean(busy)}>
               {verb}
             </button>
           )}

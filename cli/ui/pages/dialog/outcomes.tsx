@@ -19,15 +19,20 @@ interface Outcome {
   words: ComponentChildren;
 }
 
-const REDRIVES = {
+const FATES = {
   reopened: { tone: 'good', titles: ['To reopen', 'Reopened'] },
   hurried: { tone: 'good', titles: ['To hurry', 'Hurried'] },
+  started: { tone: 'good', titles: ['To start', 'Started'] },
+  rebooted: { tone: 'warning', titles: ['To reboot', 'Rebooted'] },
+  replaced: { tone: 'warning', titles: ['To delete now', 'Deleted'] },
+  later: { tone: 'warning', titles: ['To delete later, while this console runs'] },
+  unknown: { tone: 'bad', titles: ['Unknown'] },
   refused: { tone: 'bad', titles: ['Refused'] },
   unneeded: { tone: 'faint', titles: ['To skip', 'Skipped'] },
 } as const;
 
 export function isForcible(report: Report): boolean {
-  return 'results' in report && report.results.some(({ forcible }) => forcible);
+  return 'results' in report && report.results.some((result) => 'forcible' in result);
 }
 
 export function Outcomes({ report, done }: { report: Report; done: boolean }): VNode {
@@ -50,18 +55,18 @@ export function Outcomes({ report, done }: { report: Report; done: boolean }): V
 }
 
 function outcomesOf(report: Report): Outcome[] {
-  if ('results' in report) return ofRedrive(report);
+  if ('results' in report) return ofMachines(report);
   if ('removed' in report) return ofRemoval(report);
   return 'freezes' in report ? ofFreeze(report) : ofUnfreeze(report);
 }
 
-function ofRedrive({ results }: ActionReports['redrive']): Outcome[] {
+function ofMachines({ results }: { results: ActionReports['redrive' | 'start']['results'][number][] }): Outcome[] {
   const groups = [...groupedBy(results, ({ outcome, why }) => outcome + why).values()];
   // Refusals come first, so that a long list cannot hide them.
   return groups
     .map((group): Outcome => {
       const [{ outcome, why }] = group;
-      return { ...REDRIVES[outcome], count: group.length, machines: machinesOf(group), words: why };
+      return { ...FATES[outcome], count: group.length, machines: machinesOf(group), words: why };
     })
     .sort((a, b) => Number(b.tone === 'bad') - Number(a.tone === 'bad'));
 }

@@ -4,11 +4,23 @@ import type { LetterAction, LetterList } from '../../api.ts';
 import { withQuery } from '../data/address.ts';
 import { useSession } from '../data/session.ts';
 import { ActionButton } from '../dialog/action-button.tsx';
+import { ByHand, type HAND_VERBS } from '../machines/by-hand.tsx';
 import { Advice } from '../parts/advice.tsx';
 import { Facts, id } from '../parts/facts.tsx';
 import { Runbook } from '../parts/runbook.tsx';
 import { Ago } from '../parts/time.tsx';
 import { Letter } from './letter.tsx';
+
+/** What mends a problem whose Machines a redrive cannot help. */
+const REMEDIES: Record<string, (typeof HAND_VERBS)[number][] | undefined> = {
+  ServerNotActive: ['Start'],
+  ServerError: ['Reboot', 'Replace'],
+  NodeNotJoined: ['Reboot', 'Replace'],
+  JoinDeadlineExceeded: ['Replace'],
+  PortDetached: ['Replace'],
+  RepairFailed: ['Replace'],
+  ServerLost: ['Replace'],
+};
 
 /** What the view's filters and tick boxes narrow an action to. */
 export interface Scope {
@@ -37,6 +49,13 @@ export function Problem({ problem, scope }: { problem: LetterList['problems'][nu
           </span>
         </div>
         <div class="buttons">
+          {open > 0 && (
+            <ByHand
+              verbs={REMEDIES[code] ?? []}
+              subject={`the Machines with ${code}`}
+              request={{ namespace: matching?.namespace, problem: problem.id }}
+            />
+          )}
           {open > 0 && <ActionButton verb="Redrive" {...all} />}
           {open > 0 && <ActionButton verb="Discard" {...all} />}
           {open < letters && <ActionButton verb="Prune" {...all} />}

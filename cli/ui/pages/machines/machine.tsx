@@ -11,6 +11,8 @@ import { Warnings } from '../parts/notice.tsx';
 import { Phase } from '../parts/status.tsx';
 import { When } from '../parts/time.tsx';
 import { Card, Empty, View } from '../parts/view.tsx';
+import { ByHand } from './by-hand.tsx';
+import { ConsoleLogCard } from './console-log.tsx';
 import { Resources } from './resources.tsx';
 import { Timeline } from './timeline.tsx';
 import { NextSteps, StuckDeletion, Waiting } from './waiting.tsx';
@@ -26,6 +28,7 @@ export function MachineView({ namespace, name }: { namespace: string; name: stri
   return (
     <View
       title={name}
+      aside={own.data?.explanation && <Buttons {...own.data.explanation} />}
       lead={
         <>
           {phase && <Phase phase={phase} />} Machine in {namespace}
@@ -52,8 +55,19 @@ export function MachineView({ namespace, name }: { namespace: string; name: stri
   );
 }
 
+function Buttons({ machine, phase, cloud }: Explanation): VNode | null {
+  const [namespace, name = machine] = machine.split('/');
+  const state = phase === 'Failed' ? undefined : cloud?.resources.find(({ kind }) => kind === 'server')?.state;
+  const power = state === undefined ? [] : ([state === 'SHUTOFF' ? 'Start' : 'Reboot'] as const);
+  return phase === 'Deleting' ? null : (
+    <div class="buttons">
+      <ByHand verbs={[...power, 'Replace']} subject={name} request={{ namespace, machines: [machine] }} />
+    </div>
+  );
+}
+
 function Present({ explanation }: { explanation: Explanation }): VNode {
-  const { api, node, providerId, credentials, builtWith, warnings } = explanation;
+  const { machine, api, node, providerId, credentials, builtWith, halted, repair, cloud, warnings } = explanation;
   return (
     <>
       <Warnings texts={warnings} />
@@ -61,11 +75,14 @@ function Present({ explanation }: { explanation: Explanation }): VNode {
       <StuckDeletion {...explanation} />
       <NextSteps {...explanation} />
       <Resources {...explanation} />
+      {cloud?.server === 'found' && <ConsoleLogCard key={machine} machine={machine} />}
       <Card title="About">
         <Facts
           of={{
             Flavor: builtWith && `${builtWith.flavor}${builtWith.fallback ? ', a fallback' : ''}`,
             Zone: builtWith?.zone,
+            Server: halted?.message,
+            'Last repair': repair && [`A ${repair.action}, `, <When at={repair.at} />],
             Node: node,
             'Provider id': id(providerId),
             Cloud: credentials,

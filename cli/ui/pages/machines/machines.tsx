@@ -12,6 +12,7 @@ import { Pager } from '../parts/pager.tsx';
 import { Phase } from '../parts/status.tsx';
 import { Age } from '../parts/time.tsx';
 import { Empty, View } from '../parts/view.tsx';
+import { ByHand } from './by-hand.tsx';
 
 const COLUMNS: [title: string, sort?: MachineQuery['sort']][] = [
   ['Name', 'name'],
@@ -41,7 +42,17 @@ export function MachinesView(): VNode {
     </th>
   );
   return (
-    <View title="Machines">
+    <View
+      title="Machines"
+      aside={
+        set && (
+          <div class="buttons">
+            <span class="muted">All of {setName(set)}</span>
+            <ByHand subject={`all of ${setName(set)}`} request={{ namespace, set }} />
+          </div>
+        )
+      }
+    >
       <div class="filters" role="search">
         <Search label="Search names, server ids and addresses" value={q} onChange={(q) => setQuery({ q })} />
         <Choice

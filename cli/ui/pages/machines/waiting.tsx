@@ -12,12 +12,15 @@ import { Runbook } from '../parts/runbook.tsx';
 import { Ago, Due } from '../parts/time.tsx';
 import { Card } from '../parts/view.tsx';
 
+/** Nothing waits that a redrive could hurry. */
+const OF_THE_SERVER = ['Joining', 'ServerNotActive', 'Repairing', 'RepairFailed'];
+
 export function Waiting({ machine, waiting, redrive, failedBuilds, problems }: Explanation): VNode | null {
   if (!waiting || waiting.code === 'LeftAlone') return null;
   const { code, message, requestId, since, tries, until, overdue, worrying, advice } = waiting;
   const [namespace, name = machine] = machine.split('/');
   const isFrozen = code === 'Frozen';
-  const mendable = redrive?.possible ?? (worrying && !isFrozen);
+  const mendable = redrive?.possible ?? (worrying && !isFrozen && !OF_THE_SERVER.includes(code));
   return (
     <Card
       title={`${redrive ? 'Why it failed' : 'What it waits for'}: ${code}`}
@@ -57,7 +60,7 @@ export function Waiting({ machine, waiting, redrive, failedBuilds, problems }: E
             )),
         }}
       />
-      {worrying && advice && <Runbook code={code} />}
+      {worrying && advice && <Runbook code={waiting.reason ?? code} />}
       {mendable && <ReadOnlyNote cannot="redrive" />}
     </Card>
   );

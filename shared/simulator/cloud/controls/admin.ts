@@ -7,6 +7,7 @@ import {
   buildAtOnce,
   changeServer,
   faultOf,
+  recordAction,
   removeServer,
   startDeletion,
 } from '../nova/compute.ts';
@@ -66,6 +67,21 @@ export class Admin {
     if (status === 'ACTIVE') server.boot.activeAt ??= cloud.now;
     const taskState = server.taskState === 'deleting' ? 'deleting' : null;
     changeServer(cloud, server, { status, taskState, fault: fault === undefined ? undefined : faultOf(cloud, fault) });
+  }
+
+  /** Nova stops a server itself when it finds the guest off, as after its host has restarted. */
+  stopServer(id: string, by: 'person' | 'nova'): void {
+    recordAction(this.cloud, liveServer(this.cloud, id), 'stop', by === 'nova');
+    this.setServerStatus(id, 'SHUTOFF');
+  }
+
+  startServer(id: string): void {
+    recordAction(this.cloud, liveServer(this.cloud, id), 'start');
+    this.setServerStatus(id, 'ACTIVE');
+  }
+
+  setConsoleLog(id: string, text: string): void {
+    liveServer(this.cloud, id).consoleLog = text;
   }
 
   /** A change of tags alone does not show in `changes-since`. */

@@ -1,4 +1,5 @@
 import type { HttpResponse } from '../../../platform/transport.ts';
+import { isObject } from '../../../text/json.ts';
 import { afterMarker, type Call, empty, fault, type Handler, json, pageOf, route, wrongUrl } from '../http.ts';
 import { signed } from '../keystone.ts';
 import type { Flavor } from '../model.ts';
@@ -7,6 +8,7 @@ import { bootServer, MAX_METADATA_ITEMS } from './boot.ts';
 import { isInDownCell, needs, noSuchServer, type NovaCall, ownServer, ownServerRow } from './call.ts';
 import { startDeletion } from './compute.ts';
 import { listedZones } from './scheduler.ts';
+import { serverAction } from './server-action.ts';
 import { createGroup, deleteGroup, listGroups, showGroup } from './server-groups.ts';
 import { listServers } from './server-list.ts';
 import { fullView, stubView, zoneless } from './server-views.ts';
@@ -18,8 +20,8 @@ const ROUTES: Record<string, Handler<NovaCall>> = {
   'GET /servers/:id': showServer,
   'DELETE /servers/:id': (call, id) => deleteServer(call, id, false),
   'POST /servers/:id/action': (call, id) => {
-    if (call.body instanceof Object && 'forceDelete' in call.body) return deleteServer(call, id, true);
-    throw fault(501, 'The only action of the simulated cloud is forceDelete.');
+    const body = isObject(call.body) ? call.body : {};
+    return 'forceDelete' in body ? deleteServer(call, id, true) : serverAction(call, id, body);
   },
   'GET /servers/:id/os-instance-actions': listActions,
   'POST /os-server-groups': createGroup,
@@ -109,12 +111,12 @@ function deleteServer(call: NovaCall, id: string, force: boolean): HttpResponse 
 function listActions(call: NovaCall, id: string): HttpResponse {
   const server = call.microversion >= 21 ? ownServerRow(call, id) : ownServer(call, id);
   return json(200, {
-    instanceActions: server.actions.map(({ action, at, requestId }) => ({
+    instanceActions: server.actions.map(({ action, at, requestId, byNova }) => ({
       action,
       instance_uuid: id,
       request_id: requestId,
-      project_id: server.project.id,
-      user_id: server.userId,
+      project_id: byNova ? null : server.project.id,
+      user_id: byNova ? null : server.userId,
       start_time: zoneless(at),
       message: null,
     })),

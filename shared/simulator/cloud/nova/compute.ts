@@ -19,8 +19,8 @@ export function faultOf(cloud: CloudState, message: string): Server['fault'] {
   return { code: 500, message, created: timestamp(cloud.cloudTime) };
 }
 
-function recordAction(cloud: CloudState, server: Server, action: string): void {
-  server.actions.unshift({ action, at: cloud.cloudTime, requestId: `req-${cloud.uuid()}` });
+export function recordAction(cloud: CloudState, server: Server, action: string, byNova = false): void {
+  server.actions.unshift({ action, at: cloud.cloudTime, requestId: `req-${cloud.uuid()}`, byNova });
 }
 
 function charge({ project: { used }, boot: { flavor } }: Server, sign: 1 | -1): void {
@@ -29,7 +29,7 @@ function charge({ project: { used }, boot: { flavor } }: Server, sign: 1 | -1): 
   used.ram += sign * flavor.ram;
 }
 
-function isHostSilent(cloud: CloudState, server: Server): boolean {
+export function isHostSilent(cloud: CloudState, server: Server): boolean {
   return isCellDown(cloud, server.boot.zone) || cloud.computeDownSince !== undefined;
 }
 

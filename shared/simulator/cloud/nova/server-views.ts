@@ -20,6 +20,10 @@ export interface ServerAddress {
   'OS-EXT-IPS-MAC:mac_addr': string;
 }
 
+export function vmStateOf(status: string): string {
+  return VM_STATES[status] ?? status.toLowerCase();
+}
+
 function linksOf({ cloud }: NovaCall, { id }: Server): object[] {
   return [{ rel: 'self', href: `${cloud.origin}/compute/v2.1/servers/${id}` }];
 }
@@ -38,7 +42,7 @@ export function fullView(call: NovaCall, server: Server): object {
   const { cloud, microversion } = call;
   const { boot, status } = server;
   const { id, name, vcpus, ram, disk, ephemeral, extraSpecs } = boot.flavor;
-  const vmState = VM_STATES[status] ?? status.toLowerCase();
+  const vmState = vmStateOf(status);
   return {
     id: server.id,
     name: server.name,
