@@ -29,6 +29,7 @@ async function actionsOn(site: Site, machine: LabMachine): Promise<string[]> {
   const path = `/servers/${(await machine.server()).id}/os-instance-actions`;
   return succeeded(await site.cloud.member.nova.get(path))
     .instanceActions.map(({ action }: Json) => action)
+    .filter((action: string) => action !== 'resetState')
     .reverse();
 }
 

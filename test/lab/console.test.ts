@@ -106,6 +106,9 @@ test('in the cluster, each user sees and changes only what Kubernetes allows the
   const flags = ['-A', '--install-namespace', own.namespace, '--ui-port', '8081'];
   const account = await writeControllerKubeconfig(scratch(), server, own.namespace, undefined, flags);
   onTestFinished(account.uninstall);
+  // Its Lease would go on saying that it serves the namespaces of later tests.
+  const presence = '/apis/coordination.k8s.io/v1/namespaces/default/leases?labelSelector=machineq.io/controller';
+  onTestFinished(async () => void (await api.ok('DELETE', presence)));
   const [, ...printed] = account.objects.at(-1).spec.template.spec.containers[0].args;
   const onLoopback = ['metrics', 'ui'].flatMap((what) => [`--${what}-port=0`, `--${what}-address=127.0.0.1`]);
   const run = await controller([...printed, ...onLoopback, '--kubeconfig', account.path]);

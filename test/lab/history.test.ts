@@ -108,7 +108,7 @@ test("a command finds the table and its days by the stack, the controller's Leas
   const kubeconfig = join(scratch(), 'kubeconfig');
   writeFileSync(kubeconfig, (await simulate()).kubeconfig);
   const runtimeOf = async (flags: object, createQueue = false) => {
-    const opened = await openRuntime({ kubeconfig, namespace: 'a', ...flags }, silentLog, { createQueue, words: [] });
+    const opened = await openRuntime({ kubeconfig, namespace, ...flags }, silentLog, { createQueue, words: [] });
     onTestFinished(() => opened.close());
     await opened.openQueues();
     return opened.runtime;
