@@ -33,13 +33,20 @@ const DEFAULT_NAMESPACE = 'openshift-machine-api';
 const METRICS = { port: '8080', address: '0.0.0.0' };
 const UI_ADDRESS = '0.0.0.0';
 const LOOPBACK = /^(127\.|::1$)/;
-const RIGHTS_FLAGS = ['--allow-secret-namespace', '--take-over', '--link-nodes', '--protect-secrets'];
+const RIGHTS_FLAGS = [
+  '--allow-secret-namespace',
+  '--identity-namespace',
+  '--take-over',
+  '--link-nodes',
+  '--protect-secrets',
+];
 const AWS_FLAGS = ['--role-arn', '--token-audience', '--aws-secret', '--aws-region'];
 
 interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, MetricsOptions, UiOptions {
   mode: 'run' | 'forward' | 'lambda';
   name: string;
   installNamespace?: string;
+  identityNamespace?: string[];
   group?: string;
   plainKubernetes?: boolean;
   crds?: boolean;
@@ -103,6 +110,7 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const permissions = permissionsOf({
     mode: mode === 'forward' ? 'forwarder' : 'controller',
     features,
+    identityNamespaces: options.identityNamespace,
     namespace,
     allowedSecretNamespaces,
   });
@@ -190,6 +198,11 @@ function withAccountOptions(command: Command): void {
   const modes = 'run: a Deployment that does it all; forward: one that only feeds SQS; lambda: RBAC and a token';
   command.addOption(new Option('--mode <mode>', modes).choices(['run', 'forward', 'lambda']).default('run'));
   withScopeOptions(command, DEFAULT_NAMESPACE)
+    .option(
+      '--identity-namespace <name>',
+      "let the controller read the Secrets of Cluster API's cluster-wide identities there (repeatable)",
+      (name, earlier: string[] = []) => [...earlier, namespaceName(name)],
+    )
     .option(
       '--install-namespace <name>',
       "where the ServiceAccount and Deployment go (default: the Machines', or machineq with -A)",

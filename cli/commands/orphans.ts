@@ -9,6 +9,7 @@ import { EXIT } from '../exit-codes.ts';
 import { actorOf, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration } from '../options.ts';
 import { orphansView } from '../views/orphans.ts';
+import { IDENTITY_PREFIX } from '../../shared/machines/cluster-api/identity.ts';
 
 const HELP = `
 A resource whose Machine exists is never listed. --delete leaves alone what is young, frozen, behind a Ready Node,
@@ -49,7 +50,7 @@ function addLabel(label: string, earlier: string[] = []): string[] {
 
 function addCredentials(text: string, earlier: Hints['credentials'] = []): Hints['credentials'] {
   const [, secret = '', cloudName = ''] = /^([^/]+)\/(.+)$/.exec(text) ?? [];
-  if (isObjectName(secret)) return [...earlier, { secret, cloudName }];
+  if (isObjectName(secret.replace(IDENTITY_PREFIX, ''))) return [...earlier, { secret, cloudName }];
   throw new InvalidArgumentError('Give SECRET/CLOUD, such as openstack-cloud-credentials/openstack.');
 }
 

@@ -13,6 +13,7 @@ const TITLES: Record<Area, string> = {
   credentials: 'Credentials',
   specs: 'Specs',
   'user-data': 'User data',
+  'hand-over': 'Hand-over from CAPO',
   queues: 'Queues',
 };
 const MARKS: Record<Check['status'], { text: string; tone: Tone }> = {

@@ -1,12 +1,13 @@
+import { TransientError } from '../../shared/errors/errors.ts';
 import { type Reason, reason } from '../../shared/errors/reason.ts';
 import { withFailedBuild } from '../../shared/lifecycle/failed-builds.ts';
 import type { MachineRecord } from '../../shared/lifecycle/record.ts';
 import { bootRefused, bootRejected, confirmBoot } from '../../shared/lifecycle/transitions.ts';
-import { bootFailureOf, isBadRequest, OpenStackError } from '../../shared/openstack/faults.ts';
+import { bootFailureOf, isBadRequest, isGroupFull, OpenStackError } from '../../shared/openstack/faults.ts';
 import { seenOutage } from '../../shared/openstack/outage.ts';
 import { outcomeOfError } from '../../shared/reconcile/error-outcome.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
-import { messageOf } from '../../shared/text/plain.ts';
+import { messageOf, quoted } from '../../shared/text/plain.ts';
 import { bootRequest } from './boot-request.ts';
 import type { Boot } from './decide.ts';
 
@@ -22,8 +23,15 @@ export async function boot(acting: Acting, { spec, userData, candidate }: Boot):
     return { amend: (latest) => confirmBoot({ ...latest, server }, serverId) };
   } catch (error) {
     if (error instanceof OpenStackError && error.status === 400) session.forgetLookups();
-    return resultOfRefusal(acting, error, candidate.fallback === true);
+    return resultOfRefusal(acting, namingGroup(error, spec), candidate.fallback === true);
   }
+}
+
+/** Nova names neither the group nor the quota, and no command shows this one's use. */
+function namingGroup(error: unknown, { serverGroup }: Boot['spec']): unknown {
+  if (!serverGroup || !isGroupFull(error)) return error;
+  const message = `Server group ${quoted(serverGroup.name)} is full: the quota server_group_members limits each group. ${error.message}`;
+  return new TransientError('QuotaExceeded', message, { requestId: error.cause.requestId });
 }
 
 async function resultOfRefusal(acting: Acting, error: unknown, onFallback: boolean): Promise<ActionResult> {

@@ -62,7 +62,7 @@ export function decideCreate(
   if (attempt && spec.volumes.length > 0 && begunIn !== candidate.zone)
     return again(abandon(situation.record), `Start afresh, with ${candidateText(candidate)}.`);
 
-  const record = beginAttempt(situation, candidate);
+  const record = withGroup(beginAttempt(situation, candidate), spec);
   const attemptId = record.attempt.id;
   const existing = ofAttempt(inventory, record);
   const ports = spec.ports.flatMap(({ name }) => firstNamed(existing.ports, name) ?? []);
@@ -89,15 +89,16 @@ export function decideCreate(
   if (!isPrepared(spec, existing, record)) {
     const futile = whyNotCreate(record, inventory);
     if (futile) return retry(record, futile);
+    const { floatingIp, lentIp } = spec.serverSpec;
     const createdNames = widened(record.createdNames, {
       ports: spec.ports.map(({ name }) => name),
       volumes: spec.volumes.map(({ name }) => name),
-      floatingIps: spec.serverSpec.floatingIp ? [spec.serverSpec.floatingIp.address] : [],
+      floatingIps: [floatingIp, lentIp].flatMap((ip) => ip?.address ?? []),
       trunks: spec.ports.some(({ trunk }) => trunk),
     });
     const summary = 'Create the ports and whatever else the server needs.';
     const bootFollows =
-      !justMade && record.openUntil === undefined && spec.volumes.length === 0 && !spec.serverSpec.floatingIp;
+      !justMade && record.openUntil === undefined && spec.volumes.length === 0 && !floatingIp && !lentIp;
     const intent = { ...record, openUntil: now + policy.bootGraceMs, createdNames };
     return act(intent, summary, { kind: 'prepare', spec, attemptId, existing, bootFollows });
   }
@@ -121,6 +122,11 @@ export function decideCreate(
     action: { kind: 'boot', candidate, spec, userData },
     outcome: { kind: 'wait', cause: reason('ServerBuilding', 'Nova is building the server.'), ms: OWN_LOOK_MS.first },
   };
+}
+
+function withGroup<R extends MachineRecord>(record: R, { serverSpec: { serverGroup } }: ResolvedSpec): R {
+  if (!serverGroup?.policy || serverGroup.name === undefined) return record;
+  return { ...record, createdNames: widened(record.createdNames, { groups: [serverGroup.name] }) };
 }
 
 /** No create is repeated without bound, whatever the cloud answers. */
@@ -159,8 +165,11 @@ function isPrepared(
     if (trunk && !trunks.some((found) => found.portId === port.id && tagged(found))) return false;
     return index > 0 || !spec.serverSpec.floatingIp || floatingIps.some(({ portId }) => portId === port.id);
   });
+  const lent = floatingIps.find(({ address }) => address === spec.serverSpec.lentIp?.address);
+  const lentReady =
+    !spec.serverSpec.lentIp || spec.ports.some(({ name }) => lent && firstNamed(ports, name)?.id === lent.portId);
   const groupReady = !spec.serverGroup || spec.serverGroup.id !== undefined;
-  return portsReady && groupReady && spec.volumes.every(({ name }) => firstNamed(volumes, name));
+  return portsReady && lentReady && groupReady && spec.volumes.every(({ name }) => firstNamed(volumes, name));
 }
 
 function ofAttempt(inventory: Inventory, { attempt }: { attempt: Attempt }): Inventory {

@@ -15,6 +15,7 @@ import { SECOND } from '../../shared/platform/clock.ts';
 import { outcomeOfError } from '../../shared/reconcile/error-outcome.ts';
 import type { Acting, ActionResult } from '../../shared/reconcile/step.ts';
 import { firstNamed, hasTags, type Prepare } from './decide.ts';
+import { attachLentIp } from './lent-ip.ts';
 import { ensureServerGroup } from './server-group.ts';
 
 interface Preparation extends Prepare {
@@ -54,12 +55,19 @@ export async function prepare(acting: Acting, action: Prepare): Promise<ActionRe
 function startCreates(work: Preparation): Promise<(Port | Trunk)[]>[] {
   const { spec, existing } = work;
   const missingVolumes = spec.volumes.filter(({ name }) => !firstNamed(existing.volumes, name));
+  const ports = spec.ports.map(async (wanted, index) => {
+    const made = await blaming(wanted.field, preparePort(work, wanted));
+    if (index === 0) await attachFloatingIp(work, made[0]);
+    return made;
+  });
+  const lend = async (): Promise<[]> => {
+    const made = (await Promise.all(ports)).map(([port]) => port);
+    await repeatable(attachLentIp(work.cloud, spec.serverSpec.lentIp, made, existing.ports));
+    return [];
+  };
   return [
-    ...spec.ports.map(async (wanted, index) => {
-      const made = await blaming(wanted.field, preparePort(work, wanted));
-      if (index === 0) await attachFloatingIp(work, made[0]);
-      return made;
-    }),
+    ...ports,
+    lend(),
     ...missingVolumes.map((wanted) => blaming(wanted.field, work.noted(createVolume(work, wanted))).then(() => [])),
   ];
 }

@@ -12,7 +12,7 @@ const GROUP_LEASE_SECONDS = 120;
 export async function ensureServerGroup(
   { runtime: { leases, log }, record: { owner }, nonce }: Acting,
   cloud: Cloud,
-  { serverGroup }: ResolvedSpec,
+  { serverGroup, serverSpec }: ResolvedSpec,
   onCreated: (id: string) => void,
 ): Promise<boolean> {
   if (!serverGroup || serverGroup.id !== undefined) return true;
@@ -31,7 +31,7 @@ export async function ensureServerGroup(
     // Taking it may fail and yet be stored.
     if ((await leases.acquire(lease, nonce, GROUP_LEASE_SECONDS)) !== nonce) return false;
     creating = !(await cloud.compute.serverGroups()).some((group) => group.name === name);
-    if (creating) onCreated((await cloud.compute.createServerGroup(name)).id);
+    if (creating) onCreated((await cloud.compute.createServerGroup(name, serverSpec.serverGroup?.policy)).id);
   } catch (error) {
     if (!creating || hadNoEffect(error)) await release();
     throw error;

@@ -16,12 +16,13 @@ import type { Step } from '../../shared/reconcile/step.ts';
 import { boot } from './boot.ts';
 import { choose } from './choose.ts';
 import { type CreateAction, decideBeforeCreate, decideCreate } from './decide.ts';
+import { changeClaim, type ChangeClaim, planLentIp } from './lent-ip.ts';
 import { prepare } from './ports-and-volumes.ts';
 
 const PACING = reason('Pacing', 'Waiting until Nova has found hosts for the servers that were booted before this one.');
 
 /** `probes` is the key of a shortage that this Machine is to probe for all. */
-type Planned = CreateAction & { probes?: string };
+type Planned = (CreateAction | ChangeClaim) & { probes?: string };
 
 /** Makes an attempt's ports and volumes, and then boots its server on them. */
 export const createStep: Step<Planned> = {
@@ -42,6 +43,9 @@ export const createStep: Step<Planned> = {
       }
       case 'boot':
         return boot(acting, action);
+      case 'claimAddress':
+      case 'dropClaim':
+        return changeClaim(acting, action);
       case 'remove':
         return removeAll(await acting.cloud(), action);
     }
@@ -55,10 +59,13 @@ async function plan(context: Context, justMade?: Inventory): Promise<Decision<Pl
   const early = decideBeforeCreate(situation);
   if (early) return early;
 
-  const wanted = await view.serverSpec(runtime);
+  const asked = await view.serverSpec(runtime);
   const userData = await view.userData(
     secretReader(runtime.kube, machine.ref.namespace, runtime.policy.allowedSecretNamespaces),
   );
+  const lentIp = await planLentIp(context);
+  if (lentIp && 'outcome' in lentIp) return lentIp;
+  const wanted = { ...asked, lentIp };
   const { session, cloud: where } = await context.connect();
   const cloud = cloudOf(session);
   const resolved = (serverSpec: ServerSpec): Promise<ResolvedSpec> =>

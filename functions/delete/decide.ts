@@ -13,6 +13,7 @@ import { waitingSince } from '../../shared/lifecycle/waits.ts';
 import { describe, type Resource } from '../../shared/openstack/resources.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
 import { deservesLastLook } from './last-look.ts';
+import { groupsOf } from './server-groups.ts';
 
 export interface DeleteObservation {
   inventory: Inventory;
@@ -36,6 +37,8 @@ export interface Finalize {
   node?: NodeFacts;
   /** What Nova still holds, because it soft-deletes. */
   retained: Resource[];
+  /** What has the names of a Machine that another controller worked on, and no proof that it is that Machine's. */
+  namesakes: Resource[];
 }
 
 /** A missing balancer, pool or member is fine. */
@@ -84,9 +87,15 @@ export function decideDelete(
     return wait(record, reason('BootUnconfirmed', message), Math.min(open, 30 * SECOND));
   }
   const { retained } = inventory;
-  const left = retained.length > 0 ? `Only soft-deleted ${describe(retained)}` : 'Nothing';
+  const namesakes = record.inherited ? inventory.namesakes : [];
+  const left =
+    retained.length > 0
+      ? `Only soft-deleted ${describe(retained)}`
+      : namesakes.length > 0
+        ? 'Nothing that is provably its own'
+        : 'Nothing';
   const summary = `${left} is left in the cloud: ${ours ? `delete Node ${ours.name} and ` : ''}remove the finalizer.`;
-  return { summary, record, action: { kind: 'finalize', node: ours, retained }, outcome: { kind: 'done' } };
+  return { summary, record, action: { kind: 'finalize', node: ours, retained, namesakes }, outcome: { kind: 'done' } };
 }
 
 /** The server is gone, but the last try at deleting the rest failed. */
@@ -120,6 +129,7 @@ function decideTeardown({ machine, record }: Situation, inventory: Inventory): D
     machine.deleting &&
     record.openUntil === undefined &&
     onlyPorts &&
+    groupsOf(machine).length === 0 &&
     retained.length + unproven.length === 0 &&
     !unread;
   return act(record, summary, { ...next, last: last || undefined });

@@ -15,9 +15,10 @@ import { endControlPlaneTurn } from './drain.ts';
 /** The end of a deletion. The finalizer goes last, so that a crash at any point leaves the rest to be done again. */
 export async function finalize(
   { runtime, store, record }: Acting,
-  { node, retained }: Finalize,
+  { node, retained, namesakes }: Finalize,
 ): Promise<ActionResult> {
   if (node) await runtime.kube.delete({ ...NODES, name: node.name }, node.uid);
+  await store.view.addressClaim?.release(runtime.kube);
   // Its Node may have gone before the record could say that it took the turn.
   if (record.drain) await endControlPlaneTurn(runtime, store.machine);
   // A Secret is protected before the record says so, and a crash may have come between the two.
@@ -34,7 +35,12 @@ export async function finalize(
     retained.length > 0
       ? `Nova soft-deletes, and still holds ${describe(retained)} until it reclaims them`
       : 'Nothing of this Machine is left in the cloud';
-  await store.announce({ type: 'Normal', reason: 'Deleted', message });
+  const doubt = `Left in the cloud: ${describe(namesakes)}. That has this Machine's name, but nothing proves it its own`;
+  await store.announce(
+    namesakes.length > 0
+      ? { type: 'Warning', reason: 'Deleted', message: doubt }
+      : { type: 'Normal', reason: 'Deleted', message },
+  );
   return { gone: true };
 }
 

@@ -4,7 +4,7 @@ import { EMPTY_INVENTORY } from '../../shared/inventory/inventory.ts';
 import { removeAll } from '../../shared/inventory/teardown.ts';
 import { factsOf, Node } from '../../shared/kubernetes/nodes.ts';
 import { NODES } from '../../shared/kubernetes/objects.ts';
-import type { Decision } from '../../shared/lifecycle/decision.ts';
+import { act, type Decision } from '../../shared/lifecycle/decision.ts';
 import { mayOwnResources, stateOf } from '../../shared/lifecycle/state.ts';
 import { findNodes } from '../../shared/machines/nodes.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
@@ -16,8 +16,9 @@ import { decideDelete, decideLeavingPools, type DeleteNode, type Finalize, isHel
 import { drain, observeDrain, takeControlPlaneTurn } from './drain.ts';
 import { deleteNode, finalize } from './finalize.ts';
 import { takeLastLook } from './last-look.ts';
+import { abandonedGroups, type RemoveGroups } from './server-groups.ts';
 
-type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
+type DeleteAction = Drain | LeavePool | Teardown | RemoveGroups | DeleteNode | Finalize;
 
 /**
  * Deletes a Machine, one move at each delivery:
@@ -26,7 +27,8 @@ type DeleteAction = Drain | LeavePool | Teardown | DeleteNode | Finalize;
  * 2. Leave the API's load balancer, so that traffic stops before the server does.
  * 3. Delete the server, and then floating IPs, trunks, ports and volumes (decide.ts). If no Node ever joined, the
  *    console log is read first (last-look.ts).
- * 4. Once all of that is proven gone, delete the Node and remove the finalizer (finalize.ts).
+ * 4. Once all of that is proven gone, delete a managed server group that is now empty (server-groups.ts), and then
+ *    the Node, a claim on a pool's address, and the finalizer (finalize.ts).
  *
  * What the cloud will not delete holds up only what depends on it, and the finalizer.
  * An attempt that was given up is cleared away by 2 and 3 alone.
@@ -37,7 +39,8 @@ export const deleteStep: Step<DeleteAction> = {
   // Finalizing gives the turn back, and a repeated delivery must not take it again.
   takeTurn: async (context, decision) =>
     decision.action?.kind === 'finalize' ? undefined : takeControlPlaneTurn(context, decision),
-  claimMs: ({ kind }) => (kind === 'leavePool' || kind === 'remove' ? 10 * SECOND : undefined),
+  claimMs: ({ kind }) =>
+    kind === 'leavePool' || kind === 'remove' || kind === 'removeGroups' ? 10 * SECOND : undefined,
   act: async (acting, action) => {
     switch (action.kind) {
       case 'drain':
@@ -46,6 +49,11 @@ export const deleteStep: Step<DeleteAction> = {
         return leavePool(await acting.cloud(), action);
       case 'remove':
         return tearDown(acting, action);
+      case 'removeGroups': {
+        const { compute, session } = await acting.cloud();
+        for (const { id } of action.groups) await compute.deleteServerGroup(id);
+        return session.forgetLookups();
+      }
       case 'deleteNode':
         return deleteNode(acting, action);
       case 'finalize':
@@ -84,7 +92,14 @@ async function plan(context: Context): Promise<Decision<DeleteAction>> {
 async function planTeardown(context: Context): Promise<Decision<DeleteAction>> {
   const { situation, inventory } = await look(context, { everything: true, forTeardown: true });
   const { machine } = situation;
+  if (situation.record.search) return decideAdoption(situation, inventory);
   const decision = decideDelete(situation, { inventory });
+  const groups = decision.action?.kind === 'finalize' ? await abandonedGroups(context) : [];
+  if (groups[0])
+    return act(decision.record, `Delete server group ${groups[0].name}, which has no member left.`, {
+      kind: 'removeGroups',
+      groups,
+    });
   const { pointer } = inventory;
   const { kube } = context.runtime;
   if (!pointer || machine.remoteNodes) return decision;

@@ -47,6 +47,8 @@ export async function reportCapacity(runtime: Runtime, request: Capacity): Promi
   } catch (error) {
     if (error instanceof Conflict) return;
     if (!(error instanceof TransientError || error instanceof TerminalError)) throw error;
+    if (error.cause.code === 'WaitingForClusterInfrastructure')
+      return log.debug({ template: refText(ref) }, error.message);
     const message = `Cannot report capacity: ${error.message}`;
     log.warn({ template: refText(ref), code: error.cause.code }, message);
     if (object) await announce(runtime, resource, object, { type: 'Warning', reason: 'ReconcileError', message });

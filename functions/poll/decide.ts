@@ -74,7 +74,8 @@ function judge(
 ): Decision {
   const record = noted(situation, observation.inventory);
   if (pointer.kind === 'foreign') {
-    const message = `Server ${pointer.id} does not carry this Machine's mark, so it is left alone.`;
+    const hint = situation.machine.mayBeCapos ? ' If CAPO made it, "machineq doctor" says why it is not adopted.' : '';
+    const message = `Server ${pointer.id} does not carry this Machine's mark, so it is left alone.${hint}`;
     return retry(record, reason('ServerNotOwned', message));
   }
   if (pointer.kind === 'unproven') return retry(record, absenceUnproven(pointer.id));

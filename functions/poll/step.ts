@@ -17,10 +17,11 @@ import type { Mend } from './decide-repair.ts';
 import { decidePoll, needsNodes } from './decide.ts';
 import { decideDiagnosis, type Diagnose, noteDiagnosis } from './diagnosis.ts';
 import { isFailedBuild } from './failed-build.ts';
+import { decideMark, mark, type Mark } from './mark.ts';
 import { mend, planRepair, takeRepairTurn } from './repair.ts';
 import type { Fence } from './unconfirmed-boot.ts';
 
-type PollAction = Fence | Remove | ApiEndpointAction | Diagnose | Mend;
+type PollAction = Fence | Remove | ApiEndpointAction | Diagnose | Mend | Mark;
 
 /** Reads a Machine's server, says what has become of it, and mends what it may. */
 export const pollStep: Step<PollAction> = {
@@ -43,6 +44,8 @@ export const pollStep: Step<PollAction> = {
         return (await cloud()).network.delete(action.target);
       case 'remove':
         return removeAll(await cloud(), action);
+      case 'mark':
+        return mark(acting, action);
       case 'diagnose':
         return noteDiagnosis(acting, action);
       case 'start':
@@ -64,7 +67,7 @@ async function plan(context: Context): Promise<Decision<PollAction>> {
   const { situation, inventory } = await context.look({
     everything: state.is === 'adopting' || record.openUntil !== undefined,
   });
-  if (state.is === 'adopting') return decideAdoption(situation, inventory);
+  if (stateOf(machine, situation.record).is === 'adopting') return decideAdoption(situation, inventory);
 
   const serverIds = [inventory.pointer ?? [], inventory.otherServers].flat().map(({ id }) => id);
   const witness = serverIds.length > 0 && needsNodes(situation, inventory);
@@ -78,5 +81,10 @@ async function plan(context: Context): Promise<Decision<PollAction>> {
   const actions = lostId === undefined ? undefined : await cloud.compute.actions(lostId).catch(noneIfTransient);
   const verdict = decidePoll(situation, { inventory, nodes, outage, deletion: actions && lastDeletion(actions) });
   const placed = (await planApiEndpoint(cloud, inventory, situation, verdict)) ?? verdict;
-  return (await planRepair(context, inventory, placed)) ?? decideDiagnosis(situation, placed) ?? placed;
+  return (
+    (await planRepair(context, inventory, placed)) ??
+    decideDiagnosis(situation, placed) ??
+    decideMark(inventory, placed) ??
+    placed
+  );
 }

@@ -31,8 +31,11 @@ export const ADVICE = {
     'Run "openstack server delete SERVER" on those that you do not want, or set spec.providerID to the right one.',
   FailureBrake: 'Check that the servers are really gone, then run "machineq unfreeze".',
   Frozen: 'Run "machineq unfreeze" when it is safe to go on.',
+  HandOverUnsafe: 'Follow the order in "machineq runbook taking-over-from-capo", and run "machineq doctor" again.',
   HistoryUnavailable: 'Check the state folder, or the DynamoDB table and the rights to it. No Machine is affected.',
   HookPresent: "The hook's owner must finish its work and remove it from spec.lifecycleHooks.",
+  IdentityRefused:
+    'A cluster administrator must create the identity, or label the namespace so that its selector matches. Retries go on.',
   IgnoredFields: 'Correct or remove these keys in the MachineSet, and check it with "machineq validate".',
   InternalError: 'This is a fault in machineq. Please report it with the log line "step crashed".',
   InvalidConfiguration:

@@ -1,5 +1,12 @@
 import { recordedIds } from '../lifecycle/created-names.ts';
-import { carriesMark, clusterLabelOf, clusterMarkOf, madeForCluster } from '../lifecycle/marks.ts';
+import {
+  carriesMark,
+  clusterLabelOf,
+  clusterMarkOf,
+  describedByCapo,
+  isUnmarked,
+  madeForCluster,
+} from '../lifecycle/marks.ts';
 import type { CreatedNames, MachineRecord, Owner } from '../lifecycle/record.ts';
 import type { FloatingIp, Port, Resource, Server, Trunk, Volume } from '../openstack/resources.ts';
 import { volumeDescription } from '../openstack/server-spec.ts';
@@ -8,8 +15,9 @@ import { volumeDescription } from '../openstack/server-spec.ts';
 // can lose it: the record's id with the name, or for what predates the record, the cluster's marks with the name.
 // It must then not be attached to anything else. A name alone is never enough, and neither is an id.
 
-export function ownsServer(server: Server, { owner, inherited }: MachineRecord): boolean {
+export function ownsServer(server: Server, { owner, inherited, adopted }: MachineRecord): boolean {
   if (carriesMark(server, owner)) return true;
+  if (server.id === adopted && server.name === owner.name && isUnmarked(server)) return true;
   return inherited === true && server.name === owner.name && madeForCluster(server, owner);
 }
 
@@ -23,6 +31,9 @@ export function ownsPort(
   if (carriesMark(port, owner)) return true;
   const inPlace = port.deviceId === undefined || serverIds.includes(port.deviceId);
   if (isRecorded(port, record) && inPlace && (isNamedFor(port, owner) || madeForCluster(port, owner))) return true;
+  if (record.adopted !== undefined && createdNames.ports.includes(port.name) && isUnmarked(port))
+    if (port.deviceId === undefined ? describedByCapo(port, owner) : port.deviceId === record.adopted && inPlace)
+      return true;
   if (!inherited || !madeForCluster(port, owner) || !isNamedFor(port, owner)) return false;
   return port.deviceId === undefined ? createdNames.ports.includes(port.name) : inPlace;
 }
@@ -38,6 +49,7 @@ export function ownsTrunk(trunk: Trunk, record: MachineRecord, ports: readonly P
   if (!parent) return false;
   if (carriesMark(trunk, owner) || isRecorded(trunk, record)) return true;
   const named = [parent.name, parent.name.replace('-master-port-', '-master-trunk-')].includes(trunk.name);
+  if (named && record.adopted !== undefined && isUnmarked(trunk)) return true;
   return named && (inherited ? madeForCluster(trunk, owner) : !trunk.stamp && record.createdNames?.trunks === true);
 }
 

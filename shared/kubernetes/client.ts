@@ -7,7 +7,7 @@ import { type HttpRequest, type HttpResponse, NoAnswer, type Transport } from '.
 import { parseJson } from '../text/json.ts';
 import { messageOf, plain } from '../text/plain.ts';
 import { firstIssue } from '../text/schema-errors.ts';
-import { isObjectName, KubeObject, pathOf, type Target } from './objects.ts';
+import { isObjectName, type Kind, KubeObject, pathOf, type Target } from './objects.ts';
 
 export interface ClusterEndpoint extends Pick<HttpRequest, 'headers' | 'repeatedHeaders' | 'tls' | 'proxy' | 'gzip'> {
   server: string;
@@ -105,6 +105,11 @@ export class KubeClient {
   /** The same client, which waits and asks again when the API server is busy. Not for steps: they have the queue. */
   patient(clock: Clock): KubeClient {
     return new KubeClient(this.transport, this.access, this.memory, clock);
+  }
+
+  /** The version that a new object must be written in. It is known once that kind has been read. */
+  versionOf(kind: Kind): string {
+    return this.served(kind).apiVersion;
   }
 
   /** Undefined only when the API server itself says that there is no such object. */

@@ -42,6 +42,7 @@ export interface Target extends Kind {
 
 export const SECRETS: Kind = { apiVersion: 'v1', plural: 'secrets' };
 export const CONFIG_MAPS: Kind = { apiVersion: 'v1', plural: 'configmaps' };
+export const NAMESPACES: Kind = { apiVersion: 'v1', plural: 'namespaces' };
 export const NODES: Kind = { apiVersion: 'v1', plural: 'nodes', pageSize: 100 };
 export const PODS: Kind = { apiVersion: 'v1', plural: 'pods', pageSize: 100 };
 export const DAEMON_SETS: Kind = { apiVersion: 'apps/v1', plural: 'daemonsets' };

@@ -14,6 +14,7 @@ export function widened(known: CreatedNames = NO_NAMES, more: Partial<CreatedNam
     floatingIps: unique([...known.floatingIps, ...(more.floatingIps ?? [])]),
     trunks: known.trunks || more.trunks === true,
     balancers: more.balancers ? unique([...(known.balancers ?? []), ...more.balancers]) : known.balancers,
+    groups: more.groups ? unique([...(known.groups ?? []), ...more.groups]) : known.groups,
   };
 }
 

@@ -55,6 +55,10 @@ export interface Machine {
   fieldsAsTyped?: Record<string, unknown>;
   flavorName?: string;
   fallbacks: Fallbacks;
+  /** The affinity that it asks for among the servers of its set, as it was typed. */
+  groupPolicy?: string;
+  /** CAPO serves this kind too, so the server may be its work. */
+  mayBeCapos?: boolean;
   /** Keys of the spec that have no effect. */
   warnings: string[];
   /** What the present spec would make. Used only to search for resources that no record names. */

@@ -70,6 +70,16 @@ export function madeForCluster(resource: Server | Port | Trunk, owner: Owner): b
     : resource.description === stockDescription(cluster);
 }
 
+/** CAPO's description of a port names the cluster, but since it has had OpenStackServers, not the namespace. */
+export function describedByCapo({ description }: Port | Trunk, owner: Owner): boolean {
+  return owner.cluster !== '' && [clusterLabelOf(owner), owner.cluster].map(stockDescription).includes(description);
+}
+
+/** It bears no Machine's mark. */
+export function isUnmarked({ stamp, tags }: Resource): boolean {
+  return !stamp && !tags.some(looksLikeMark);
+}
+
 export function commonTags(owner: Owner, { tags, withoutStockTags }: ServerSpec): string[] {
   return unique([...tags, ...(withoutStockTags ? [] : stockTags(owner.cluster)), searchTag(owner)]);
 }

@@ -64,6 +64,8 @@ const CreatedNames = growable({
   trunks: z.boolean(),
   /** Load balancers, by name, in whose pools it may be. */
   balancers: z.array(z.string()).optional(),
+  /** The managed server groups that it may have been put in. */
+  groups: z.array(z.string()).optional(),
 });
 export type CreatedNames = z.infer<typeof CreatedNames>;
 
@@ -133,6 +135,8 @@ export const MachineRecord = growable({
   search: Flag,
   /** Resources may predate this record, so the stock controller's marks count too. */
   inherited: Flag,
+  /** The id of the server that CAPO was proven to have made for it. It has no mark of its own. */
+  adopted: z.string().optional(),
   /** Whatever the search finds is to be cleared away: the Machine was redriven. */
   condemned: Flag,
   /** The spell of the stock controller that the record has caught up with. */

@@ -74,8 +74,9 @@ export function abandon(record: MachineRecord): MachineRecord {
 }
 
 export function endAttempt(record: MachineRecord): MachineRecord {
-  // With nothing left and nothing on its way, the next attempt is free to use another cloud.
-  const unpinned = record.openUntil === undefined ? { cloud: undefined, createdNames: undefined } : {};
+  // With nothing left and nothing on its way, the next attempt is free to use another cloud. A group is left.
+  const unpinned =
+    record.openUntil === undefined && !record.createdNames?.groups ? { cloud: undefined, createdNames: undefined } : {};
   return { ...record, ...unpinned, attempt: undefined, server: undefined };
 }
 

@@ -14,6 +14,22 @@ export interface ClusterReader {
   lookups: SharedLookups;
 }
 
+/** A request to a pool for a floating IP, which the pool only lends. */
+export interface AddressClaim {
+  /** Undefined if the Machine wants none. */
+  look(
+    kube: KubeClient,
+  ): Promise<
+    | { is: 'absent' | 'outdated'; name: string }
+    | { is: 'pending'; why: string }
+    | { is: 'answered'; field: string; address: string }
+    | undefined
+  >;
+  make(kube: KubeClient): Promise<void>;
+  /** Does nothing where there is none of this Machine's. */
+  release(kube: KubeClient): Promise<void>;
+}
+
 /** One object, as the cluster gave it and as the lifecycle sees it. */
 export interface MachineView {
   object: KubeObject;
@@ -33,6 +49,7 @@ export interface MachineView {
   statusChanges(record: MachineRecord, now: number): Json | undefined;
   /** The same for a paused Machine, whose status says only that. */
   pausedStatusChanges(now: number): Json | undefined;
+  addressClaim?: AddressClaim;
   /** The object whose deletion makes its owner make another. Absent where it has no such owner. */
   replaceable?: { kind: Kind; name: string; uid: string; deleting: boolean };
   /** What its Node is given on linking. Absent where another controller always does the linking. */
@@ -81,6 +98,12 @@ export interface MachineApi {
   ownerResource?: Kind;
   /** Whether the Machine's kubelet waits for its certificate request to be approved. */
   awaitsApproval?(cluster: ClusterReader, name: string): Promise<boolean>;
+  /** For credentials that name no Secret themselves: the one that they lead to. Throws if the namespace may not use it. */
+  secretBehind?(
+    kube: KubeClient,
+    machineNamespace: string,
+    ref: CredentialsRef,
+  ): Promise<{ namespace: string; name: string } | undefined>;
   /** What `read` may ask for. */
   relatedKinds?: readonly Kind[];
   read(object: KubeObject, related: Related): MachineView;

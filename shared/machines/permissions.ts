@@ -7,6 +7,7 @@ import {
   EVENTS,
   type Kind,
   LEASES,
+  NAMESPACES,
   NODES,
   PODS,
   SECRETS,
@@ -39,8 +40,8 @@ interface Need {
   /** Absent: objects of any name. */
   name?: string;
   verbs: readonly Verb[];
-  /** `machines`: where the Machines are. `secrets`: there, and in the allowed Secret namespaces. */
-  where: 'machines' | 'secrets' | 'cluster' | { namespace: string };
+  /** `machines`: where the Machines are. `secrets`: there, and in the allowed Secret namespaces. `identities`: where their Secrets are. */
+  where: 'machines' | 'secrets' | 'identities' | 'cluster' | { namespace: string };
   /** The forwarder needs it too. The controller needs everything. */
   forwarder?: true;
   /** Absent: always needed. Several: needed with any of them. */
@@ -82,6 +83,7 @@ function readingNeeds(kind: Kind, feature: Need['feature'], why: string): Need[]
 
 const CLUSTER_API: readonly Feature[] = ['capo-machines', 'machineq-machines'];
 
+const FOR_SOME_SPECS = { feature: CLUSTER_API, optional: true } as const;
 const REPLACING = {
   verbs: ['delete'],
   where: 'machines',
@@ -198,6 +200,30 @@ const NEEDS: readonly Need[] = [
   ...readingNeeds(capi.CORE_MACHINES, CLUSTER_API, "follow each owner Machine's bootstrap data and Node"),
   ...readingNeeds(capi.CLUSTERS, CLUSTER_API, 'see that a Cluster is paused'),
   ...readingNeeds(capi.OPENSTACK_CLUSTERS, CLUSTER_API, "take the cluster's network and other defaults"),
+  { ...FOR_SOME_SPECS, kind: capi.ORC_IMAGES, verbs: ['get'], where: 'machines', why: 'follow image.imageRef' },
+  {
+    ...FOR_SOME_SPECS,
+    kind: capi.ADDRESS_CLAIMS,
+    verbs: ['get', 'create', 'patch', 'delete'],
+    where: 'machines',
+    why: 'ask a floatingIPPoolRef for an address',
+  },
+  { ...FOR_SOME_SPECS, kind: capi.ADDRESSES, verbs: ['get'], where: 'machines', why: "read a pool's answer" },
+  { ...FOR_SOME_SPECS, kind: capi.CLUSTER_IDENTITIES, verbs: ['get'], where: 'cluster', why: 'use a ClusterIdentity' },
+  {
+    ...FOR_SOME_SPECS,
+    kind: NAMESPACES,
+    verbs: ['get'],
+    where: 'cluster',
+    why: "apply a ClusterIdentity's namespace selector",
+  },
+  {
+    kind: SECRETS,
+    verbs: ['get'],
+    where: 'identities',
+    feature: CLUSTER_API,
+    why: 'read the Secret of a ClusterIdentity',
+  },
   ...readingNeeds(capi.OPENSTACK_SERVERS, 'capo-machines', "leave CAPO's own servers alone"),
   ...readingNeeds(capi.MACHINEQ_TEMPLATES, 'machineq-machines', 'notice templates'),
   {
@@ -240,6 +266,8 @@ export interface Installation {
   /** Absent: Machines in every namespace. */
   namespace?: string;
   allowedSecretNamespaces?: readonly string[];
+  /** Where the Secrets of cluster-wide identities are. Machines may not name those themselves. */
+  identityNamespaces?: readonly string[];
 }
 
 /** In the terms of an RBAC rule and of a SelfSubjectAccessReview. */
@@ -271,9 +299,10 @@ export function permissionsOf(installation: Installation): Permission[] {
 
 function namespacesOf(
   where: Need['where'],
-  { namespace, allowedSecretNamespaces = [] }: Installation,
+  { namespace, allowedSecretNamespaces = [], identityNamespaces = [] }: Installation,
 ): (string | undefined)[] {
   if (typeof where === 'object') return [where.namespace];
+  if (where === 'identities') return namespace === undefined ? [] : [...identityNamespaces];
   if (where === 'cluster' || namespace === undefined) return [undefined];
   return where === 'secrets' ? [...new Set([namespace, ...allowedSecretNamespaces])] : [namespace];
 }

@@ -10,7 +10,10 @@ export function relatedKey({ apiVersion, plural }: Kind, namespace: string | und
   return `${apiVersion.split('/')[0]}/${plural}/${namespace}/${name}`;
 }
 
-const COPIES_OF_THE_OBJECT = ['kubectl.kubernetes.io/last-applied-configuration', 'cluster.x-k8s.io/conversion-data'];
+export const COPIES_OF_THE_OBJECT = [
+  'kubectl.kubernetes.io/last-applied-configuration',
+  'cluster.x-k8s.io/conversion-data',
+];
 const UNREAD_STATUS = ['deprecated', 'v1beta2', 'nodeInfo', 'addresses', 'lastUpdated', 'failureDomains', 'bastion'];
 
 /** For keeping thousands: without the bulky parts that no Machine is read from. */

@@ -4,6 +4,7 @@ import type { Json } from '../text/json.ts';
 import { plain } from '../text/plain.ts';
 import type { Lookup, Server } from './resources.ts';
 import { type ServerAction, ServerActions } from './server-actions.ts';
+import type { GroupPolicy } from './server-spec.ts';
 import type { Call, Missing, Query, Session } from './session.ts';
 import { readStamp } from './stamp.ts';
 
@@ -37,6 +38,7 @@ const NovaServer = z.object({
   flavor: z.object({ original_name: z.string().optional() }).nullish(),
   fault: z.object({ code: z.number().optional(), message: z.string() }).nullish(),
   addresses: z.record(z.string(), z.array(NovaAddress)).default({}),
+  tenant_id: z.string().optional(),
   locked: z.boolean().nullish(),
   'OS-EXT-STS:task_state': z.string().nullish(),
   'OS-EXT-AZ:availability_zone': z.string().nullish(),
@@ -62,7 +64,7 @@ const KeyPair = z.object({ keypair: z.object({ name: z.string() }) });
 export const Zones = z.object({
   availabilityZoneInfo: z.array(z.object({ zoneName: z.string(), zoneState: z.object({ available: z.boolean() }) })),
 });
-const Group = z.object({ id: z.string(), name: z.string() });
+const Group = z.object({ id: z.string(), name: z.string(), members: z.array(z.string()).optional() });
 export type Group = z.infer<typeof Group>;
 const OneGroup = z.object({ server_group: Group });
 const Groups = z.object({ server_groups: z.array(Group) });
@@ -171,12 +173,21 @@ export class Compute {
     return (await this.session.ask(this.call('list server groups', 'os-server-groups'), Groups)).server_groups;
   }
 
-  async createServerGroup(name: string): Promise<Group> {
+  async createServerGroup(name: string, policy: GroupPolicy = 'soft-anti-affinity'): Promise<Group> {
     const call = this.call('create a server group', 'os-server-groups');
     // The form of this request changes at 2.64. The older one works everywhere.
     const headers = { 'openstack-api-version': 'compute 2.52' };
-    const body = { server_group: { name, policies: ['soft-anti-affinity'] } };
+    const body = { server_group: { name, policies: [policy] } };
     return (await this.session.ask({ ...call, method: 'POST', headers, body }, OneGroup)).server_group;
+  }
+
+  async deleteServerGroup(id: string): Promise<void> {
+    await this.session.remove(this.call(`delete server group ${id}`, 'os-server-groups', id), NOT_FOUND);
+  }
+
+  /** Nova takes this only while the server is ACTIVE, SHUTOFF, PAUSED or SUSPENDED. */
+  async addTag(id: string, tag: string): Promise<void> {
+    await this.session.send({ ...this.call(`tag server ${id}`, 'servers', id, 'tags', tag), method: 'PUT' });
   }
 
   private call(doing: string, ...path: string[]): Call {
@@ -199,6 +210,7 @@ export class Compute {
       installerId: server.metadata?.openshiftClusterID,
       scheduling: server['OS-EXT-STS:task_state'] === 'scheduling',
       task: plain(server['OS-EXT-STS:task_state'] ?? '', 40) || undefined,
+      projectId: server.tenant_id,
       locked: server.locked || undefined,
       flavor: plain(server.flavor?.original_name ?? '', 255) || undefined,
       everActive: Boolean(server['OS-SRV-USG:launched_at']),

@@ -122,6 +122,10 @@ export function isForbidden(error: unknown): error is OpenStackError {
   return error instanceof OpenStackError && error.code === 'CloudForbidden';
 }
 
+export function isGroupFull(error: unknown): error is OpenStackError {
+  return error instanceof OpenStackError && error.status === 403 && /too many servers in group/i.test(error.words);
+}
+
 /** Octavia takes one change to a load balancer at a time. */
 export function isBalancerBusy(error: unknown): boolean {
   return error instanceof OpenStackError && error.status === 409 && /immutable/i.test(error.words);

@@ -162,8 +162,17 @@ async function resolveServerGroup(
     );
     // Thrown, so that "missing" is not remembered after the group has been made.
     if (matches.length === 0 && wanted.id === undefined && wanted.createIfMissing) throw new GroupMissing();
-    const group = exactlyOne(wanted.field, 'server group', wanted.id ?? wanted.name, matches);
-    if (wanted.name === undefined || wanted.name === group.name) return group;
+    // A create that took effect late can leave a twin of our own group. Every Machine must pick the same.
+    const used = matches.toSorted(
+      (a, b) => (b.members?.length ?? 0) - (a.members?.length ?? 0) || (a.id < b.id ? -1 : 1),
+    );
+    const group = exactlyOne(
+      wanted.field,
+      'server group',
+      wanted.id ?? wanted.name,
+      wanted.policy ? used.slice(0, 1) : matches,
+    );
+    if (wanted.name === undefined || wanted.name === group.name) return { id: group.id, name: group.name };
     throw new TerminalError(
       `${wanted.field}: server group ${group.id} is named ${quoted(group.name)}, not ${quoted(wanted.name)}.`,
     );

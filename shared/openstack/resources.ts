@@ -26,6 +26,7 @@ export interface Server extends Marked {
   /** Nova's word for what it is doing to it. */
   task?: string;
   locked?: boolean;
+  projectId?: string;
   everActive: boolean;
   /** Its name. */
   flavor?: string;

@@ -1,3 +1,6 @@
+export const GROUP_POLICIES = ['anti-affinity', 'soft-anti-affinity', 'affinity', 'soft-affinity'] as const;
+export type GroupPolicy = (typeof GROUP_POLICIES)[number];
+
 /** A Neutron query, with the spec field it came from for error messages. */
 export interface Selector {
   field: string;
@@ -61,8 +64,11 @@ export interface ServerSpec {
   configDrive: boolean;
   ports: PortSpec[];
   disks: DiskSpec[];
-  serverGroup?: Named & { createIfMissing: boolean };
+  /** With a `policy`, the group is machineq's to make and to remove. */
+  serverGroup?: Named & { createIfMissing: boolean; policy?: GroupPolicy };
   floatingIp?: { field: string; address: string };
+  /** One that a pool lends. It is never allocated or released here. */
+  lentIp?: { field: string; address: string };
 }
 
 export interface ResolvedPort {

@@ -1,3 +1,4 @@
+import { withCaposWork } from '../inventory/adopt-from-capo.ts';
 import { type Inventory, resourcesIn } from '../inventory/inventory.ts';
 import { type Scope, takeInventory } from '../inventory/take-inventory.ts';
 import type { Situation } from '../lifecycle/situation.ts';
@@ -31,11 +32,14 @@ export class Context {
     return cloudOf((await this.connect()).session.within(limits));
   }
 
-  /** What the cloud holds for the Machine, and the situation to decide in. */
+  /** What the cloud holds for the Machine, and the situation to decide in. Its record may call for a search. */
   async look(scope: Omit<Scope, 'onRecord'>): Promise<{ inventory: Inventory; situation: Situation }> {
-    const { situation } = this;
     const { session, cloud, onRecord } = await this.connect();
-    const inventory = await takeInventory(cloudOf(session), situation, { ...scope, onRecord });
+    const client = cloudOf(session);
+    const first = await takeInventory(client, this.situation, { ...scope, onRecord });
+    const adopting = await withCaposWork(client, this.situation, first);
+    const situation = adopting ? { ...this.situation, record: adopting } : this.situation;
+    const inventory = adopting ? await takeInventory(client, situation, { everything: true, onRecord }) : first;
     // Credentials go on record only once they are known to lead to this Machine's resources.
     const proven = onRecord || resourcesIn(inventory).length > 0 || inventory.pointer?.kind === 'gone';
     return { inventory, situation: proven ? { ...situation, record: { ...situation.record, cloud } } : situation };

@@ -49,8 +49,10 @@ async function sessionFromSecret(
   machineNamespace: string,
   ref: CredentialsRef,
 ): Promise<Session> {
-  const readSecret = secretReader(runtime.kube, machineNamespace, runtime.policy.allowedSecretNamespaces);
-  const secret = await readSecret(ref.namespace, ref.secret);
+  const lent = await api.secretBehind?.(runtime.kube, machineNamespace, ref);
+  const { namespace, name } = lent ?? { namespace: ref.namespace, name: ref.secret };
+  const allowed = lent ? [namespace] : runtime.policy.allowedSecretNamespaces;
+  const secret = await secretReader(runtime.kube, machineNamespace, allowed)(namespace, name);
   const cloudsYaml = decodeText(secret.required('clouds.yaml'));
   const own = decodeText(secret.optional('cacert') ?? new Uint8Array()).trim();
   // The cluster's bundle is for its own cloud. Another cloud may well have a public certificate.
@@ -60,10 +62,7 @@ async function sessionFromSecret(
     return runtime.sessions.for({ cloudsYaml, cloudName: ref.cloudName, region: ref.region, trust });
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
-    throw new TransientError(
-      'CredentialsInvalid',
-      `clouds.yaml in Secret ${ref.namespace}/${ref.secret}: ${error.message}.`,
-    );
+    throw new TransientError('CredentialsInvalid', `clouds.yaml in Secret ${namespace}/${name}: ${error.message}.`);
   }
 }
 

@@ -57,10 +57,21 @@ describe('convert', () => {
     ]);
   });
 
+  test('references are carried over, and the copy that a conversion webhook keeps is not', async () => {
+    const references = {
+      image: { imageRef: { name: 'node-os' } },
+      floatingIPPoolRef: { apiGroup: GROUP, kind: 'OpenStackFloatingIPPool', name: 'public' },
+      identityRef: { type: 'ClusterIdentity', name: 'shared', cloudName: 'openstack' },
+    };
+    const object: Loose = template('v1beta2', references);
+    object.metadata.annotations = { 'cluster.x-k8s.io/conversion-data': '{"spec":{}}' };
+    const { stdout } = await convert([object]);
+    expect(objectsIn(stdout)).toMatchObject([{ spec: { template: { spec: references } } }]);
+    expect(stdout).not.toContain('conversion-data');
+  });
+
   const edited = (object: Loose, edit: (inner: Loose) => unknown) => (edit(object.spec.template), object);
   test.each([
-    ['image.imageRef: is not supported', template('v1beta2', { image: { imageRef: { name: 'x' } } })],
-    ['floatingIPPoolRef: is not supported', template('v1beta1', { floatingIPPoolRef: { kind: 'K', name: 'x' } })],
     ['spec.novelty: is not a known field, and would be lost', template('v1beta2', { novelty: 1 })],
     ['providerID: belongs to one machine', template('v1beta2', { providerID: 'openstack:///x' })],
     ['flavor: gives both an id and a name', edited(template('v1beta1'), ({ spec }) => (spec.flavorID = '42'))],

@@ -17,6 +17,10 @@ export interface Wishes {
   zone?: string;
   fallbackFlavors?: string[];
   fallbackZones?: string[];
+  /** It is of a set, which asks for a managed server group. */
+  groupPolicy?: string;
+  /** More of the spec, under Cluster API. */
+  spec?: object;
 }
 
 /** How people and other controllers deal with the Machines of one API. It reads nothing that machineq keeps for itself. */
@@ -41,8 +45,9 @@ export interface Dialect {
 
 const PLAIN: Parts = { ports: 1, trunks: 0, volumes: 0, floatingIps: 0 };
 
-function annotationsFor({ fallbackFlavors, fallbackZones }: Wishes) {
+function annotationsFor({ fallbackFlavors, fallbackZones, groupPolicy }: Wishes) {
   return {
+    ...(groupPolicy && { 'machineq.io/server-group-policy': groupPolicy }),
     ...(fallbackFlavors && { 'machineq.io/fallback-flavors': fallbackFlavors.join(', ') }),
     ...(fallbackZones && { 'machineq.io/fallback-zones': fallbackZones.join(', ') }),
   };
@@ -74,6 +79,10 @@ const openShift: Dialect = {
       ...zoned,
     });
     machine.metadata.annotations = annotationsFor(wishes);
+    if (wishes.groupPolicy)
+      machine.metadata.ownerReferences = [
+        { apiVersion: machine.apiVersion, kind: 'MachineSet', name: 'pool', uid: 'pool', controller: true },
+      ];
     cluster.create(machine);
   },
   zoneIsFailureDomain: false,
@@ -131,14 +140,22 @@ const capi = (place: clusterApi.SamplePlace): Dialect => ({
       additionalBlockDevices: [{ name: 'etcd', sizeGiB: 1, storage: { type: 'Volume' } }],
       serverGroup: { filter: { name: 'workers' } },
     };
-    const labels = shape === 'full' ? { [clusterApi.CONTROL_PLANE_LABEL]: '' } : {};
+    const labels = {
+      ...(shape === 'full' && { [clusterApi.CONTROL_PLANE_LABEL]: '' }),
+      ...(wishes.groupPolicy && { 'cluster.x-k8s.io/deployment-name': 'pool' }),
+    };
     // Cluster API copies a template's annotations to both objects.
     const annotations = annotationsFor(wishes);
     const owner: Loose = clusterApi.sampleOwner(place, name, wishes.zone ? { failureDomain: wishes.zone } : {}, labels);
     const { uid } = cluster.create({ ...owner, metadata: { ...owner.metadata, annotations } }).metadata;
     const ownerReferences = [clusterApi.ownerReference(place, name, uid)];
     cluster.create(
-      clusterApi.sampleInfraMachine(place, name, shape === 'full' ? full : {}, { ownerReferences, annotations }),
+      clusterApi.sampleInfraMachine(
+        place,
+        name,
+        { ...(shape === 'full' && full), ...wishes.spec },
+        { ownerReferences, annotations },
+      ),
     );
   },
   zoneIsFailureDomain: true,

@@ -5,6 +5,7 @@ import { isLabelValue, type KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { readFallbacks } from '../../lifecycle/fallbacks.ts';
 import { type Machine, NO_REPAIR_ANNOTATION, PAUSED_ANNOTATION, RELEASED_ANNOTATION } from '../../lifecycle/machine.ts';
+import { GROUP_POLICY_ANNOTATION, withManagedGroup } from '../../lifecycle/managed-group.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, type MachineRecord, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
@@ -13,6 +14,9 @@ import type { MachineApi, MachineView } from '../machine-api.ts';
 import type { Related } from '../related.ts';
 import { fitUserData } from '../fit-user-data.ts';
 import { findingText, remembering } from '../spec-reader.ts';
+import { addressClaimOf } from './address-claim.ts';
+import { credentialsOf, secretOfIdentity } from './identity.ts';
+import { IMAGE_REF, imageIdOf } from './image-ref.ts';
 import {
   CLUSTERS,
   CORE_GROUP,
@@ -24,7 +28,7 @@ import {
   OPENSTACK_SERVERS,
 } from './kinds.ts';
 import { disksOf, portName, portsOf, readMachineSpec, toServerSpec } from './server-spec.ts';
-import { credentialsOf, IdentityRef, type MachineSpec } from './spec.ts';
+import { IdentityRef, type MachineSpec } from './spec.ts';
 import { FAILED_CONDITION, InfraMachine, JOINED_CONDITION, pausedStatusChanges, statusChanges } from './status.ts';
 import { apiEndpointOf, isProvisioned, setOf, type Surroundings, surroundingsOf } from './surroundings.ts';
 import { machineqTemplates } from './templates.ts';
@@ -55,6 +59,7 @@ function infraMachineApi(resource: MachineApi['resource'], extras: Partial<Machi
     ownerResource: CORE_MACHINES,
     finalizer: `${name}.${INFRA_GROUP}`,
     read: (object, related) => read(api, object, related),
+    secretBehind: secretOfIdentity,
     defaultCa: () => Promise.resolve(undefined),
     ...extras,
   };
@@ -122,6 +127,8 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     flavorName: spec?.flavor.filter?.name,
     // The contract says that the server must be in its failure domain.
     fallbacks: { flavors, zones: failureDomain ? [] : zones },
+    groupPolicy: wishes[GROUP_POLICY_ANNOTATION],
+    mayBeCapos: api.resource === OPENSTACK_MACHINES,
     warnings: [...warnings.map(findingText), ...problems.map(({ message }) => message)],
     createdNames: () => ({
       ...createdNamesOf(name, spec),
@@ -137,14 +144,19 @@ function read(api: MachineApi, object: KubeObject, related: Related): MachineVie
     object,
     related,
     machine,
-    serverSpec: () => {
+    serverSpec: async (cluster) => {
       if (!spec) throw new TerminalError(errors.map(findingText).join(' '));
-      if (identity?.type === 'ClusterIdentity')
-        throw new TerminalError(
-          "The OpenStackCluster's identityRef is a ClusterIdentity, which is not supported. Give the machine a Secret.",
-        );
-      return Promise.resolve(toServerSpec(name, spec, around));
+      const serverSpec = withManagedGroup(toServerSpec(name, spec, around), machine);
+      const { imageRef } = spec.image;
+      if (!imageRef) return serverSpec;
+      return { ...serverSpec, image: { field: IMAGE_REF, id: await imageIdOf(cluster, namespace, imageRef.name) } };
     },
+    addressClaim: addressClaimOf({
+      resource: api.resource,
+      metadata,
+      clusterName: around.clusterName,
+      pool: spec?.floatingIPPoolRef,
+    }),
     userData: async (readSecret) => {
       const secret = around.owner?.spec?.bootstrap?.dataSecretName;
       if (!secret) throw new TransientError('WaitingForBootstrapData', 'The owner Machine names no bootstrap data.');

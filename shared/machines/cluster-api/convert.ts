@@ -1,4 +1,5 @@
 import { isObject, type Json } from '../../text/json.ts';
+import { COPIES_OF_THE_OBJECT } from '../related.ts';
 import type { Finding } from '../spec-reader.ts';
 import { INFRA_GROUP, MACHINEQ_TEMPLATES, type NamedKind, OPENSTACK_TEMPLATES } from './kinds.ts';
 import { downgraded, upgraded } from './spec.ts';
@@ -8,7 +9,6 @@ export type CapoVersion = 'v1beta1' | 'v1beta2';
 
 /** Lets the way back end where the way there began. */
 export const CONVERTED_FROM = 'machineq.io/converted-from';
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 const SPEC_PATH = ['spec', 'template', 'spec'];
 
 export type Conversion = { template: Json } | { refusals: Finding[] };
@@ -24,7 +24,8 @@ export function convertTemplate(object: Json, capoVersion?: CapoVersion): Conver
   const notes = { ...mapOf(annotations) };
   const wasOlder =
     from === OPENSTACK_TEMPLATES ? object.apiVersion === from.olderVersion : notes[CONVERTED_FROM] === 'v1beta1';
-  delete notes[LAST_APPLIED];
+  // An older spec in there would later override edits.
+  for (const key of COPIES_OF_THE_OBJECT) delete notes[key];
   delete notes[CONVERTED_FROM];
   if (from === OPENSTACK_TEMPLATES && wasOlder) notes[CONVERTED_FROM] = 'v1beta1';
 

@@ -22,3 +22,10 @@ export const OPENSTACK_TEMPLATES = bothVersions(INFRA_GROUP, 'OpenStackMachineTe
 export const OPENSTACK_SERVERS = infra('v1alpha1', 'OpenStackServer');
 export const MACHINEQ_MACHINES = infra('v1beta2', 'MachineqMachine');
 export const MACHINEQ_TEMPLATES = infra('v1beta2', 'MachineqMachineTemplate');
+export const CLUSTER_IDENTITIES = {
+  ...infra('v1alpha1', 'OpenStackClusterIdentity'),
+  plural: 'openstackclusteridentities',
+};
+export const ADDRESS_CLAIMS = bothVersions(`ipam.${CORE_GROUP}`, 'IPAddressClaim');
+export const ADDRESSES = { ...bothVersions(`ipam.${CORE_GROUP}`, 'IPAddress'), plural: 'ipaddresses' };
+export const ORC_IMAGES: Kind = { apiVersion: 'openstack.k-orc.cloud/v1alpha1', plural: 'images' };

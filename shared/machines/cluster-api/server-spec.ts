@@ -1,4 +1,5 @@
 import { TerminalError, TransientError } from '../../errors/errors.ts';
+import { isObjectName } from '../../kubernetes/objects.ts';
 import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/server-spec.ts';
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
@@ -33,11 +34,10 @@ function contradictions(spec: MachineSpec): Finding[] {
   const needsMatch = (reference: SubnetReference | undefined, ...path: Finding['path']): unknown =>
     reference && !selector('', reference) && add('needs an id, or a filter that says something.', ...path);
 
-  if (spec.image.imageRef) add('is not supported. Name the image by id or filter.', 'image', 'imageRef');
-  else needsMatch(spec.image, 'image');
-  if (spec.floatingIPPoolRef) add('is not supported.', 'floatingIPPoolRef');
-  if (spec.identityRef?.type === 'ClusterIdentity')
-    add('ClusterIdentity is not supported. Use a Secret.', 'identityRef', 'type');
+  const { imageRef } = spec.image;
+  if (!imageRef) needsMatch(spec.image, 'image');
+  else if (selector('', spec.image)) add('takes only one of id, filter and imageRef.', 'image');
+  else if (!isObjectName(imageRef.name)) add('is not a valid Kubernetes name.', 'image', 'imageRef', 'name');
   needsMatch(spec.flavor, 'flavor');
   needsMatch(spec.serverGroup, 'serverGroup');
   spec.securityGroups.forEach((group, i) => needsMatch(group, 'securityGroups', i));

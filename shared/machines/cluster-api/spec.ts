@@ -1,6 +1,5 @@
 import * as z from 'zod';
 import { isObjectName } from '../../kubernetes/objects.ts';
-import type { CredentialsRef } from '../../lifecycle/record.ts';
 import { isObject, type Json } from '../../text/json.ts';
 import { limited, MAX_DISKS, MAX_PORTS, Name, PortTag, ServerTags } from '../server-limits.ts';
 
@@ -115,12 +114,6 @@ export const MachineSpec = z.object({
   floatingIPPoolRef: z.object({ apiGroup: Text, kind: Name, name: Name }).optional(),
 });
 export type MachineSpec = z.infer<typeof MachineSpec>;
-
-/** Undefined for a cluster-wide identity, which is not supported. */
-export function credentialsOf(identity: IdentityRef | undefined, namespace: string): CredentialsRef | undefined {
-  if (!identity || identity.type === 'ClusterIdentity') return undefined;
-  return { namespace, secret: identity.name, cloudName: identity.cloudName, region: identity.region || undefined };
-}
 
 /** A spec of either version in the v1beta2 form, so that an upgrade of the CRD does not look like an edit. */
 export function upgraded(spec: unknown): unknown {

@@ -34,7 +34,8 @@ export type InfraMachine = z.infer<typeof InfraMachine>;
 /** The newer contract has no field for a terminal failure, so this condition holds it under both. */
 export const FAILED_CONDITION = 'Failed';
 export const JOINED_CONDITION = 'NodeJoined';
-const OWNED = [...OWN_CONDITION_TYPES, FAILED_CONDITION, JOINED_CONDITION, 'APIServerIngressReady'];
+const POOL_CONDITION = 'FloatingAddressFromPoolReady';
+const OWNED = [...OWN_CONDITION_TYPES, FAILED_CONDITION, JOINED_CONDITION, POOL_CONDITION, 'APIServerIngressReady'];
 
 /** CAPO's reasons, which dashboards know. The exact cause is in `Reconciled`. */
 const REASONS: Record<string, string> = {
@@ -71,6 +72,13 @@ export function statusChanges(
     const message = record.waitingOn?.cause.message ?? 'It does not get API traffic yet.';
     conditions.push(
       condition('APIServerIngressReady', record.apiEndpointReady ? undefined : { code, message }, 'Warning'),
+    );
+  }
+  if (machine.fields.floatingIPPoolRef && !machine.deleting) {
+    const message = obstacleOf(machine, record)?.message ?? 'Nova shows no floating IP on the server.';
+    const isAttached = server?.addresses.some(({ floating }) => floating);
+    conditions.push(
+      condition(POOL_CONDITION, isAttached ? undefined : { code: 'WaitingForIPAMProvider', message }, 'Info'),
     );
   }
   const addresses = server?.addresses.map(({ ip, floating }) => ({

@@ -4,10 +4,10 @@ import { KubeObject, Metadata } from '../../kubernetes/objects.ts';
 import type { CredentialsRef } from '../../lifecycle/record.ts';
 import { gpuFigures } from '../gpu-figures.ts';
 import type { ClusterReader, Templates } from '../machine-api.ts';
-import { withRelated } from '../related.ts';
+import { NOTHING_RELATED, withRelated } from '../related.ts';
+import { credentialsOf } from './identity.ts';
 import { MACHINEQ_TEMPLATES } from './kinds.ts';
 import { readMachineSpec } from './server-spec.ts';
-import { credentialsOf } from './spec.ts';
 import { surroundingsOf } from './surroundings.ts';
 
 const Template = KubeObject.extend({
@@ -29,6 +29,8 @@ export const machineqTemplates: Templates = {
     const spec = template && readMachineSpec(template.spec.template.spec).spec;
     const { metadata } = object;
     if (!spec || metadata.deletionTimestamp) return undefined;
+    // It is new, or a ClusterClass's. A Cluster that takes it on changes it, which brings it here again.
+    if (!spec.identityRef && surroundingsOf(metadata, NOTHING_RELATED).clusterName === undefined) return undefined;
     const { observedGeneration, capacity = {}, gpusWritten } = template.status ?? {};
     const extended = Object.entries(capacity).filter(([name]) => name.includes('/'));
     const gpus = gpuFigures(Object.fromEntries(extended), gpusWritten, metadata.generation, aliases);
@@ -43,9 +45,14 @@ export const machineqTemplates: Templates = {
         metadata.namespace ?? '',
       );
       if (found) return found;
+      if (!inherited?.infrastructure)
+        throw new TransientError(
+          'WaitingForClusterInfrastructure',
+          "The template's Cluster has no OpenStackCluster yet.",
+        );
       throw new TransientError(
         'CredentialsInvalid',
-        'The template has no identityRef, and belongs to no Cluster that has one.',
+        'Neither the template nor its OpenStackCluster has an identityRef.',
       );
     };
     return {

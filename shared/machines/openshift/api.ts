@@ -5,6 +5,7 @@ import type { KubeObject } from '../../kubernetes/objects.ts';
 import { NO_NAMES } from '../../lifecycle/created-names.ts';
 import { readFallbacks } from '../../lifecycle/fallbacks.ts';
 import { type Machine, NO_REPAIR_ANNOTATION, RELEASED_ANNOTATION, specDigest } from '../../lifecycle/machine.ts';
+import { GROUP_POLICY_ANNOTATION, withManagedGroup } from '../../lifecycle/managed-group.ts';
 import { readRecord } from '../../lifecycle/record-format.ts';
 import { type CreatedNames, RECORD_ANNOTATION } from '../../lifecycle/record.ts';
 import { volumeName } from '../../openstack/server-spec.ts';
@@ -80,7 +81,7 @@ function read(object: KubeObject, related: Related): MachineView {
       if (!machine.cluster) {
         throw new TransientError('MissingClusterLabel', `The Machine has no label ${CLUSTER_LABEL}.`);
       }
-      return toServerSpec(name, spec, await readVips(cluster));
+      return withManagedGroup(toServerSpec(name, spec, await readVips(cluster)), machine);
     },
     userData: async (readSecret) => {
       const spec = validSpec();
@@ -138,6 +139,7 @@ function toMachine(object: OpenShiftMachine): Machine {
     fieldsAsTyped: provider.fieldsAsTyped,
     flavorName: typeof provider.fields.flavor === 'string' ? provider.fields.flavor : undefined,
     fallbacks,
+    groupPolicy: annotations[GROUP_POLICY_ANNOTATION],
     warnings: [...provider.warnings.map(findingText), ...problems.map(({ message }) => message)],
     createdNames: () => createdNamesOf(name, provider.spec),
     hooks: {

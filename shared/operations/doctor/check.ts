@@ -4,7 +4,8 @@ import { reason } from '../../errors/reason.ts';
 import { UserError } from '../../platform/user-error.ts';
 import { plain } from '../../text/plain.ts';
 
-export type Area = 'cluster' | 'crds' | 'rbac' | 'control' | 'credentials' | 'specs' | 'user-data' | 'queues';
+export type Area =
+  'cluster' | 'crds' | 'rbac' | 'control' | 'credentials' | 'specs' | 'user-data' | 'hand-over' | 'queues';
 
 export interface Check {
   area: Area;

@@ -17,6 +17,7 @@ import { unattendedSets } from '../unattended-sets.ts';
 import { type Described, labelOf, listTemplates } from '../validate/kinds.ts';
 import { type Area, attempt, type Check, fail, ok, reasonOf, type Result, warn } from './check.ts';
 import { checkCredentials } from './credentials.ts';
+import { checkHandOver } from './hand-over.ts';
 import { type Account, checkRights, isAllowed } from './rbac.ts';
 import { checkSpecs, checkUserData } from './specs.ts';
 
@@ -65,6 +66,7 @@ async function checkCluster(runtime: Runtime, { mode = 'controller', account }: 
       return [...gaps, ...(await checkSpecs(runtime, fleet))];
     }),
     inArea('user-data', async () => checkUserData(runtime, (await listing).fleet)),
+    inArea('hand-over', async () => checkHandOver(runtime, (await listing).fleet)),
   ]);
   return [...access, ...areas.flat()];
 }

@@ -61,7 +61,7 @@ async function refusalOf({ view: { machine } }: Described, work: Promise<unknown
 }
 
 /** Objects with the same finding are reported together. */
-async function checkEach(
+export async function checkEach(
   fleet: readonly Described[],
   allIsWell: string,
   look: (one: Described) => Promise<Result[]>,

@@ -1,8 +1,10 @@
 import { FALLBACK_ANNOTATIONS, type Fallbacks, readFallbacks } from '../../lifecycle/fallbacks.ts';
+import { NO_REPAIR_ANNOTATION } from '../../lifecycle/machine.ts';
+import { GROUP_POLICY_ANNOTATION, groupPolicyFault } from '../../lifecycle/managed-group.ts';
 import { didYouMean } from '../../text/near-miss.ts';
 import { quoted } from '../../text/plain.ts';
 import { pathText } from '../../text/schema-errors.ts';
-import { type Fault, mapAt, type Path, textsAt, warning } from './problems.ts';
+import { error, type Fault, mapAt, type Path, textsAt, warning } from './problems.ts';
 
 const DOMAIN = 'machineq.io';
 
@@ -56,7 +58,9 @@ export function annotationFaults(object: unknown, metadata: Path): Fault[] {
       `takes plain names with commas between them, so ${quoted(odd)} is read as a name.`,
     );
   });
+  const policyFault = groupPolicyFault(textsAt(object, at)[GROUP_POLICY_ANNOTATION]);
   return [
+    ...(policyFault ? [error([...at, GROUP_POLICY_ANNOTATION], policyFault)] : []),
     ...slips,
     ...otherLists,
     ...fallbacks.problems.map(({ annotation, message }) =>
@@ -65,7 +69,7 @@ export function annotationFaults(object: unknown, metadata: Path): Fault[] {
   ];
 }
 
-/** Whether any of those maps has a key that is, or was meant to be, a fallback annotation. */
+/** Whether any of those maps has a key that is, or was meant to be, one of the annotations for Machines. */
 export function mentionsFallbacks(object: unknown, maps: readonly Path[]): boolean {
   return maps.some((path) => Object.keys(mapAt(object, path)).some(meantKey));
 }
@@ -75,6 +79,10 @@ function meantKey(key: string): string | undefined {
   const [name = '', domain = DOMAIN] = key.trim().split('/').toReversed();
   const isNear = (typed: string, known: string): boolean => typed === known || didYouMean(typed, [known]) !== '';
   if (!isNear(domain, DOMAIN)) return undefined;
+  const other = [GROUP_POLICY_ANNOTATION, NO_REPAIR_ANNOTATION].find((known) =>
+    isNear(name, known.slice(DOMAIN.length + 1)),
+  );
+  if (other) return other;
   const likely = FALLBACK_ANNOTATIONS[/zone|az/i.test(name) ? 'zones' : 'flavors'];
   return isNear(name, likely.slice(DOMAIN.length + 1)) || (key.includes('/') && /^fallback/i.test(name))
     ? likely

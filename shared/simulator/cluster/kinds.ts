@@ -90,5 +90,16 @@ export const STANDARD_KINDS: readonly Kind[] = [
   custom('infrastructure.cluster.x-k8s.io', clusterApiVersions, 'OpenStackMachine'),
   custom('infrastructure.cluster.x-k8s.io', clusterApiVersions, 'OpenStackMachineTemplate'),
   custom('infrastructure.cluster.x-k8s.io', ['v1alpha1'], 'OpenStackServer'),
+  custom('infrastructure.cluster.x-k8s.io', ['v1alpha1'], 'OpenStackClusterIdentity', {
+    id: 'openstackclusteridentities.infrastructure.cluster.x-k8s.io',
+    plural: 'openstackclusteridentities',
+    namespaced: false,
+  }),
+  custom('ipam.cluster.x-k8s.io', clusterApiVersions, 'IPAddressClaim'),
+  custom('ipam.cluster.x-k8s.io', clusterApiVersions, 'IPAddress', {
+    id: 'ipaddresses.ipam.cluster.x-k8s.io',
+    plural: 'ipaddresses',
+  }),
+  custom('openstack.k-orc.cloud', ['v1alpha1'], 'Image'),
   ...machineqCrds.map(kindOfCrd),
 ];

@@ -67,9 +67,7 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
       problems: [{ field: 'spec.template.spec.sshKeyName', message: expect.stringContaining('no key pair "nobody"') }],
       projects: [{ newServers: 1 }],
     });
-    expect(offline(sampleTemplate(place, 'ref', { image: { imageRef: { name: 'x' } } })).problems).toMatchObject([
-      { severity: 'error', field: 'spec.template.spec.image.imageRef' },
-    ]);
+    expect(offline(sampleTemplate(place, 'ref', { image: { imageRef: { name: 'x' } } })).problems).toEqual([]);
   });
 
   test('doctor passes, then finds a missing right, a bad template and a missing balancer', async () => {
@@ -81,12 +79,12 @@ describe.each(VARIANTS)('$kind $version', (variant) => {
 
     world.kill();
     world.cluster.deny({ verb: 'watch', resource: 'clusters' });
-    world.cluster.create(sampleTemplate(place, 'pooled', { floatingIPPoolRef: { kind: 'Pool', name: 'x' } }));
+    world.cluster.create(sampleTemplate(place, 'imageless', { image: { imageRef: { name: 'x' } } }));
     world.cloud.balancers.remove(BALANCER);
     expect((await complaints(world)).map(({ message }) => message)).toEqual([
       expect.stringContaining('cannot watch clusters.cluster.x-k8s.io'),
       `Load balancer ${BALANCER} does not exist.`,
-      expect.stringContaining('floatingIPPoolRef: is not supported'),
+      expect.stringContaining('image.imageRef: Image "x" does not exist'),
     ]);
   });
 

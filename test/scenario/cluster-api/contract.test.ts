@@ -209,20 +209,6 @@ test("while CAPO's OpenStackServer of that name exists, nothing is done, and the
   await world.reach('worker-1', 'Provisioned', 1);
 });
 
-test('a server that CAPO made is neither adopted, nor replaced, nor deleted', async () => {
-  const world = new ClusterApiWorld({ kind: 'OpenStackMachine' });
-  const id = world.cloud.admin.addServer({
-    name: 'worker-1',
-    portIds: [world.cloud.admin.addPort({ name: 'worker-1-0' })],
-  });
-  const theirs = world.cloud.inventory();
-  world.apply('worker-1', { providerID: `openstack:///${id}` });
-  await world.heldBy('worker-1', 'ServerNotOwned');
-  world.delete('worker-1');
-  await world.runFor({ minutes: 5 });
-  expect([world.phase('worker-1'), world.cloud.inventory()]).toEqual(['Deleting', theirs]);
-});
-
 test.each([
   ['machineq', ['ours']],
   ['cluster-api', ['ours', 'theirs']],

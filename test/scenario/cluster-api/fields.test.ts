@@ -221,14 +221,11 @@ describe("the OpenStackCluster's defaults", () => {
   });
 });
 
-const clusterWide = { identityRef: { ...SAMPLE_IDENTITY, type: 'ClusterIdentity' } };
 const volume = (name: string) => ({ name, sizeGiB: 1, storage: { type: 'Volume' } });
 
 test.each<[string, object, object?]>([
-  ['image.imageRef: is not supported', { image: { imageRef: { name: 'x' } } }],
-  ['floatingIPPoolRef: is not supported', { floatingIPPoolRef: { kind: 'OpenStackFloatingIPPool', name: 'x' } }],
-  ['identityRef.type: ClusterIdentity is not supported', clusterWide],
-  ["The OpenStackCluster's identityRef is a ClusterIdentity", {}, { spec: clusterWide }],
+  ['image: takes only one of', { image: { id: 'x', imageRef: { name: 'x' } } }],
+  ['image.imageRef.name: is not a valid Kubernetes name', { image: { imageRef: { name: '../x' } } }],
   ['ports[0]: names no network', {}, { status: { network: null } }],
   ['ports[0].network: needs an id, or a filter', { ports: [{ network: { filter: {} } }] }],
   [

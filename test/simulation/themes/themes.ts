@@ -5,6 +5,7 @@ import { closingNamespace } from './closing-namespace.ts';
 import { drains } from './drains.ts';
 import { forbiddenCall } from './forbidden-call.ts';
 import { droppedMark, editedResource, missingExtension } from './marks.ts';
+import { references } from './references.ts';
 import { repairs } from './repairs.ts';
 import { shortages } from './shortages.ts';
 import { takeOver } from './take-over.ts';
@@ -29,6 +30,7 @@ export const THEMES = {
   'forbidden-call': { share: 0.015, begin: forbiddenCall },
   shortages: { share: 0.1, begin: shortages },
   repairs: { share: 0.06, begin: repairs },
+  references: { share: 0.05, begin: references },
   none: { share: 1, begin: () => ({}) },
 } satisfies Record<string, Entry>;
 

@@ -11,7 +11,7 @@ import { listedZones } from './scheduler.ts';
 import { serverAction } from './server-action.ts';
 import { createGroup, deleteGroup, listGroups, showGroup } from './server-groups.ts';
 import { listServers } from './server-list.ts';
-import { fullView, stubView, zoneless } from './server-views.ts';
+import { fullView, stubView, vmStateOf, zoneless } from './server-views.ts';
 
 const ROUTES: Record<string, Handler<NovaCall>> = {
   'POST /servers': bootServer,
@@ -24,6 +24,7 @@ const ROUTES: Record<string, Handler<NovaCall>> = {
     return 'forceDelete' in body ? deleteServer(call, id, true) : serverAction(call, id, body);
   },
   'GET /servers/:id/os-instance-actions': listActions,
+  'PUT /servers/:id/tags/:tag': addTag,
   'POST /os-server-groups': createGroup,
   'GET /os-server-groups': listGroups,
   'GET /os-server-groups/:id': showGroup,
@@ -58,7 +59,7 @@ export function nova(unsigned: Call): HttpResponse {
   if (projectId && projectId !== call.project.id) {
     throw fault(400, `Malformed request URL: URL's project_id '${projectId}' doesn't match Context's project_id`);
   }
-  const response = route(ROUTES, call, path) ?? wrongUrl(unsigned);
+  const response = route(ROUTES, call, path.replace(/\/tags\/[^/]+$/, '/tags/:tag')) ?? wrongUrl(unsigned);
   response.headers['openstack-api-version'] = `compute 2.${call.microversion}`;
   return response;
 }
@@ -106,6 +107,17 @@ function deleteServer(call: NovaCall, id: string, force: boolean): HttpResponse 
   if (server.locked) throw fault(409, `Instance ${id} is locked`);
   startDeletion(call.cloud, server, 'api', force);
   return empty(force ? 202 : 204);
+}
+
+function addTag(call: NovaCall, id: string): HttpResponse {
+  const server = ownServer(call, id);
+  const tag = decodeURIComponent(call.path.slice(call.path.lastIndexOf('/') + 1));
+  if (!/^(ACTIVE|SHUTOFF|PAUSED|SUSPENDED)$/.test(server.status))
+    throw fault(409, `Cannot 'update tag' instance ${id} while it is in vm_state ${vmStateOf(server.status)}`);
+  if (server.tags.includes(tag)) return empty(204);
+  if (server.tags.length >= 50) throw fault(400, 'The number of tags exceeded the per-server limit 50');
+  call.cloud.servers.update(server, { tags: [...server.tags, tag] });
+  return empty(201);
 }
 
 function listActions(call: NovaCall, id: string): HttpResponse {
