@@ -38,14 +38,14 @@ type Verdict = Decision<Mend>;
 export function decideRepair(situation: Situation, seen: RepairObservation): Verdict {
   const { record, now } = situation;
   const { repair } = record;
-  if (!repair || repair.stage === 'over') return decideToBegin(situation, seen);
+  if (!repair || repair.state === 'over') return decideToBegin(situation, seen);
   const { server, node } = seen;
   if (server.status === 'ACTIVE' && !server.task && node?.ready) {
     const summary = `Server ${server.id} is ACTIVE, and its Node is Ready: the repair is over.`;
     // Once more, for whatever the poll would have scheduled.
-    return { summary, record: { ...record, repair: { ...repair, stage: 'over' } }, outcome: { kind: 'again' } };
+    return { summary, record: { ...record, repair: { ...repair, state: 'over' } }, outcome: { kind: 'again' } };
   }
-  if (repair.stage === 'failed')
+  if (repair.state === 'failed')
     return lookAgain(
       record,
       now + NODE_LOOK_MS,
@@ -67,7 +67,7 @@ function followUp(situation: Situation, repair: Repair, seen: RepairObservation)
   const { machine, record, now, policy } = situation;
   const giveUp = (): Verdict =>
     lookAgain(
-      { ...record, repair: { ...repair, stage: 'failed' } },
+      { ...record, repair: { ...repair, state: 'failed' } },
       now + NODE_LOOK_MS,
       `The ${repair.action} did not help: leave the Machine to its health check.`,
     );
@@ -127,7 +127,7 @@ function send(
     kind === 'start'
       ? `Start server ${server.id}, which Nova itself stopped.`
       : `Hard-reboot server ${server.id}: it is in ERROR, and its Node has stopped reporting.`;
-  const repair: Repair = { action: kind, at: now, earlier, sends, stage: 'underWay', began };
+  const repair: Repair = { action: kind, at: now, earlier, sends, state: 'underWay', began };
   return {
     ...lookAgain({ ...record, repair }, now + FOLLOW_UP_MS, summary),
     action: { kind, serverId: server.id, controlPlane: Boolean(machine.controlPlane || node?.controlPlane) },

@@ -19,7 +19,7 @@ export async function planRepair(
 ): Promise<Decision<Mend> | undefined> {
   const { runtime, situation } = context;
   const { machine, policy } = situation;
-  const isOpen = record.repair !== undefined && record.repair.stage !== 'over' && !record.failure;
+  const isOpen = record.repair !== undefined && record.repair.state !== 'over' && !record.failure;
   if (pointer?.kind !== 'found' || outcome.kind !== 'done' || !(isOpen || remedyFor(machine, record, policy)))
     return undefined;
   const { server } = pointer;
@@ -44,7 +44,7 @@ export async function takeRepairTurn(
   mend: Mend | undefined,
 ): Promise<Decision | undefined> {
   if (!mend) {
-    const ends = before.repair?.stage === 'underWay' && record.repair?.stage !== 'underWay';
+    const ends = before.repair?.state === 'underWay' && record.repair?.state !== 'underWay';
     return ends ? endTurn(runtime, machine).then(() => undefined, noneIfTransient) : undefined;
   }
   const unchanged = { record: { ...record, repair: before.repair }, now };

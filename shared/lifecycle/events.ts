@@ -57,10 +57,10 @@ export function careEvents(before: MachineRecord | undefined, after: MachineReco
   const finding = fault !== before?.diagnosis?.fault && diagnosisReason(after);
   if (finding)
     events.push({ type: isConclusive(fault) ? 'Warning' : 'Normal', reason: finding.code, message: finding.message });
-  if (after.repair && after.repair.stage !== before?.repair?.stage) {
+  if (after.repair && after.repair.state !== before?.repair?.state) {
     const trouble = repairReason(after);
     if (trouble) events.push({ type: 'Warning', reason: trouble.code, message: trouble.message });
-    else if (before?.repair?.stage === 'underWay' && !after.failure)
+    else if (before?.repair?.state === 'underWay' && !after.failure)
       events.push({ type: 'Normal', reason: 'Repaired', message: 'The server is ACTIVE, and its Node is Ready.' });
   }
   return events;

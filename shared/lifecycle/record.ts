@@ -105,7 +105,7 @@ const Repair = growable({
   earlier: z.string().optional(),
   sends: Count,
   refusal: Reason.optional(),
-  stage: z.enum(['underWay', 'failed', 'over']),
+  state: z.enum(['underWay', 'failed', 'over']),
   /** When each repair of the last day began. */
   began: z.array(Time),
 });

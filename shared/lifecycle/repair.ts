@@ -20,13 +20,13 @@ export function remedyFor(machine: Machine, record: MachineRecord, policy: Polic
 
 /** What the Machine says of a repair that is not over. */
 export function repairReason({ repair, failure }: MachineRecord): Reason | undefined {
-  if (!repair || repair.stage === 'over' || failure) return undefined;
-  const { action, stage, refusal } = repair;
+  if (!repair || repair.state === 'over' || failure) return undefined;
+  const { action, state, refusal } = repair;
   const what =
     action === 'start'
       ? 'a start of the server, which Nova had stopped'
       : 'a hard reboot of the server, which was in ERROR';
-  if (stage === 'underWay') return reason('Repairing', `machineq has asked for ${what}.`);
+  if (state === 'underWay') return reason('Repairing', `machineq has asked for ${what}.`);
   const result = refusal ? refusal.message : 'It did not bring the Node back.';
   return reason(
     'RepairFailed',

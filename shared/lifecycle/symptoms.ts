@@ -28,7 +28,7 @@ export function symptomOf(machine: Machine): Symptom | undefined {
   if (lasting && !UNREMARKABLE.includes(waitingOn?.cause.code ?? ''))
     return { kind: 'stuck', cause: lasting.cause, since: lasting.since };
   if (machine.deleting) return undefined;
-  const inVain = repair?.stage === 'failed' && repairReason(record);
+  const inVain = repair?.state === 'failed' && repairReason(record);
   if (inVain) return { kind: 'stuck', cause: inVain, since: repair.at, silent: true };
   if (server?.unhealthy) return { kind: 'stuck', cause: server.unhealthy, since: server.unhealthySince, silent: true };
   if (!awaitsNode(machine, record)) return undefined;

@@ -204,7 +204,7 @@ function careOf(machine: Machine, record: MachineRecord): Pick<Explanation, 'dia
   const { diagnosis: { fault, from } = {}, repair } = record;
   return {
     diagnosis: fault === undefined || hasJoined(machine, record) ? undefined : { fault, from },
-    repair: repair && { action: repair.action, at: timestamp(repair.at), stage: repair.stage },
+    repair: repair && { action: repair.action, at: timestamp(repair.at), state: repair.state },
   };
 }
 

@@ -39,7 +39,7 @@ export interface Explanation {
   /** Why no Node has joined. `from` is the Machine of its set whose console was read instead. */
   diagnosis?: { fault: string; from?: string };
   /** The latest repair by machineq. */
-  repair?: { action: string; at: string; stage: string };
+  repair?: { action: string; at: string; state: string };
   waiting?: Unsettled & { advice: string; requestId?: string };
   /** Why the controller would do nothing, or not take the last step. */
   heldBack?: string;

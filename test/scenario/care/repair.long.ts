@@ -23,7 +23,7 @@ async function comesBack(world: World, name: string, minutes = 3) {
   world.setNodeReady(name, 'True');
   await world.until(
     `${name} is repaired`,
-    () => world.record(name).repair.stage === 'over' && !world.condition(name, 'Repaired'),
+    () => world.record(name).repair.state === 'over' && !world.condition(name, 'Repaired'),
     3,
   );
 }
@@ -147,7 +147,7 @@ test.each([
   const sentAt: number[] = [];
   world.network.send = async (request) => {
     if (!reboots(request) || sentAt.push(world.clock.now()) > 1) return send(request);
-    expect(world.record('a').repair).toMatchObject({ action: 'reboot', stage: 'underWay' });
+    expect(world.record('a').repair).toMatchObject({ action: 'reboot', state: 'underWay' });
     if (arrives) await send(request);
     // As if the reboot had failed, which leaves nothing but the list of actions to tell by.
     putInError(world, 'a');

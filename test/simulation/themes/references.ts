@@ -1,5 +1,13 @@
 import { SAMPLE_NAMESPACE as NS, sampleSecret } from '../../../shared/simulator/samples.ts';
-import { available, bootAsCapo, playPool, POOL, sampleIdentity, sampleImage } from '../../support/capo-leftovers.ts';
+import {
+  available,
+  bootAsCapo,
+  INFRA,
+  playPool,
+  POOL,
+  sampleIdentity,
+  sampleImage,
+} from '../../support/capo-leftovers.ts';
 import type { People } from '../people.ts';
 import { settle } from '../settle.ts';
 import type { Stage } from '../stage.ts';
@@ -24,8 +32,10 @@ export function references(stage: Stage, people: People): Theme {
     // The identity's Secret is not rotated, and a copy or a lost port would make the evidence of adoption ambiguous.
     spares: ['the password is rotated before the Secret', 'a copy', 'a port deleted by hand'],
     populate: () => {
-      if (dialect.plural === 'openstackmachines')
+      if (dialect.plural === 'openstackmachines') {
         people.create('old', 'plain', { spec: bootAsCapo(cloud, 'old').spec });
+        cluster.patch(dialect.plural, NS, 'old', { metadata: { finalizers: [`openstackmachine.${INFRA}`] } });
+      }
       for (let index = stage.between(0, 2); index >= 0; index--)
         people.create(`m${index}`, 'plain', { groupPolicy: 'anti-affinity', spec: BY_REFERENCE });
     },
