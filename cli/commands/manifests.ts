@@ -3,6 +3,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { clusterApiDefinitions, providerComponents, providerMetadata } from '../../infra/kubernetes/cluster-api.ts';
 import { deployment, type PodQueues, type Workload } from '../../infra/kubernetes/deployment.ts';
 import { type Identity, toYaml } from '../../infra/kubernetes/manifest.ts';
+import { ingressPolicy, injectedTrustBundle } from '../../infra/kubernetes/openshift.ts';
 import { roles, serviceAccount, tokenSecret } from '../../infra/kubernetes/rbac.ts';
 import { consoleService } from '../../infra/kubernetes/service.ts';
 import { openShiftCrds } from '../../shared/machines/openshift/crds.ts';
@@ -32,6 +33,10 @@ import { withRunOptions } from './run.ts';
 const DEFAULT_NAMESPACE = 'openshift-machine-api';
 const METRICS = { port: '8080', address: '0.0.0.0' };
 const UI_ADDRESS = '0.0.0.0';
+const NONE = 'none';
+/** The group of the image's user. */
+const IMAGE_GROUP = 1000;
+const NODE_LABEL = /^((?:[a-z0-9][a-z0-9.-]*\/)?[a-zA-Z0-9][\w.-]{0,62})=([\w.-]{0,63})$/;
 const LOOPBACK = /^(127\.|::1$)/;
 const RIGHTS_FLAGS = [
   '--allow-secret-namespace',
@@ -54,6 +59,11 @@ interface ManifestsOptions extends ScopeOptions, PolicyOptions, SqsOptions, Metr
   image?: string;
   replicas: number;
   volumeClaim?: string;
+  fsGroup?: number | typeof NONE;
+  priorityClass?: string;
+  nodeSelector?: Record<string, string>;
+  proxySecret?: string;
+  trustBundle?: string;
   roleArn?: string;
   tokenAudience: string;
   awsSecret?: string;
@@ -104,7 +114,7 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const namespace = allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
   const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
   const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf(options)];
-  if (api === 'openshift' && !options.plainKubernetes) features.push('openshift-config');
+  if (isOpenShift(options)) features.push('openshift-config');
   if (options.uiPort !== undefined) features.push('console');
   if (options.uiPort !== undefined && !options.uiReadOnly) features.push('console-changes');
   const permissions = permissionsOf({
@@ -119,11 +129,23 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   if (mode !== 'lambda') {
     if (group) throw new UserError('--group is only for --mode lambda: a pod is its ServiceAccount.');
     const workload = workloadOf(options, typed, namespace);
-    return [...crds, ...rbac, ...servicesOf(identity, options), deployment(identity, workload)];
+    const forOpenShift: KubernetesObject[] = [];
+    if (isOpenShift(options)) {
+      forOpenShift.push(ingressPolicy(identity, workload));
+      if (!workload.trustBundle) {
+        workload.trustBundle = `${name}-trusted-ca`;
+        forOpenShift.push(injectedTrustBundle(identity, workload.trustBundle));
+      }
+    }
+    return [...crds, ...rbac, ...forOpenShift, ...servicesOf(identity, options), deployment(identity, workload)];
   }
   const unused = [...typed.flags].filter((flag) => !RIGHTS_FLAGS.includes(flag));
   refuse(typed, unused, 'with --mode lambda, which has no Deployment');
   return [...crds, ...rbac, ...(group ? [] : [tokenSecret(identity)])];
+}
+
+function isOpenShift({ api = 'openshift', plainKubernetes }: ManifestsOptions): boolean {
+  return api === 'openshift' && !plainKubernetes;
 }
 
 function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string | undefined): Workload {
@@ -150,15 +172,23 @@ function workloadOf(options: ManifestsOptions, typed: Typed, namespace: string |
     ...(options.metricsAddress ? [] : [`--metrics-address=${metricsAddress}`]),
     ...(uiPort && !options.uiAddress ? [`--ui-address=${UI_ADDRESS}`] : []),
   ];
-  // clusterctl insists on this name.
-  const containerName = options.clusterctl && 'manager';
+  const {
+    priorityClass = isOpenShift(options) ? 'system-cluster-critical' : NONE,
+    // OpenShift assigns a group from the namespace's range, and refuses a pod that asks for another.
+    fsGroup = options.volumeClaim && !isOpenShift(options) ? IMAGE_GROUP : NONE,
+  } = options;
+  if (!options.volumeClaim) refuse(typed, ['--fs-group'], 'without --volume-claim');
   return {
     image,
     replicas,
     args,
     metricsPort,
     uiPort,
-    containerName,
+    priorityClass: priorityClass === NONE ? undefined : priorityClass,
+    nodeSelector: options.nodeSelector,
+    fsGroup: fsGroup === NONE ? undefined : fsGroup,
+    proxySecret: options.proxySecret,
+    trustBundle: options.trustBundle,
     notifies: mode === 'run',
     queues: queuesOf(options, typed),
   };
@@ -219,7 +249,7 @@ function withAccountOptions(command: Command): void {
       'with --mode lambda on EKS: bind the roles to this group, and make no ServiceAccount or token',
       matching(/^(?!system:)\S/, 'a group of your own, not one of the system: groups'),
     )
-    .option('--plain-kubernetes', 'leave out the role in openshift-config, which only OpenShift has')
+    .option('--plain-kubernetes', 'leave out what is only for OpenShift, such as the role in openshift-config')
     .addOption(
       new Option(
         '--crds',
@@ -244,6 +274,23 @@ function withDeploymentOptions(command: Command): void {
     .option('--image <image>', 'built from the Dockerfile', matching(/^\w[\w.:/@+-]*$/, 'REGISTRY/NAME:TAG'))
     .option('--replicas <number>', 'more than one needs SQS', wholeNumber(1, 100), 1)
     .option('--volume-claim <name>', 'keep the embedded queue on this PersistentVolumeClaim', objectName)
+    .option(
+      '--fs-group <id>',
+      `the group that is given that volume, or ${NONE} (default: ${IMAGE_GROUP}; ${NONE} on OpenShift, which assigns one)`,
+      groupId,
+    )
+    .option(
+      '--priority-class <name>',
+      `the pod's PriorityClass, or ${NONE} (default: system-cluster-critical on OpenShift, else ${NONE})`,
+      objectName,
+    )
+    .option('--node-selector <key=value>', 'run only on Nodes with this label (repeatable)', nodeLabel)
+    .option('--proxy-secret <name>', 'a Secret of HTTPS_PROXY, HTTP_PROXY and NO_PROXY', objectName)
+    .option(
+      '--trust-bundle <name>',
+      "a ConfigMap with further CAs in ca-bundle.crt (default: on OpenShift, the cluster's own)",
+      objectName,
+    )
     .option(
       '--role-arn <arn>',
       'the IAM role to assume with web identity',
@@ -273,6 +320,17 @@ function matching(pattern: RegExp, expected: string): (text: string) => string {
     if (pattern.test(text)) return text;
     throw new InvalidArgumentError(`Give ${expected}.`);
   };
+}
+
+function groupId(text: string): number | typeof NONE {
+  return text === NONE ? NONE : wholeNumber(1, 2 ** 31 - 1)(text);
+}
+
+function nodeLabel(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const [, key, value = ''] = NODE_LABEL.exec(text) ?? [];
+  if (!key) throw new InvalidArgumentError('Give a label as KEY=VALUE, such as node-role.kubernetes.io/master=.');
+  if (Object.hasOwn(earlier, key)) throw new InvalidArgumentError(`${key} is given twice.`);
+  return { ...earlier, [key]: value };
 }
 
 function objectName(name: string): string {

@@ -16,7 +16,7 @@ the cloud is unreachable.
 
 Examples:
   machineq validate workers.yaml
-  kubectl get machinesets -o yaml | machineq validate -
+  kubectl get machinesets.machine.openshift.io -o yaml | machineq validate -
   machineq validate --cloud workers.yaml secrets.yaml`;
 
 interface Options extends OperatorOptions {

@@ -2,7 +2,7 @@ import type { Reason } from '../../shared/errors/reason.ts';
 import { holderOf } from '../../shared/kubernetes/lease.ts';
 import { DEAD_LETTER_VERSION, deadLetterId } from '../../shared/lifecycle/dead-letter.ts';
 import type { MachineApi } from '../../shared/machines/machine-api.ts';
-import { MINUTE, SECOND, timestamp } from '../../shared/platform/clock.ts';
+import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import { sendDeadLetters } from '../../shared/reconcile/dead-letters.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { readControls, updateControls } from '../../shared/reconcile/safety/controls.ts';
@@ -10,7 +10,11 @@ import { ACT_AFTER_ANNOTATION, leaseLost, MARGIN_MS, OUR_HOLDER } from '../../sh
 
 /** Long, so that the stock controller stays idle while machineq restarts or is upgraded. */
 const HOLD_SECONDS = 3600;
-const RENEW_MS = MINUTE;
+/**
+ * Up to OpenShift 4.13 the stock controller ignores the hold's length, and takes a Lease that has not changed for
+ * 2 minutes. Whatever of that time has not passed since the last renewal is all that a restart has.
+ */
+const RENEW_MS = 15 * SECOND;
 /** A displaced leader goes on working until its renewal gives up, which takes up to 130 s. */
 const LEAST_DISPLACEMENT_MS = 120 * SECOND;
 

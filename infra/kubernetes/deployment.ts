@@ -3,6 +3,13 @@ import { type Identity, labelsOf } from './manifest.ts';
 
 const STATE_HOME = '/var/lib/state';
 const TOKEN_DIR = '/var/run/secrets/aws';
+const TRUST_DIR = '/etc/machineq/trust';
+const TRUST_KEY = 'ca-bundle.crt';
+const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
+/** Still a taint on OpenShift. As a label, it draws a warning from the API server. */
+const MASTER = 'node-role.kubernetes.io/master';
+/** Spelt out: server-side apply would leave the defaults behind, and a change to Recreate would then be refused. */
+const ROLLING = { type: 'RollingUpdate', rollingUpdate: { maxSurge: '25%', maxUnavailable: '25%' } };
 
 export type PodQueues =
   | { kind: 'embedded'; volumeClaim?: string }
@@ -19,8 +26,14 @@ export interface Workload {
   queues: PodQueues;
   /** Takes a webhook's URL from the Secret `NAME-notify`, if there is one. */
   notifies?: boolean;
-  /** Default: `machineq`. */
-  containerName?: string;
+  priorityClass?: string;
+  nodeSelector?: Record<string, string>;
+  /** The group that is given the volumes. */
+  fsGroup?: number;
+  /** A Secret of `HTTPS_PROXY` and its like. */
+  proxySecret?: string;
+  /** A ConfigMap of further CAs. */
+  trustBundle?: string;
 }
 
 type Wiring = { env: Record<string, string> } & Pick<V1Container, 'envFrom' | 'volumeMounts'> &
@@ -28,12 +41,13 @@ type Wiring = { env: Record<string, string> } & Pick<V1Container, 'envFrom' | 'v
 
 /** Meets the "restricted" Pod Security Standard. It names no user id, because OpenShift assigns its own. */
 export function deployment(identity: Identity, workload: Workload): V1Deployment {
-  const { image, replicas, args, metricsPort, uiPort, queues, notifies, containerName = 'machineq' } = workload;
+  const { image, replicas, args, metricsPort, uiPort, queues, notifies, fsGroup } = workload;
   const labels = labelsOf(identity);
-  const { env, volumes, ...mounts } = wiringOf(queues);
+  const { env, volumes, ...mounts } = joined([wiringOf(queues), ...egressWiring(workload)]);
   const secretKeyRef = { name: `${identity.name}-notify`, key: 'url', optional: true };
   const container: V1Container = {
-    name: containerName,
+    // clusterctl insists on this name, and under any other it would add a second container.
+    name: 'manager',
     image,
     args: args.map(literal),
     env: [
@@ -60,13 +74,23 @@ export function deployment(identity: Identity, workload: Workload): V1Deployment
   };
   const pod: V1PodSpec = {
     serviceAccountName: identity.name,
-    securityContext: { runAsNonRoot: true, seccompProfile: { type: 'RuntimeDefault' } },
+    securityContext: {
+      runAsNonRoot: true,
+      seccompProfile: { type: 'RuntimeDefault' },
+      ...(fsGroup === undefined ? {} : { fsGroup, fsGroupChangePolicy: 'OnRootMismatch' }),
+    },
+    priorityClassName: workload.priorityClass,
+    nodeSelector: workload.nodeSelector,
     // It has to be able to run when there is no worker, since it is what makes them.
-    tolerations: ['control-plane', 'master'].map((role) => ({
-      key: `node-role.kubernetes.io/${role}`,
-      operator: 'Exists',
-      effect: 'NoSchedule',
-    })),
+    tolerations: [CONTROL_PLANE, MASTER].map((key) => ({ key, operator: 'Exists', effect: 'NoSchedule' })),
+    // Only preferred: a hosted control plane has no such Node.
+    affinity: {
+      nodeAffinity: {
+        preferredDuringSchedulingIgnoredDuringExecution: [
+          { weight: 100, preference: { matchExpressions: [{ key: CONTROL_PLANE, operator: 'Exists' }] } },
+        ],
+      },
+    },
     topologySpreadConstraints: replicas > 1 ? [spread] : undefined,
     containers: [container],
     volumes,
@@ -74,7 +98,7 @@ export function deployment(identity: Identity, workload: Workload): V1Deployment
   const spec: V1DeploymentSpec = {
     replicas,
     // Two pods on different nodes cannot mount one claim.
-    strategy: { type: queues.kind === 'embedded' ? 'Recreate' : 'RollingUpdate' },
+    strategy: queues.kind === 'embedded' ? { type: 'Recreate' } : ROLLING,
     selector: { matchLabels: labels },
     template: { metadata: { labels }, spec: pod },
   };
@@ -100,6 +124,33 @@ function wiringOf(queues: PodQueues): Wiring {
     env: { ...env, AWS_ROLE_ARN: login.roleArn, AWS_WEB_IDENTITY_TOKEN_FILE: `${TOKEN_DIR}/token` },
     volumeMounts: [{ name: 'aws-token', mountPath: TOKEN_DIR, readOnly: true }],
     volumes: [{ name: 'aws-token', projected: { sources: [{ serviceAccountToken }] } }],
+  };
+}
+
+function egressWiring({ proxySecret, trustBundle }: Workload): Wiring[] {
+  const wirings: Wiring[] = [];
+  if (proxySecret) wirings.push({ env: {}, envFrom: [{ secretRef: { name: proxySecret } }] });
+  if (trustBundle) {
+    wirings.push({
+      env: { NODE_EXTRA_CA_CERTS: `${TRUST_DIR}/${TRUST_KEY}` },
+      volumeMounts: [{ name: 'trust', mountPath: TRUST_DIR, readOnly: true }],
+      // Naming the key makes the pod wait until it is there: the CAs are read only once.
+      volumes: [{ name: 'trust', configMap: { name: trustBundle, items: [{ key: TRUST_KEY, path: TRUST_KEY }] } }],
+    });
+  }
+  return wirings;
+}
+
+function joined(wirings: readonly Wiring[]): Wiring {
+  const all = <T>(pick: (wiring: Wiring) => T[] | undefined): T[] | undefined => {
+    const items = wirings.flatMap((wiring) => pick(wiring) ?? []);
+    return items.length > 0 ? items : undefined;
+  };
+  return {
+    env: Object.fromEntries(wirings.flatMap(({ env }) => Object.entries(env))),
+    envFrom: all(({ envFrom }) => envFrom),
+    volumeMounts: all(({ volumeMounts }) => volumeMounts),
+    volumes: all(({ volumes }) => volumes),
   };
 }
 

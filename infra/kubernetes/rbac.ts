@@ -41,7 +41,7 @@ export function tokenSecret(identity: Identity): V1Secret {
   return { apiVersion: 'v1', kind: 'Secret', metadata, type: 'kubernetes.io/service-account-token' };
 }
 
-function ruleOf({ group, resource, subresource, name, verbs }: Permission): V1PolicyRule {
+export function ruleOf({ group, resource, subresource, name, verbs }: Permission): V1PolicyRule {
   return {
     apiGroups: [group],
     resources: [subresource ? `${resource}/${subresource}` : resource],

@@ -34,7 +34,7 @@ export type Feature =
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'patch' | 'delete';
 
-interface Need {
+export interface Need {
   kind: Kind;
   subresource?: string;
   /** Absent: objects of any name. */
@@ -92,7 +92,7 @@ const REPLACING = {
 } as const;
 
 /** Every call that machineq makes to a cluster. The lab's controllers run with these rights and no others. */
-const NEEDS: readonly Need[] = [
+export const NEEDS: readonly Need[] = [
   ...MACHINE_FEATURES.flatMap(({ kind, feature }) => machineNeeds(kind, feature)),
   { kind: SECRETS, verbs: ['get'], where: 'secrets', why: 'read cloud credentials and user data' },
   {
@@ -290,11 +290,14 @@ export function permissionsOf(installation: Installation): Permission[] {
       (mode === 'controller' || forwarder) &&
       (!onlyWith || features.includes(onlyWith)) &&
       (!feature || [feature].flat().some((one) => features.includes(one))),
-  ).flatMap(({ kind: { apiVersion, plural }, subresource, name, verbs, where, why, optional }) => {
-    const group = apiVersion.includes('/') ? apiVersion.split('/')[0]! : '';
-    const permission = { group, resource: plural, subresource, name, verbs, why, optional };
-    return namespacesOf(where, installation).map((namespace) => ({ namespace, ...permission }));
-  });
+  ).flatMap((need) =>
+    namespacesOf(need.where, installation).map((namespace) => ({ namespace, ...permissionOf(need) })),
+  );
+}
+
+export function permissionOf({ kind, subresource, name, verbs, why, optional }: Need): Permission {
+  const group = kind.apiVersion.includes('/') ? kind.apiVersion.split('/')[0]! : '';
+  return { group, resource: kind.plural, subresource, name, verbs, why, optional };
 }
 
 function namespacesOf(

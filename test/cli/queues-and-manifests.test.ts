@@ -44,6 +44,11 @@ test.each([
   ['manifests --image i --replicas 2', 'needs SQS'],
   ['manifests --image i --mode forward', 'needs --stack'],
   ['manifests --image i --stack s', 'Pass --aws-region'],
+  ['manifests --image i --fs-group 5', '--fs-group has no effect without --volume-claim'],
+  ['manifests --image i --volume-claim c --fs-group 0', 'a whole number from 1'],
+  ['manifests --image i --node-selector master', 'KEY=VALUE'],
+  ['manifests --image i --node-selector a=b --node-selector a=c', 'a is given twice'],
+  ['manifests --mode lambda --proxy-secret p', '--proxy-secret has no effect'],
   ['manifests --image i --group g', 'only for --mode lambda'],
   ['manifests --image i --metrics-address 127.0.0.1', 'Probes cannot reach'],
   [`manifests --image i ${ROLE}`, '--role-arn has no effect'],
@@ -74,7 +79,7 @@ describe('manifests', () => {
   test('a role goes in each namespace where something is needed', async () => {
     expect(await outline('--image i -n no --allow-secret-namespace shared --allow-secret-namespace no')).toEqual([
       ...['ServiceAccount no', ...bound('no'), ...bound('shared'), ...clusterWide],
-      ...[...bound('openshift-config'), 'Deployment no'],
+      ...[...bound('openshift-config'), 'NetworkPolicy no', 'ConfigMap no', 'Deployment no'],
     ]);
     expect(await outline('--mode lambda -A --crds')).toEqual([
       ...['CustomResourceDefinition -', 'CustomResourceDefinition -', 'ServiceAccount machineq'],
@@ -116,6 +121,65 @@ describe('manifests', () => {
     expect(ports).toContainEqual({ name: 'ui', containerPort: 8081 });
     expect(args).toContain('--ui-address=0.0.0.0');
     expect((await outline('--image i --ui-port 8081 --ui-address 127.0.0.1')).join()).not.toContain('Service ');
+  });
+
+  const podOf = async (flags: string) => (await manifests(flags)).at(-1).spec.template.spec;
+
+  test.each([
+    ['--volume-claim c', undefined, 'system-cluster-critical'],
+    ['--volume-claim c --fs-group 1000660000 --priority-class none', 1000660000, undefined],
+    ['--volume-claim c --plain-kubernetes', 1000, undefined],
+    ['--volume-claim c --api machineq -A --priority-class high', 1000, 'high'],
+    ['--volume-claim c --api machineq -A --fs-group none', undefined, undefined],
+    ['--api machineq -A', undefined, undefined],
+  ])('with %s, the fsGroup is %s and the priority %s', async (flags, fsGroup, priority) => {
+    const { securityContext, priorityClassName } = await podOf(`--image i ${flags}`);
+    expect([securityContext.fsGroup, priorityClassName]).toEqual([fsGroup, priority]);
+  });
+
+  test('the pod prefers the control plane, and is bound to it only if asked', async () => {
+    const key = 'node-role.kubernetes.io/control-plane';
+    const { affinity, nodeSelector } = await podOf('--image i');
+    expect([affinity.nodeAffinity, nodeSelector]).toEqual([
+      {
+        preferredDuringSchedulingIgnoredDuringExecution: expect.arrayContaining([
+          { weight: 100, preference: { matchExpressions: [{ key, operator: 'Exists' }] } },
+        ]),
+      },
+      undefined,
+    ]);
+    const bound = await podOf(`--image i --node-selector ${key}= --node-selector gpu=no`);
+    expect(bound.nodeSelector).toEqual({ [key]: '', gpu: 'no' });
+  });
+
+  test("on OpenShift its ports are opened, and it trusts the cluster's CAs", async () => {
+    const [policy, bundle, , { spec }] = (await manifests('--image i --ui-port 8081')).slice(-4);
+    expect(policy.spec).toEqual({
+      podSelector: spec.selector,
+      policyTypes: ['Ingress'],
+      ingress: [8080, 8081].map((port) => ({ ports: [{ protocol: 'TCP', port }] })),
+    });
+    expect(bundle.metadata.labels).toMatchObject({ 'config.openshift.io/inject-trusted-cabundle': 'true' });
+    const [{ env, volumeMounts }] = spec.template.spec.containers;
+    const { name, configMap } = spec.template.spec.volumes[1];
+    expect([volumeMounts[1].name, configMap.name]).toEqual([name, bundle.metadata.name]);
+    const value = `${volumeMounts[1].mountPath}/${configMap.items[0].path}`;
+    expect(env).toContainEqual({ name: 'NODE_EXTRA_CA_CERTS', value });
+    expect((await outline('--image i --plain-kubernetes')).join()).not.toMatch(/NetworkPolicy|ConfigMap/);
+  });
+
+  test("a proxy and CAs of one's own go beside the login for AWS", async () => {
+    const flags = `${SQS} --aws-secret aws --proxy-secret proxy --trust-bundle cas`;
+    expect(await podOf(flags)).toMatchObject({
+      containers: [{ envFrom: [{ secretRef: { name: 'aws' } }, { secretRef: { name: 'proxy' } }] }],
+      volumes: [{ configMap: { name: 'cas' } }],
+    });
+    expect((await outline(flags)).join()).not.toContain('ConfigMap');
+  });
+
+  test('the container has one name, with clusterctl and without', async () => {
+    for (const flags of ['--image i', '--image i --clusterctl components'])
+      expect((await podOf(flags)).containers).toMatchObject([{ name: 'manager' }]);
   });
 
   test('a group gets the bindings, and no token is made', async () => {

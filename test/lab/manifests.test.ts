@@ -36,6 +36,23 @@ const ROLE = ['--role-arn', 'arn:aws:iam::123456789012:role/forwarder'];
 test.each([
   ['the embedded queue', ['-n', 'no', ...IMAGE, '--allow-secret-namespace', '1e3', '--name', 'on']],
   ['a volume claim, everywhere', ['-A', '--install-namespace', '1e3', ...IMAGE, '--volume-claim', '007']],
+  [
+    'placement, a proxy and CAs',
+    [
+      '-n',
+      'no',
+      ...IMAGE,
+      '--plain-kubernetes',
+      '--volume-claim',
+      'c',
+      '--node-selector',
+      'on=1',
+      '--proxy-secret',
+      'y',
+      '--trust-bundle',
+      'n',
+    ],
+  ],
   ['the console', ['-n', 'no', ...IMAGE, '--ui-port', '8081', '--ui-url', 'https://machineq.example.com']],
   ['replicas on SQS', ['-n', 'no', ...SQS, '--aws-secret', 'null', '--replicas', '3']],
   ['the forwarder', ['-n', '1e3', '--mode', 'forward', ...SQS, ...ROLE, '--token-audience', 'a: b\n---\n# c']],
@@ -48,6 +65,21 @@ test.each([
   const strictly = ['--server-side', '--force-conflicts', '--validate=strict', '--warnings-as-errors'];
   const { items } = JSON.parse(await kubectl(['apply', '-f', file, '--dry-run=server', '-o', 'json', ...strictly]));
   expect(items).toMatchObject(objects);
+});
+
+test.each([
+  ['by the client', [], []],
+  ['by the server', ['--server-side'], ['--server-side']],
+  ['by the client, and then by the server', [], ['--server-side']],
+])("applied %s, the Deployment replaces release 0.1.0's container", async (_, earlier, later) => {
+  const current = (await printedManifests(['-n', 'no', ...IMAGE])).objects.at(-1);
+  const released = structuredClone(current);
+  released.spec.template.spec.containers[0].name = 'machineq';
+  await kubectl(['apply', '-f', '-', ...earlier], [released]);
+  onTestFinished(async () => void (await kubectl(['delete', '-f', '-'], [current])));
+  await kubectl(['apply', '-f', '-', ...later], [current]);
+  const { spec } = await api.ok('GET', '/apis/apps/v1/namespaces/no/deployments/machineq');
+  expect(spec.template.spec.containers).toMatchObject([{ name: 'manager' }]);
 });
 
 async function accountOf(...flags: string[]) {

@@ -104,15 +104,19 @@ test.concurrent('npm start runs in a fresh clone, though no install script has r
   expect(await run(source, 'npm', 'start')).toContain(VERDICT);
 });
 
-test.concurrent('the tarball holds the build alone, and works with no install script', async () => {
+test.concurrent('the tarball holds the build and the chart alone, and works with no install script', async () => {
   mkdirSync(join(source, 'dist'), { recursive: true });
   writeFileSync(join(source, 'dist/stale.js'), '');
   await run(source, 'npm', 'pack', '--pack-destination', folder);
   const tarball = join(folder, `machineq-${packageVersion()}.tgz`);
   const files = (await run(folder, 'tar', '-tzf', tarball)).trimEnd().split('\n');
-  expect(files.filter((file) => !/^package\/(dist\/|docs\/|package\.json$|README\.md$)/.test(file))).toEqual([
-    'package/infra/prometheus-rules.yaml',
-  ]);
+  const forClusters = await run(source, 'git', 'ls-files', 'infra/helm', 'infra/prometheus-rules.yaml');
+  expect(files.filter((file) => !/^package\/(dist\/|docs\/|package\.json$|README\.md$)/.test(file)).sort()).toEqual(
+    forClusters
+      .trimEnd()
+      .split('\n')
+      .map((file) => `package/${file}`),
+  );
   expect(files).not.toContain('package/dist/stale.js');
 
   await expectWorkingInstall(await projectWith('from-tarball', '--ignore-scripts', tarball));

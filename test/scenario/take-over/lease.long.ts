@@ -80,6 +80,40 @@ test('the hold is renewed for hours by two copies, and outlasts an outage of bot
   expect(world.letters()).toEqual([]);
 });
 
+/** As up to OpenShift 4.13: it takes a Lease that it has not seen change for its own 2 minutes, whatever that says. */
+async function contendAsOfOld(world: StockWorld) {
+  let [seen, seenAt] = ['', 0];
+  while (seen === '' || world.clock.now() - seenAt < 2 * MINUTE) {
+    await world.clock.sleep(SECOND);
+    const { renewTime } = world.lease().spec;
+    if (renewTime !== seen) [seen, seenAt] = [renewTime, world.clock.now()];
+  }
+  world.stockLeads();
+}
+
+test("against a stock controller that ignores the hold's length, a restart has 90 s, and a longer one ends the work", async () => {
+  const world = await takenOver();
+  world.join('worker-1');
+  void contendAsOfOld(world);
+  const downFor = async (seconds: number) => {
+    world.kill();
+    await world.runFor({ seconds });
+    world.start();
+  };
+  for (let upSeconds = 5; upSeconds <= 75; upSeconds += 7) {
+    await world.runFor({ seconds: upSeconds });
+    await downFor(90);
+  }
+  await world.runFor({ minutes: 1 });
+  expect([world.lease().spec.holderIdentity, world.letters()]).toEqual(['machineq', []]);
+
+  await downFor(130);
+  world.apply('worker-2');
+  await world.runFor({ minutes: 10 });
+  expect(world.cloud.history()).toHaveLength(1);
+  expect(world.letters()).toMatchObject([{ kind: 'stuck', cause: { code: 'LeaseLost' } }]);
+});
+
 test.each([
   ['taken', (world: StockWorld) => void world.stockLeads()],
   ['deleted', (world: StockWorld) => world.cluster.delete('leases', NS, STOCK_LEASE)],
