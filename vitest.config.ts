@@ -23,6 +23,14 @@ const offline = (limitMs: number) => ({
 
 const inChromium = { ...offline(4 * MINUTE), globalSetup: [] };
 
+/** These run in both shapes: see test/support/world.ts. */
+const onLambda = {
+  ...offline(40 * MINUTE),
+  include: ['test/scenario/incidents.test.ts', 'test/scenario/field-failures/*.{test,long}.ts'],
+  globalSetup: [],
+  provide: { shape: 'lambda' as const },
+};
+
 const onTheLab = {
   globalSetup: ['test/lab/support/global-setup.ts'],
   // The files share one cloud, and some take parts of it down.
@@ -36,6 +44,7 @@ export default defineConfig({
     projects: [
       { test: { name: 'offline', include: ['test/**/*.test.ts'], ...offline(10 * MINUTE) } },
       { test: { name: 'long', include: ['test/**/*.long.ts'], ...offline(40 * MINUTE) } },
+      { test: { name: 'lambda', ...onLambda } },
       { test: { name: 'browser', include: ['test/browser/*.browser.ts'], ...inChromium } },
       { test: { name: 'lab', include: ['test/lab/**/*.test.ts'], ...onTheLab } },
       { test: { name: 'soak', include: ['test/lab/**/*.soak.ts'], ...onTheLab } },

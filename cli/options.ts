@@ -70,7 +70,11 @@ export function withSecretOptions(command: Command): Command {
 
 export function withSqsOptions(command: Command): Command {
   return command
-    .option('--stack <name>', 'use the SQS queues of this CloudFormation stack (a name or an ARN)', stackName)
+    .option(
+      '--stack <name>',
+      'use the SQS queues of this CloudFormation stack: a name or an ARN, then /ID if it has several constructs',
+      stackName,
+    )
     .addOption(
       new Option('--queue-url <queue=url>', `use SQS queues by URL: once for each of ${QUEUE_NAMES.join(', ')}`)
         .argParser(queueUrl)
@@ -254,8 +258,11 @@ function notEmpty(text: string): string {
 }
 
 function stackName(name: string): string {
-  if (/^(arn:[a-z-]+:cloudformation:[a-z0-9-]+:\d{12}:stack\/[\w/-]+|[a-z][a-z0-9-]{0,127})$/i.test(name)) return name;
-  throw new InvalidArgumentError("Give a stack's ARN, or its name: letters, digits and hyphens.");
+  const stack = /^(arn:[a-z-]+:cloudformation:[a-z0-9-]+:\d{12}:stack\/[\w/-]+|[a-z][a-z0-9-]{0,127})(\/[\w ./-]+)?$/i;
+  if (stack.test(name)) return name;
+  throw new InvalidArgumentError(
+    "Give a stack's ARN, or its name: letters, digits and hyphens. A construct's id may follow a slash.",
+  );
 }
 
 function queueUrl(text: string, earlier: SqsOptions['queueUrl'] = {}): SqsOptions['queueUrl'] {

@@ -1,40 +1,17 @@
 import { Stack } from 'aws-cdk-lib';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { type Settings, SETTINGS_VARIABLE, type Wiring, WIRING_VARIABLE } from '../functions/lambda/settings.ts';
+import { SETTINGS_VARIABLE, type Wiring, WIRING_VARIABLE } from '../functions/lambda/settings.ts';
 import { QUEUE_NAMES } from '../shared/queue/queues.ts';
 import { propsError } from './check-props.ts';
 import { clusterWiring } from './cluster-access.ts';
 import { notifyWiring } from './notifications.ts';
 import type { MachineQProps } from './props.ts';
 import type { StackQueues } from './queues.ts';
+import { settingsOf } from './settings.ts';
 
 /** Lambda allows 4 KB. The rest is for the queue URLs, the topic and the table, whose length is not known until they exist. */
 const MAX_KNOWN_BYTES = 4096 - 800;
-
-function settingsOf(props: MachineQProps): Settings {
-  return {
-    logLevel: props.logLevel,
-    api: props.api,
-    namespace: props.namespace,
-    policy: {
-      stuckAfterMs: props.stuckAfter?.toMilliseconds(),
-      bootGraceMs: props.bootGrace?.toMilliseconds(),
-      buildDeadlineMs: props.buildDeadline?.toMilliseconds(),
-      joinDeadlineMs: props.joinDeadline?.toMilliseconds(),
-      allowedSecretNamespaces: props.allowedSecretNamespaces?.slice(),
-      drainDeadlineMs: props.drainDeadline?.toMilliseconds(),
-      maxCloudCalls: props.maxCloudCalls,
-      selector: props.selector,
-      takeOver: props.takeOver,
-      linkNodes: props.linkNodes,
-      protectSecrets: props.protectSecrets,
-      repair: props.repair,
-      softDelete: props.softDelete,
-      pciAliases: props.pciAliases,
-    },
-  };
-}
 
 export function environmentOf(
   scope: Construct,

@@ -14,10 +14,8 @@ import { propsError } from './check-props.ts';
 import { grantClusterAccess } from './cluster-access.ts';
 import type { MachineQProps } from './props.ts';
 import { pascalCase, type StackQueues } from './queues.ts';
+import { DEFAULT_MAX_CONCURRENCY, DEFAULT_MEMORY_MB, handlerOf } from './settings.ts';
 import { STEP_TIMEOUT_SECONDS } from './timing.ts';
-
-export const DEFAULT_MEMORY_MB = 256;
-const DEFAULT_MAX_CONCURRENCY = 4;
 
 const NETWORK_INTERFACE_ACTIONS = [
   'ec2:CreateNetworkInterface',
@@ -94,7 +92,7 @@ export class Functions {
     const created = new lambda.Function(scope, 'Function', {
       ...this.common,
       ...options,
-      handler: `index.${name}`,
+      handler: handlerOf(name),
       description: `machineq's ${name} function`,
       role,
       logGroup,

@@ -1,7 +1,7 @@
 import { CfnOutput, Stack } from 'aws-cdk-lib';
 import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
-import type { IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
+import { type IGrantable, type IManagedPolicy, type IRole, ManagedPolicy } from 'aws-cdk-lib/aws-iam';
 import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Subscription, SubscriptionProtocol } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
@@ -14,6 +14,7 @@ import { Functions } from './functions.ts';
 import { createHistoryTable, grantHistoryRead, grantHistoryWrite } from './history.ts';
 import { type Alarms, createAlarms, createDashboard, createTopic } from './monitoring.ts';
 import { grantNotify } from './notifications.ts';
+import { grantOperate, grantView } from './operators.ts';
 import type { MachineQProps } from './props.ts';
 import { createQueues, pascalCase, type StackQueues } from './queues.ts';
 
@@ -31,6 +32,10 @@ export class MachineQ extends Construct {
   readonly alarmTopic: ITopic;
   readonly alarms: Alarms;
   readonly dashboard: Dashboard;
+  /** What `grantOperate` gives, for people and roles outside this app. It is attached to nobody. */
+  readonly operatorPolicy: IManagedPolicy;
+  /** The same for `grantView`. */
+  readonly viewerPolicy: IManagedPolicy;
 
   constructor(scope: Construct, id: string, props: MachineQProps) {
     super(scope, id);
@@ -63,6 +68,14 @@ export class MachineQ extends Construct {
     const watched = { service, queues, functions: this.functions };
     this.alarms = createAlarms(this, watched, topic);
     this.dashboard = createDashboard(this, watched, this.alarms);
+    const policy = (id: string, purpose: string, grant: typeof grantView): ManagedPolicy => {
+      // A new description would replace the policy, which cannot be deleted while it is attached.
+      const created = new ManagedPolicy(this, id, { description: `machineq's commands and console: ${purpose}` });
+      grant(created, stack, this);
+      return created;
+    };
+    this.operatorPolicy = policy('OperatorPolicy', 'look and act', grantOperate);
+    this.viewerPolicy = policy('ViewerPolicy', 'look only', grantView);
 
     // The commands find a stack's parts by the endings of these keys, so CDK's hash must not follow them.
     const output = (ending: string, value: string): void =>
@@ -75,6 +88,18 @@ export class MachineQ extends Construct {
     }
     output('AlarmTopicArn', topic.topicArn);
     output('DashboardName', this.dashboard.dashboardName);
+    output('OperatorPolicyArn', this.operatorPolicy.managedPolicyArn);
+    output('ViewerPolicyArn', this.viewerPolicy.managedPolicyArn);
+  }
+
+  /** Gives all that the commands and the console need in AWS. */
+  grantOperate(operator: IGrantable): void {
+    grantOperate(operator, Stack.of(this), this);
+  }
+
+  /** Gives what the commands that change nothing, and a read-only console, need in AWS. */
+  grantView(viewer: IGrantable): void {
+    grantView(viewer, Stack.of(this), this);
   }
 
   /** Lets an operator's role read the history, and add its actions. */

@@ -2,7 +2,7 @@ import { Duration, Stack } from 'aws-cdk-lib';
 import * as cloudwatch from 'aws-cdk-lib/aws-cloudwatch';
 import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
-import type { IFunction } from 'aws-cdk-lib/aws-lambda';
+import type * as lambda from 'aws-cdk-lib/aws-lambda';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
 import {
@@ -13,6 +13,7 @@ import {
   REASON_DIMENSION,
 } from '../functions/lambda/metric-names.ts';
 import { WORK_QUEUES, type WorkQueue } from '../shared/queue/queues.ts';
+import { LOG_QUERIES } from './log-queries.ts';
 import type { StackQueues } from './queues.ts';
 import { TOO_OLD_SECONDS, VISIBILITY_SECONDS } from './timing.ts';
 
@@ -24,7 +25,7 @@ const LINGER_PERIODS = Math.ceil(VISIBILITY_SECONDS / period.toSeconds());
 export interface Watched {
   service: string;
   queues: StackQueues;
-  functions: Readonly<Record<WorkQueue, IFunction> & { forward?: IFunction }>;
+  functions: Readonly<Record<WorkQueue, lambda.Function> & { forward?: lambda.Function }>;
 }
 
 export interface Alarms {
@@ -160,6 +161,10 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: Alar
     label: '',
     period,
   });
+  const logGroupNames = Object.values(functions).map(({ logGroup }) => logGroup.logGroupName);
+  const tables = LOG_QUERIES.map(({ title, lines }) => [
+    new cloudwatch.LogQueryWidget({ title, logGroupNames, queryLines: [...lines, 'limit 100'], width: 24 }),
+  ]);
 
   return new cloudwatch.Dashboard(scope, 'Dashboard', {
     widgets: [
@@ -178,6 +183,7 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: Alar
         ),
         graph('Seconds since the last good scan', [highest('ScanAge')]),
       ],
+      ...tables,
       [
         graph('Steps', own('Steps', 'StepRetries')),
         graph("Seconds from a Machine's creation", [...spread('TimeToProvisioned'), ...spread('TimeToRunning')]),

@@ -54,7 +54,7 @@ export interface MachineQProps {
   readonly takeOver?: boolean;
   /** Sets each Machine's `nodeRef`, where OpenShift's link controller is absent. */
   readonly linkNodes?: boolean;
-  /** Keeps a finalizer on credentials Secrets until no Machine needs them. */
+  /** Keeps a finalizer on credentials Secrets until no Machine needs them. Default: wherever RBAC allows it. */
   readonly protectSecrets?: boolean;
   /** Starts a joined Machine's server that Nova stopped, and reboots one in ERROR whose Node has stopped reporting. */
   readonly repair?: boolean;

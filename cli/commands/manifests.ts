@@ -75,6 +75,9 @@ export function addManifests(program: Command): void {
     command.optionsGroup('Passed on to the controller:');
     withUiOptions(withMetricsOptions(withRunOptions(withSqsOptions(withSecretOptions(command))), METRICS), UI_ADDRESS);
   });
+  command
+    .optionsGroup('With --mode lambda:')
+    .option('--no-protect-secrets', 'leave out the right to keep a finalizer on Secrets');
 
   const typed: Typed = { flags: new Set(), args: [] };
   for (const option of [...forDeployment, ...forController]) {
@@ -103,7 +106,8 @@ function manifests(options: ManifestsOptions, typed: Typed): KubernetesObject[] 
   const { mode, name, group, allNamespaces, allowSecretNamespace: allowedSecretNamespaces } = options;
   const namespace = allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
   const identity = { name, namespace: options.installNamespace ?? namespace ?? 'machineq' };
-  const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf(options)];
+  const { protectSecrets = mode === 'lambda' } = options;
+  const features = [...featuresOfApis(API_CHOICES[api]), ...featuresOf({ ...options, protectSecrets })];
   if (api === 'openshift' && !options.plainKubernetes) features.push('openshift-config');
   if (options.uiPort !== undefined) features.push('console');
   if (options.uiPort !== undefined && !options.uiReadOnly) features.push('console-changes');

@@ -19,19 +19,20 @@ const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const LOG_LINES_ON_FAILURE = 15;
 
 /** Returns the exit code. */
-export async function runDemo({ keep = false }): Promise<number> {
+export async function runDemo({ aws = false, keep = false }): Promise<number> {
   // Everything here is on loopback, where a proxy could not reach it.
   for (const name of Object.keys(process.env)) if (/^https?_proxy$/i.test(name)) delete process.env[name];
   const stop = new AbortController();
   for (const name of STOP_SIGNALS) process.on(name, () => stop.abort(name));
 
   const terminal = new Terminal();
-  const requeue = (text: string, tone: Tone): void =>
-    terminal.print(['', ...paragraph(terminal, { text: `${text} The cloud and the cluster were simulated.`, tone })]);
+  const simulated = aws ? 'AWS, the cloud and the cluster' : 'The cloud and the cluster';
+  const conclude = (text: string, tone: Tone): void =>
+    terminal.print(['', ...paragraph(terminal, { text: `${text} ${simulated} were simulated.`, tone })]);
   const folder = temporaryFolder();
   const logFile = join(folder, 'controller.log');
   const log = pino<never>({ base: undefined, timestamp: stdTimeFunctions.isoTime }, destination(logFile));
-  const stage = await openStage(folder, log);
+  const stage = await openStage(folder, log, { aws });
   stage.running.catch((crash: unknown) => stop.abort(crash));
 
   let ui: RunningConsole | undefined;
@@ -41,20 +42,20 @@ export async function runDemo({ keep = false }): Promise<number> {
       ui = await startConsole(stage.runtime, { server: stage.wires.cluster.origin });
       terminal.print([...handOver(terminal, stage, logFile), ...consoleLines(terminal, stage, ui.url)]);
     }
-    requeue(`All ${INCIDENTS.length} promises were kept.`, 'good');
+    conclude(`All ${INCIDENTS.length} promises were kept.`, 'good');
     if (keep && !stop.signal.aborted) await once(stop.signal, 'abort');
     if (stop.signal.reason instanceof Error) throw stop.signal.reason;
     return EXIT.ok;
   } catch (error) {
     const signal = STOP_SIGNALS.find((name) => name === error);
     if (signal) {
-      requeue('Stopped before the end.', 'warning');
+      conclude('Stopped before the end.', 'warning');
       return 128 + constants.signals[signal];
     }
     if (!(error instanceof CheckFailed)) throw error;
     const lines = readFileSync(logFile, 'utf8').trimEnd().split('\n').slice(-LOG_LINES_ON_FAILURE);
     terminal.print(['', "The end of the controller's log:", ...lines.map((line) => plain(line))]);
-    requeue('A check failed.', 'bad');
+    conclude('A check failed.', 'bad');
     return EXIT.problems;
   } finally {
     await ui?.close();

@@ -1,5 +1,6 @@
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import type { ServerSummary } from '../../shared/simulator/cloud/cloud.ts';
+import { SAMPLE_NAMESPACE } from '../../shared/simulator/samples.ts';
 import { same } from '../../shared/text/json.ts';
 import type { Checks } from './checks.ts';
 import type { Stage } from './stage.ts';
@@ -17,6 +18,7 @@ const WORKERS = ['worker-1', 'worker-2', 'worker-3'];
 const SLOW = 'worker-4';
 const FLEXIBLE = 'batch-1';
 const FALLBACK_FLAVORS = 'machineq.io/fallback-flavors';
+const CREDENTIALS = ['secrets', SAMPLE_NAMESPACE, 'openstack-cloud-credentials'] as const;
 
 export const SCALE_UP: Act = {
   title: 'Scale up',
@@ -215,6 +217,19 @@ export const SCALE_DOWN: Act = {
     check.now('the fleet left nothing in the cloud', leaked.length === 0);
     check.now("the stranger's resources are untouched", stranger.isUntouched());
     return "The fleet left nothing behind, and the stranger's resources are untouched.";
+  },
+};
+
+export const SECRET_GOES_FIRST: Act = {
+  title: SCALE_DOWN.title,
+  story: `The credentials Secret is deleted, as with its namespace. ${SCALE_DOWN.story}`,
+  async play(stage, check) {
+    const { cluster } = stage;
+    cluster.delete(...CREDENTIALS);
+    check.now('a finalizer keeps the Secret', cluster.get(...CREDENTIALS));
+    const outcome = await SCALE_DOWN.play(stage, check);
+    await check.soon('the Secret is gone', () => !cluster.get(...CREDENTIALS));
+    return `A finalizer kept the Secret until the last Machine was done with it. ${outcome}`;
   },
 };
 

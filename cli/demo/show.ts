@@ -3,13 +3,24 @@ import { durationText } from '../../shared/text/duration.ts';
 import type { Terminal } from '../terminal/terminal.ts';
 import { type Canvas, paragraph, type Text } from '../terminal/text.ts';
 import { CheckFailed, type Checks } from './checks.ts';
-import { type Act, FALL_BACK, INCIDENTS, SCALE_DOWN, SCALE_UP } from './script.ts';
+import { type Act, FALL_BACK, INCIDENTS, SCALE_DOWN, SCALE_UP, SECRET_GOES_FIRST } from './script.ts';
 import { BOOT_GRACE_MS, type Stage, STUCK_AFTER_MS } from './stage.ts';
 import { LATE_IMAGE } from './troubles.ts';
-import { fleetTable, INDENT, leftoversTable, lettersTable } from './views.ts';
+import { fleetTable, functionsTable, INDENT, leftoversTable, lettersTable } from './views.ts';
 
 const REDRAW_MS = 100;
 const PIPED_WIDTH = 100;
+const IN_ONE_PROCESS = {
+  simulated: 'The cloud and the cluster',
+  controller:
+    'The controller is the real one: five functions and a durable queue, calling both over HTTP on this computer.',
+};
+const AS_ON_AWS = {
+  simulated: 'AWS, the cloud and the cluster',
+  controller:
+    "The controller is the bundle that the CDK stack deploys, with the stack's settings: five handlers that share no " +
+    "process, and meet through the AWS SDK's SQS client. Nothing leaves this computer.",
+};
 
 /** Plays the script on a stage, and tells what happens. */
 export class Show {
@@ -26,10 +37,10 @@ export class Show {
   /** Throws CheckFailed at the first claim that is not true: the later acts build on the earlier ones. */
   async play({ keep = false }): Promise<void> {
     const { terminal, stage } = this;
-    this.say({ text: 'machineq demo. The cloud and the cluster are simulated.', tone: 'strong' });
+    const { simulated, controller } = stage.stack ? AS_ON_AWS : IN_ONE_PROCESS;
+    this.say({ text: `machineq demo. ${simulated} are simulated.`, tone: 'strong' });
     this.say(
-      'The controller is the real one: five functions and a durable queue, calling both over HTTP on this ' +
-        `computer. To keep the show short, a "stuck" letter is sent after ${durationText(STUCK_AFTER_MS)} ` +
+      `${controller} To keep the show short, a "stuck" letter is sent after ${durationText(STUCK_AFTER_MS)} ` +
         `instead of ${durationText(DEFAULT_POLICY.stuckAfterMs)}, and a create that may be on its way is given ` +
         `${durationText(BOOT_GRACE_MS)} instead of ${durationText(DEFAULT_POLICY.bootGraceMs)}.`,
     );
@@ -44,10 +55,17 @@ export class Show {
     terminal.print(fleetTable(this.canvas, stage));
     this.heading('Dead letters, read from the queue');
     terminal.print(lettersTable(this.canvas, await stage.letters()));
+    if (stage.stack) {
+      this.heading('The functions so far');
+      terminal.print(functionsTable(this.canvas, stage.stack));
+      this.heading('Published to the alarm topic');
+      for (const subject of stage.stack.account.published) this.say(subject, INDENT);
+    }
     if (keep) return this.perform(LATE_IMAGE, LATE_IMAGE.title, 'done:');
 
     try {
-      await this.perform(SCALE_DOWN, SCALE_DOWN.title, 'done:');
+      const last = stage.stack ? SECRET_GOES_FIRST : SCALE_DOWN;
+      await this.perform(last, last.title, 'done:');
     } finally {
       this.heading('Left in the cloud, counted from the cloud');
       terminal.print(leftoversTable(this.canvas, stage));

@@ -1,7 +1,9 @@
+import { setMaxListeners } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { runAll } from '../../functions/all.ts';
+import { settingsOf } from '../../infra/settings.ts';
 import { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
 import { MINUTE, SECOND, systemClock } from '../../shared/platform/clock.ts';
 import type { Log } from '../../shared/platform/log.ts';
@@ -14,6 +16,7 @@ import { type LoopbackServer, serveOnLoopback } from '../../shared/simulator/loo
 import { SAMPLE_NAMESPACE, sampleSecrets } from '../../shared/simulator/samples.ts';
 import { parseJson } from '../../shared/text/json.ts';
 import { openRuntime } from '../open-runtime.ts';
+import { type LocalStack, openLocalStack } from './aws/local-stack.ts';
 import { Fleet } from './fleet.ts';
 import { Stranger } from './stranger.ts';
 
@@ -27,6 +30,8 @@ export interface Stage {
   cloud: SimulatedCloud;
   cluster: SimulatedCluster;
   runtime: Runtime;
+  /** Present when the controller runs as on AWS. */
+  stack?: LocalStack;
   fleet: Fleet;
   stranger: Stranger;
   /** Where faults are injected. */
@@ -40,7 +45,7 @@ export interface Stage {
   close(): Promise<void>;
 }
 
-export async function openStage(folder: string, log: Log): Promise<Stage> {
+export async function openStage(folder: string, log: Log, { aws = false } = {}): Promise<Stage> {
   const platform = { clock: systemClock, random: systemRandom };
   const cluster = new SimulatedCluster(platform);
   const cloud = new SimulatedCloud({ ...platform, origin: '', timings: TIMINGS });
@@ -59,11 +64,15 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
     await opened.openQueues();
     const stop = new AbortController();
     const fleet = new Fleet(cluster);
-    const running = Promise.all([runAll(opened.runtime, stop.signal), fleet.playKubelets(stop.signal)]).then(() => {});
+    const stack = aws ? await stackFor(opened.runtime, wires.cluster.origin) : undefined;
+    setMaxListeners(0, stop.signal);
+    const controller = stack?.run(stop.signal) ?? runAll(opened.runtime, stop.signal);
+    const running = Promise.all([controller, fleet.playKubelets(stop.signal)]).then(() => {});
     return {
       cloud,
       cluster,
       runtime: opened.runtime,
+      stack,
       fleet,
       stranger: new Stranger(cloud),
       wires,
@@ -71,7 +80,7 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
       kubeconfig,
       stateDir,
       running,
-      letters: () => peekLetters(opened.runtime.queues),
+      letters: () => peekLetters(stack?.queues ?? opened.runtime.queues),
       close: async () => {
         stop.abort();
         await Promise.allSettled([running]);
@@ -85,13 +94,23 @@ export async function openStage(folder: string, log: Log): Promise<Stage> {
   }
 }
 
-export function kubeconfigFor(server: string): string {
+function stackFor(runtime: Runtime, server: string): Promise<LocalStack> {
+  const settings = settingsOf({
+    namespace: SAMPLE_NAMESPACE,
+    stuckAfter: { toMilliseconds: () => STUCK_AFTER_MS },
+    bootGrace: { toMilliseconds: () => BOOT_GRACE_MS },
+  });
+  // The functions refuse a kubeconfig without credentials.
+  return openLocalStack(runtime, settings, kubeconfigFor(server, { token: 'demo' }));
+}
+
+export function kubeconfigFor(server: string, user: { token?: string } = {}): string {
   const name = 'machineq-demo';
   return stringify({
     apiVersion: 'v1',
     kind: 'Config',
     clusters: [{ name, cluster: { server } }],
-    users: [{ name, user: {} }],
+    users: [{ name, user }],
     contexts: [{ name, context: { cluster: name, user: name, namespace: SAMPLE_NAMESPACE } }],
     'current-context': name,
   });

@@ -3,6 +3,7 @@ import type { DeadLetter } from '../../shared/lifecycle/dead-letter.ts';
 import type { Inventory } from '../../shared/simulator/cloud/cloud.ts';
 import { type Column, table } from '../terminal/table.ts';
 import type { Canvas, Text, Tone } from '../terminal/text.ts';
+import type { LocalStack } from './aws/local-stack.ts';
 import type { ShownMachine } from './fleet.ts';
 import type { Stage } from './stage.ts';
 import type { Resource } from './stranger.ts';
@@ -63,6 +64,20 @@ export function lettersTable(canvas: Canvas, letters: readonly DeadLetter[]): st
     machine?.name ?? '-',
     cause.code,
     cause.message,
+  ]);
+  return table(canvas, columns, rows, INDENT);
+}
+
+export function functionsTable(canvas: Canvas, { functions }: LocalStack): string[] {
+  const columns: Column[] = [
+    { title: 'FUNCTION' },
+    { title: 'PROCESSES', align: 'right' },
+    { title: 'INVOCATIONS', align: 'right' },
+  ];
+  const rows = functions.map(({ options, instances, invocations }) => [
+    options.name,
+    `${instances.length}`,
+    `${invocations}`,
   ]);
   return table(canvas, columns, rows, INDENT);
 }

@@ -9,6 +9,8 @@ import { readEmbeddedKubeconfig } from './embedded-kubeconfig.ts';
 const REREAD_MS = 5 * MINUTE;
 /** Each read is paid for, and a cluster that is down fails every request. */
 const MIN_REREAD_MS = 5 * SECOND;
+/** How long a request waits for a newer kubeconfig when it has one already. */
+const PATIENCE_MS = SECOND;
 
 export interface SecretAccessOptions {
   secretId: string;
@@ -24,6 +26,9 @@ export class SecretAccess {
   private reading?: Promise<ClusterEndpoint>;
   private readAt = 0;
   private doubted = false;
+  private underWay = false;
+  /** The last read outlasted our patience, so nobody waits for the next. */
+  private slow = false;
 
   constructor(options: SecretAccessOptions) {
     this.options = options;
@@ -31,11 +36,12 @@ export class SecretAccess {
 
   readonly access: ClusterAccess = () => {
     const now = steady(this.options.clock).now();
-    if (!this.reading || now - this.readAt >= (this.doubted ? MIN_REREAD_MS : REREAD_MS)) {
+    const isDue = !this.underWay && now - this.readAt >= (this.doubted ? MIN_REREAD_MS : REREAD_MS);
+    if (!this.reading || isDue) {
       [this.readAt, this.doubted] = [now, false];
-      this.reading = this.reread();
+      this.reading = this.config ? this.rereadBriefly() : this.reread();
     }
-    return this.reading;
+    return this.reading.then((read) => this.config ?? read);
   };
 
   /** Wraps the transport, to notice a 401, or a failure to connect such as a new certificate authority causes. */
@@ -59,8 +65,18 @@ export class SecretAccess {
     };
   }
 
+  /** A read that takes longer goes on by itself, and serves the requests that come after it. */
+  private async rereadBriefly(): Promise<ClusterEndpoint> {
+    const [done, wasSlow] = [new AbortController(), this.slow];
+    void this.reread().finally(() => done.abort());
+    const waited = this.options.clock.sleep(PATIENCE_MS, done.signal).then(() => (this.slow = !done.signal.aborted));
+    if (!wasSlow) await waited;
+    return this.config!;
+  }
+
   private async reread(): Promise<ClusterEndpoint> {
     const { secretId, read, log } = this.options;
+    this.underWay = true;
     try {
       return (this.config = readEmbeddedKubeconfig((await read()) ?? ''));
     } catch (error) {
@@ -69,6 +85,8 @@ export class SecretAccess {
       if (!this.config) throw new UserError(message);
       log.warn({ error: message }, 'keeping the last kubeconfig that could be read');
       return this.config;
+    } finally {
+      this.underWay = false;
     }
   }
 }

@@ -29,7 +29,8 @@ export const Settings = z.strictObject({
     selector: z.string().optional(),
     takeOver: z.boolean().optional(),
     linkNodes: z.boolean().optional(),
-    protectSecrets: z.boolean().optional(),
+    // The delete function may never have read a Secret that is deleted, so the cluster has to keep it.
+    protectSecrets: z.union([z.boolean(), z.literal('if-allowed')]).default('if-allowed'),
     repair: z.boolean().optional(),
     softDelete: z.enum(SOFT_DELETE_CHOICES).optional(),
     pciAliases: z.record(z.string(), z.string()).optional(),

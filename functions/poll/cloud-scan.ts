@@ -129,7 +129,10 @@ export class CloudScanner {
   private async readSecrets({ runtime, api }: Round, parts: readonly Part[]): Promise<void> {
     await mapPooled(parts, READS_AT_ONCE, async (part) => {
       const { tenant, memory } = part;
-      const opening = openSession(runtime, api, tenant.namespace, tenant.credentials, { evenIfDeleted: true });
+      const opening = openSession(runtime, api, tenant.namespace, tenant.credentials, {
+        evenIfDeleted: true,
+        protect: true,
+      });
       memory.access = await opening.catch(transient);
       // A cluster that did not answer has said nothing about the Secret.
       memory.rereads = memory.access instanceof TransientError && memory.access.code === 'ClusterUnavailable';

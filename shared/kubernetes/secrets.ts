@@ -3,9 +3,13 @@ import { TransientError } from '../errors/errors.ts';
 import type { KubeClient } from './client.ts';
 import { SECRETS } from './objects.ts';
 
-const Secret = z.object({ data: z.record(z.string(), z.string()).nullish() });
+const Secret = z.object({
+  metadata: z.object({ finalizers: z.array(z.string()).nullish() }).optional(),
+  data: z.record(z.string(), z.string()).nullish(),
+});
 
 export interface SecretData {
+  finalizers?: readonly string[];
   optional(key: string): Buffer | undefined;
   required(key: string): Buffer;
 }
@@ -25,6 +29,7 @@ export function secretReader(kube: KubeClient, machineNamespace: string, allowed
     if (!secret) throw new TransientError('SecretMissing', `Secret ${namespace}/${name} does not exist.`);
     const data = new Map(Object.entries(secret.data ?? {}).map(([key, value]) => [key, Buffer.from(value, 'base64')]));
     return {
+      finalizers: secret.metadata?.finalizers ?? [],
       optional: (key) => data.get(key),
       required: (key) => {
         const value = data.get(key);

@@ -27,7 +27,7 @@ export interface PublicPolicy {
   /** Sets `nodeRef`, where OpenShift's link controller is absent. */
   linkNodes?: boolean;
   /** Puts a finalizer on credentials Secrets, until no Machine needs them. */
-  protectSecrets?: boolean;
+  protectSecrets?: boolean | 'if-allowed';
   /** Starts a joined Machine's server that Nova stopped, and reboots one in ERROR whose Node has stopped reporting. */
   repair?: boolean;
   /** Where the cloud soft-deletes servers: whether to force them out, which is the default, or leave them to Nova. */

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import {
   ChangeMessageVisibilityCommand,
   DeleteMessageCommand,
@@ -58,6 +59,8 @@ export class SqsQueues implements Queues {
     this.urls = urls;
     this.deadlineMs = deadlineMs;
     this.clock = clock;
+    // Every waiting receive listens to it.
+    setMaxListeners(0, this.closing.signal);
   }
 
   async send(messages: readonly Outgoing[], signal?: AbortSignal): Promise<void> {

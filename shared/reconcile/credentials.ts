@@ -8,6 +8,7 @@ import { UserError } from '../platform/user-error.ts';
 import { decodeText } from '../text/decode.ts';
 import { canonical } from '../text/json.ts';
 import type { Runtime } from './runtime.ts';
+import { catchUpProtection, SECRET_FINALIZER } from './safety/secret-finalizer.ts';
 
 export interface Connection {
   session: Session;
@@ -19,19 +20,20 @@ export interface Connection {
 
 /**
  * Reads the Secret afresh, so that a rotation takes effect at the next step. With `evenIfDeleted`, what this process
- * last read stands in for a missing one: deleting a namespace takes the Secret away before the Machines.
+ * last read stands in for a missing one: deleting a namespace takes the Secret away before the Machines. With
+ * `protect`, a Secret that lacks the finalizer which the policy asks for gets it.
  */
 export async function openSession(
   runtime: Runtime,
   api: MachineApi,
   machineNamespace: string,
   ref: CredentialsRef,
-  { evenIfDeleted = false } = {},
+  { evenIfDeleted = false, protect = false } = {},
 ): Promise<Session> {
   const { lastBySecret } = runtime.sessions;
   const key = canonical(ref);
   try {
-    const session = await sessionFromSecret(runtime, api, machineNamespace, ref);
+    const session = await sessionFromSecret(runtime, api, machineNamespace, ref, protect);
     session.takeOverFrom(lastBySecret.get(key));
     lastBySecret.set(key, session);
     return session.within({ signal: runtime.signal });
@@ -48,11 +50,14 @@ async function sessionFromSecret(
   api: MachineApi,
   machineNamespace: string,
   ref: CredentialsRef,
+  protect: boolean,
 ): Promise<Session> {
   const lent = await api.secretBehind?.(runtime.kube, machineNamespace, ref);
   const { namespace, name } = lent ?? { namespace: ref.namespace, name: ref.secret };
   const allowed = lent ? [namespace] : runtime.policy.allowedSecretNamespaces;
   const secret = await secretReader(runtime.kube, machineNamespace, allowed)(namespace, name);
+  if (protect && runtime.policy.protectSecrets && !lent && !secret.finalizers?.includes(SECRET_FINALIZER))
+    await catchUpProtection(runtime, machineNamespace, ref);
   const cloudsYaml = decodeText(secret.required('clouds.yaml'));
   const own = decodeText(secret.optional('cacert') ?? new Uint8Array()).trim();
   // The cluster's bundle is for its own cloud. Another cloud may well have a public certificate.

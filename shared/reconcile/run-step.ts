@@ -44,7 +44,8 @@ async function takeStep(runtime: Runtime, store: MachineStore, step: Step, stopw
   const { action } = decision;
   runtime.signal?.throwIfAborted();
 
-  const fields = { machine: refText(machine.ref), step: step.name };
+  const cause = isUnsuccessful(decision.outcome) && { code: decision.outcome.cause.code };
+  const fields = { machine: refText(machine.ref), step: step.name, ...cause };
   const level = isUnsuccessful(decision.outcome)
     ? 'warn'
     : action || decision.outcome.kind === 'again'

@@ -3,7 +3,7 @@
 import { labDir } from './own-lab.ts';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { DEFAULT_MEMORY_MB } from '../../infra/functions.ts';
+import { DEFAULT_MEMORY_MB } from '../../infra/settings.ts';
 import { FORWARD_FOR_SECONDS, FORWARD_TIMEOUT_SECONDS, STEP_TIMEOUT_SECONDS } from '../../infra/timing.ts';
 import { DEFAULT_POLICY } from '../../shared/lifecycle/policy.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';

@@ -104,7 +104,8 @@ describe('manifests', () => {
     expect(objects[3].spec.template.spec.containers[0].args).toContain('--api=cluster-api');
     const ours = ['machineqmachines', 'machineqmachines/status', 'leases', 'machineqmachinetemplates/status'];
     expect(rightsIn(objects, 'patch')).toEqual(['openstackmachines', 'openstackmachines/status', ...ours]);
-    expect(rightsIn(await manifests('--api machineq -A --mode lambda'), 'patch')).toEqual(ours);
+    expect(rightsIn(await manifests('--api machineq -A --mode lambda --no-protect-secrets'), 'patch')).toEqual(ours);
+    expect(rightsIn(await manifests('--api machineq -A --mode lambda'), 'patch')).toContain('secrets');
 
     const forwarder = await manifests(
       '--api machineq -A --mode forward --image i --stack s --aws-region eu-west-1 --aws-secret s',

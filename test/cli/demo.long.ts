@@ -1,6 +1,7 @@
 import { execSync } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
+import { bundle } from '../infra/synth.ts';
 import { demoFolders, FROM_SOURCE, machineq, scratch } from './child.ts';
 
 test('the demo keeps seven promises, whatever proxy is set, and leaves nothing', async () => {
@@ -50,4 +51,22 @@ test('--keep serves a console, and each way to mend that it prints works', async
   await expect.poll(phases, { interval: 500, timeout: 120_000 }).toEqual(new Set(['Running']));
   await expect.poll(() => press('prune').then(codes), { interval: 500, timeout: 120_000 }).toEqual([]);
   expect(await demo.stop('SIGINT')).toMatchObject({ code: 0, stderr: '' });
+});
+
+test("--aws keeps the promises with a process for each function, whatever the user's AWS settings say", async () => {
+  bundle();
+  const handle = vi.fn(() => ({ status: 502, headers: {}, body: '' }));
+  const elsewhere = await serveOnLoopback({ handle });
+  onTestFinished(() => elsewhere.close());
+  const TMPDIR = scratch();
+  const env = { TMPDIR, AWS_ENDPOINT_URL: elsewhere.origin, AWS_PROFILE: 'absent', AWS_EC2_METADATA_DISABLED: 'true' };
+  const { code, stdout, stderr } = await machineq(['demo', '--aws'], env).ended;
+
+  expect({ code, stderr }, stdout).toEqual({ code: 0, stderr: '' });
+  expect(stdout.match(/^ {2}kept: /gm)).toHaveLength(7);
+  expect(stdout.match(/^ {2}(forward|create|poll|delete|retry) +[1-9]\d* +[1-9]\d*$/gm), stdout).toHaveLength(5);
+  expect(stdout).toContain('done: A finalizer kept the Secret');
+  expect(stdout).toMatch(/^ {2}servers +0 +1$/m);
+  expect(handle).not.toHaveBeenCalled();
+  expect(demoFolders(TMPDIR)).toEqual([]);
 });

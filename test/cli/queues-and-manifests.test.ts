@@ -37,7 +37,7 @@ test.each([
   ['forward --queue-url poll=p', 'A URL looks like'],
   ['forward --queue-url poll=http://127.0.0.1/1/p.fifo', 'FIFO'],
   ['forward --queue-url poll=http://127.0.0.1/1/p --queue-url retry=http://127.0.0.1/1/p', 'a URL of its own'],
-  ['forward --stack a/b', "a stack's ARN"],
+  ['forward --stack a_b', "a stack's ARN"],
   ['forward --metrics-address localhost', 'an IP address'],
   ['run --kubeconfig /absent --stack s --state-dir d', 'cannot be used with'],
   ['manifests', 'Pass --image'],

@@ -99,6 +99,26 @@ describe('a kubeconfig in a secret', () => {
     expect(seen).toEqual(['Bearer old', 'Bearer old', 'Bearer new']);
   });
 
+  test('while Secrets Manager hangs, the one in hand serves after one short wait, and a late answer is taken', async () => {
+    const { clock, read, token, rotate } = setUp();
+    await token();
+    await clock.advance(5 * MINUTE);
+    read.mockImplementation(() => clock.sleep(30 * SECOND).then(() => Promise.reject(new Error('timed out'))));
+    const first = token();
+    await clock.advance(SECOND);
+    expect(await first).toBe('Bearer old');
+    // These would never end if they waited, as nothing moves the clock meanwhile.
+    for (let looks = 0; looks < 10; looks++) expect(await clock.advance(10 * SECOND).then(token)).toBe('Bearer old');
+    expect(read).toHaveBeenCalledTimes(5);
+
+    read.mockImplementation(() => clock.sleep(10 * SECOND).then(() => kubeconfig({ token: 'late' })));
+    expect(await clock.advance(MINUTE).then(token)).toBe('Bearer old');
+    expect(await clock.advance(10 * SECOND).then(token)).toBe('Bearer late');
+    rotate();
+    await clock.advance(5 * MINUTE).then(token);
+    expect(await clock.advance(SECOND).then(token)).toBe('Bearer new');
+  });
+
   test.each([
     [kubeconfig({ exec: { command: 'aws' } }), 'has "exec", but a Lambda function has no plugins'],
     [kubeconfig({ 'auth-provider': { name: 'oidc' } }), 'has "auth-provider"'],

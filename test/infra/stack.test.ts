@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Duration, Lazy, Stack } from 'aws-cdk-lib';
 import { SubnetType, Vpc } from 'aws-cdk-lib/aws-ec2';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
@@ -6,9 +7,11 @@ import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Settings, Wiring } from '../../functions/lambda/settings.ts';
+import { LOG_QUERIES } from '../../infra/log-queries.ts';
 import { MachineQ } from '../../infra/machineq.ts';
 import { createStack } from '../../infra/stack.ts';
 import { WORK_QUEUES } from '../../shared/queue/queues.ts';
+import { World } from '../support/world.ts';
 import * as synth from './synth.ts';
 import { type Cfn, ELABORATE, newApp, PLAIN, resolve, resourcesOf, statementsOf, synthesize } from './synth.ts';
 
@@ -168,6 +171,58 @@ describe('the default stack', () => {
     });
   });
 
+  test('credentials Secrets are protected wherever the role allows it', () => {
+    expect(environmentOf(plain).policy.protectSecrets).toBe('if-allowed');
+  });
+
+  test("an update from the first release's template changes no queue, so none is replaced", () => {
+    const released = JSON.parse(
+      readFileSync(new URL('../compatibility/released/template.json', import.meta.url), 'utf8'),
+    );
+    const queuesOf = (template: Cfn) => resourcesOf(template, 'AWS::SQS::Queue');
+    expect(queuesOf(released)).toHaveLength(5);
+    expect(queuesOf(plain)).toEqual(queuesOf(released));
+  });
+
+  test('two managed policies let a person look, or look and act', () => {
+    const policy = (output: string) => {
+      const { PolicyDocument } = plain.Resources[plain.Outputs[output].Value.Ref].Properties;
+      return readable(PolicyDocument.Statement).map(({ Action, Resource }: Cfn) => [Action, Resource].flat().join(' '));
+    };
+    const all = 'CreateQueue PollQueue DeleteQueue RetryQueue DeadLetterQueue';
+    expect(policy('MachineQViewerPolicyArn')).toEqual([
+      'cloudformation:DescribeStacks AWS::StackId',
+      `sqs:GetQueueAttributes ${all}`,
+      'sqs:ReceiveMessage sqs:ChangeMessageVisibility DeadLetterQueue',
+      'dynamodb:Query History/index/byKind History/index/byNamespace History/index/bySubject',
+    ]);
+    expect(policy('MachineQOperatorPolicyArn')).toEqual([
+      ...policy('MachineQViewerPolicyArn'),
+      `sqs:SendMessage ${all}`,
+      'sqs:DeleteMessage DeadLetterQueue',
+      'dynamodb:BatchWriteItem History',
+    ]);
+  });
+
+  test("the dashboard asks every function's log for fields that name a Machine and its cause", async () => {
+    const { widgets } = JSON.parse(readable(propertiesOf(plain, 'AWS::CloudWatch::Dashboard')[0].DashboardBody));
+    const queries = widgets.filter(({ type }: Cfn) => type === 'log').map(({ properties }: Cfn) => properties.query);
+    expect(queries).toHaveLength(LOG_QUERIES.length);
+    for (const query of queries) expect(query.match(/SOURCE '\w+Logs'/g)).toHaveLength(5);
+
+    const world = new World();
+    world.cloud.setup.setQuotas({ cores: 0 });
+    world.apply('full');
+    world.apply('typo', { flavor: 'nope' });
+    await world.runFor({ minutes: 10 });
+    const having = (field: string) => world.logs.filter((line) => line.level === 'warn' && field in line);
+    expect(new Set(having('machine').map(({ machine, code }) => `${machine.split('/')[1]} ${code}`))).toEqual(
+      new Set(['full QuotaExceeded', 'typo InvalidConfiguration']),
+    );
+    for (const [, field] of queries.join().matchAll(/ispresent\((\w+)\)/g))
+      expect(having(field), field).not.toEqual([]);
+  });
+
   test('a secret given by name is read by name', () => {
     expect(environmentOf(plain)).toMatchObject({ namespace: 'machines', cluster: { id: 'machineq/prod-config' } });
   });
@@ -284,6 +339,21 @@ test('an operator may query the history and add to it, and with historyDays 0 th
   expect(environmentOf(kept).history).toMatchObject({ days: 7 });
   expect(JSON.stringify(none)).not.toMatch(/dynamodb|HistoryTableName/i);
   expect(environmentOf(none).history).toBeUndefined();
+});
+
+test('grantOperate and grantView give a role what the managed policies hold', () => {
+  const app = newApp();
+  const stack = new Stack(app, 'ops');
+  const machineQ = construct('MachineQ', {}, stack);
+  const role = (id: string) => new Role(stack, id, { assumedBy: new AccountRootPrincipal() });
+  machineQ.grantOperate(role('Operator'));
+  machineQ.grantView(role('Viewer'));
+  const { template } = app.synth().getStackByName('ops');
+  for (const name of ['Operator', 'Viewer']) {
+    const { id } = resourcesOf(template, 'AWS::IAM::Role').find(({ id }) => id.startsWith(name));
+    const { PolicyDocument } = template.Resources[template.Outputs[`MachineQ${name}PolicyArn`].Value.Ref].Properties;
+    expect(statementsOf(template, id)).toEqual(PolicyDocument.Statement);
+  }
 });
 
 test('cdk-nag finds nothing in either stack, but does find a careless queue', () => {

@@ -44,7 +44,7 @@ async function deploy(
   const rotate = await createSecret(moto, kubeconfigSecret, kubeconfig);
   const assembly = synthesize({ kubeconfigSecret, namespace, logLevel: 'debug', bootGrace: '10s', ...context });
   edit(assembly.template);
-  const stack = await Deployment.create(moto, assembly);
+  const stack = await Deployment.create(moto, assembly, { runtimeClient: true });
   onTestFinished(async ({ task }) => {
     await stack.stop();
     if (task.result?.state === 'fail')

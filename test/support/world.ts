@@ -1,4 +1,4 @@
-import { onTestFinished } from 'vitest';
+import { inject, onTestFinished } from 'vitest';
 import { runAll } from '../../functions/all.ts';
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { MINUTE, SECOND } from '../../shared/platform/clock.ts';
@@ -7,11 +7,21 @@ import { createRuntime, type RuntimeOptions } from '../../shared/reconcile/runti
 import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
 import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
 import { SAMPLE_NAMESPACE, sampleMachine, sampleNode, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { runAsLambda } from './lambda-shape.ts';
 import { MemoryHistory } from './memory-history.ts';
 import { MemoryQueues } from './memory-queues.ts';
 import { seededRandom } from './seeded-random.ts';
 import { SimulatedNetwork } from './simulated-network.ts';
 import { VirtualClock } from './virtual-clock.ts';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    shape?: 'lambda';
+  }
+}
+
+/** The project `lambda` runs scenarios again, with five functions that share no memory in place of each process. */
+export const ON_LAMBDA = inject('shape') === 'lambda';
 
 export const NS = SAMPLE_NAMESPACE;
 export const CLUSTER = 'https://cluster.test';
@@ -98,7 +108,12 @@ export class World {
   start(options: Partial<RuntimeOptions> = {}) {
     const process = { stop: new AbortController(), dead: false };
     this.processes.add(process);
-    void runAll(this.runtime(options, process), process.stop.signal);
+    if (!ON_LAMBDA) return void runAll(this.runtime(options, process), process.stop.signal);
+    const { policy } = { ...this.options, ...options };
+    runAsLambda(
+      (defaults) => this.runtime({ ...options, policy: { ...defaults, ...policy } }, process),
+      process.stop.signal,
+    );
   }
 
   /** kill -9 for every process. */

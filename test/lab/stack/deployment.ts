@@ -1,3 +1,4 @@
+import { CloudFormationClient, DescribeStackResourcesCommand } from '@aws-sdk/client-cloudformation';
 import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { CreateTopicCommand, SNSClient } from '@aws-sdk/client-sns';
 import * as sqs from '@aws-sdk/client-sqs';
@@ -7,7 +8,9 @@ import { parseJson } from '../../../shared/text/json.ts';
 import { type Assembly, type Cfn, resolve, resourcesOf, statementsOf } from '../../infra/synth.ts';
 import { type Moto, MOTO_ACCOUNT, MOTO_REGION } from '../support/moto.ts';
 import { type IamGate, startIamGate } from './iam-gate.ts';
-import { Sandbox } from './sandbox.ts';
+import { ClientSandbox } from './client-sandbox.ts';
+import { installRuntimeClient } from './runtime-client.ts';
+import { Sandbox, type SandboxOptions } from './sandbox.ts';
 
 export interface Invocation {
   handler: string;
@@ -31,8 +34,9 @@ export class Deployment {
     ['AWS::AccountId', MOTO_ACCOUNT],
     ['AWS::StackId', 'stack'],
   ]);
-  private readonly sandboxes: Sandbox[] = [];
-  private readonly idle = new Map<string, Sandbox[]>();
+  private readonly sandboxes: (Sandbox | ClientSandbox)[] = [];
+  private readonly idle = new Map<string, (Sandbox | ClientSandbox)[]>();
+  private runtimeClient = false;
   private readonly stopping = new AbortController();
 
   private constructor(moto: Moto, assembly: Assembly) {
@@ -40,10 +44,17 @@ export class Deployment {
     this.assembly = assembly;
   }
 
-  /** Makes the queues, the topic and the table. Nothing runs until `start` or `invoke`. */
-  static async create(moto: Moto, assembly: Assembly) {
+  /**
+   * Makes the queues, the topic and the table, unless a stack named `deployedAs` has them. Nothing runs until `start`
+   * or `invoke`. Only without `runtimeClient` do the functions report their use of time and memory.
+   */
+  static async create(moto: Moto, assembly: Assembly, { runtimeClient = false, deployedAs = '' } = {}) {
     const deployment = new Deployment(moto, assembly);
-    await deployment.createResources();
+    deployment.runtimeClient = runtimeClient;
+    if (runtimeClient) await installRuntimeClient();
+    await (deployedAs ? deployment.findResources(deployedAs) : deployment.createResources());
+    for (const { id } of deployment.all('AWS::Logs::LogGroup'))
+      deployment.names.set(`${id}.Arn`, `arn:aws:logs:::log-group:${id}`);
     deployment.gate = await startIamGate(moto, (role) => deployment.resolve(statementsOf(assembly.template, role)));
     return deployment;
   }
@@ -71,7 +82,7 @@ export class Deployment {
 
   coldStart(id: string) {
     const { Code, Environment, Handler, MemorySize, Timeout } = this.properties(id);
-    const sandbox = new Sandbox({
+    const options: SandboxOptions = {
       dir: this.assembly.assetDir(Code.S3Key),
       env: {
         ...this.resolve(Environment.Variables),
@@ -83,7 +94,8 @@ export class Deployment {
       memoryMb: MemorySize,
       timeoutSeconds: Timeout,
       onLine: (line) => this.logs.push({ handler: Handler, ...(parseJson(line) ?? { unparsed: line }) }),
-    });
+    };
+    const sandbox = this.runtimeClient ? new ClientSandbox(options) : new Sandbox(options);
     this.sandboxes.push(sandbox);
     return sandbox;
   }
@@ -110,6 +122,22 @@ export class Deployment {
     this.gate.close();
   }
 
+  private async findResources(StackName: string) {
+    const client = new CloudFormationClient(this.moto.clientConfig);
+    const { StackResources = [] } = await client.send(new DescribeStackResourcesCommand({ StackName }));
+    client.destroy();
+    const where = `${MOTO_REGION}:${MOTO_ACCOUNT}`;
+    for (const { LogicalResourceId: id, PhysicalResourceId: physical = '', ResourceType } of StackResources) {
+      const name = physical.split('/').pop();
+      this.names.set(id!, physical);
+      if (ResourceType === 'AWS::DynamoDB::Table')
+        this.names.set(`${id}.Arn`, `arn:aws:dynamodb:${where}:table/${name}`);
+      if (ResourceType !== 'AWS::SQS::Queue') continue;
+      this.names.set(id!, `${this.moto.endpoint}/${MOTO_ACCOUNT}/${name}`);
+      this.names.set(`${id}.Arn`, `arn:aws:sqs:${where}:${name}`);
+    }
+  }
+
   private async createResources() {
     const client = this.moto.sqsClient();
     const suffix = systemRandom.hex(8);
@@ -124,7 +152,6 @@ export class Deployment {
       this.names.set(id, created.QueueUrl!);
       this.names.set(`${id}.Arn`, `arn:aws:sqs:${MOTO_REGION}:${MOTO_ACCOUNT}:${QueueName}`);
     }
-    for (const { id } of this.all('AWS::Logs::LogGroup')) this.names.set(`${id}.Arn`, `arn:aws:logs:::log-group:${id}`);
     client.destroy();
     const sns = new SNSClient(this.moto.clientConfig);
     for (const { id } of this.all('AWS::SNS::Topic'))

@@ -18,6 +18,12 @@ export interface Usage {
   peakMb: number;
 }
 
+/** Without the sizes, V8 would plan its heap for this whole machine. */
+export function nodeFlags(memoryMb: number) {
+  const youngMb = Math.floor(memoryMb / 10);
+  return ['--no-warnings', `--max-old-space-size=${memoryMb - youngMb}`, `--max-semi-space-size=${youngMb >> 1}`];
+}
+
 /** One execution environment: a process that sees only its asset and its variables, and is frozen while idle. */
 export class Sandbox {
   readonly loaded: Promise<Usage>;
@@ -27,17 +33,11 @@ export class Sandbox {
 
   constructor({ dir, env, memoryMb, timeoutSeconds, onLine }: SandboxOptions) {
     this.timeoutMs = timeoutSeconds * 1000;
-    // Without these, V8 would size its heap for this whole machine.
-    const youngMb = Math.floor(memoryMb / 10);
     this.child = fork(join(import.meta.dirname, 'runtime.mjs'), {
       cwd: dir,
       env,
       execPath: process.env.LAB_LAMBDA_NODE || process.execPath,
-      execArgv: [
-        '--no-warnings',
-        `--max-old-space-size=${memoryMb - youngMb}`,
-        `--max-semi-space-size=${youngMb >> 1}`,
-      ],
+      execArgv: nodeFlags(memoryMb),
       silent: true,
     });
     for (const input of [this.child.stdout!, this.child.stderr!]) createInterface({ input }).on('line', onLine);

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { sampleSecret } from '../../../shared/simulator/samples.ts';
 import { answer, cloudWrites, DISKS, provision, remove } from '../../support/requests.ts';
-import { calls, CLOUD, type Loose, NOTHING, NS, World } from '../../support/world.ts';
+import { calls, CLOUD, type Loose, NOTHING, NS, ON_LAMBDA, World } from '../../support/world.ts';
 
 const CREDENTIALS = 'openstack-cloud-credentials';
 const EVERYTHING = { trunk: true, ...DISKS };
@@ -12,10 +12,56 @@ test('the credentials Secret is deleted just before its Machines, and they still
   world.cluster.delete('secrets', NS, 'worker-user-data');
   await remove(world, 'a', 'b');
   expect(world.counts()).toEqual(NOTHING);
+  expect(world.cluster.get('secrets', NS, CREDENTIALS)).toBeUndefined();
+});
+
+test.runIf(ON_LAMBDA)('a Secret that no running function has read outlasts its Machines, and no more', async () => {
+  const world = await World.running(['a', 'b']);
+  world.cluster.delete('secrets', NS, CREDENTIALS);
+  for (const name of ['a', 'b']) {
+    expect(world.cluster.get('secrets', NS, CREDENTIALS)).toBeDefined();
+    world.restart();
+    await remove(world, name);
+  }
+  expect(world.counts()).toEqual(NOTHING);
+  expect(world.cluster.get('secrets', NS, CREDENTIALS)).toBeUndefined();
+});
+
+test.runIf(ON_LAMBDA)(
+  'a role that may not protect Secrets goes on working, and the log says what it lacks',
+  async () => {
+    const world = new World();
+    const allow = world.cluster.deny({ resource: 'secrets', verb: 'patch' });
+    await provision(world, {}, 'a');
+    await remove(world, 'a');
+    await provision(world, {}, 'b');
+    expect(world.logs.find(({ level }) => level === 'warn').message).toContain(`${NS}/${CREDENTIALS} is not protected`);
+
+    allow();
+    await world.runFor({ minutes: 15 });
+    world.cluster.delete('secrets', NS, CREDENTIALS);
+    world.restart();
+    await remove(world, 'b');
+    expect(world.counts()).toEqual(NOTHING);
+  },
+);
+
+test.runIf(ON_LAMBDA)('the Secret of Machines at rest is protected after an upgrade', async () => {
+  const world = new World({ start: false });
+  world.start({ policy: { protectSecrets: false } });
+  await provision(world);
+  world.join('worker-1');
+  await world.runFor({ minutes: 5 });
+  world.restart();
+  await world.until(
+    'it has the finalizer',
+    () => world.cluster.get<Loose>('secrets', NS, CREDENTIALS).metadata.finalizers,
+    15,
+  );
 });
 
 test('with the Secret gone and nothing remembered, the finalizer stays until the Secret is back', async () => {
-  const world = await World.running();
+  const world = await World.running(['worker-1'], {}, { policy: { protectSecrets: false } });
   world.cluster.delete('secrets', NS, CREDENTIALS);
   world.restart();
   world.delete('worker-1');

@@ -65,12 +65,34 @@ test.each([
 describe("a stack's outputs", () => {
   const set = (prefix: string) =>
     ['Create', 'Poll', 'Delete', 'Retry', 'DeadLetter'].map((queue) => `${prefix}${queue}QueueUrl`);
-  const read = (keys: string[]) => {
+  const asked: string[] = [];
+  const read = (keys: string[], choice = 'demo') => {
     const Outputs = keys.map((OutputKey) => ({ OutputKey, OutputValue: `url of ${OutputKey}` }));
-    const send = async () => ({ Stacks: [{ StackStatus: 'CREATE_COMPLETE', Outputs }] });
+    const send = async ({ input }: { input: { StackName: string } }) => {
+      asked.push(input.StackName);
+      return { Stacks: [{ StackStatus: 'CREATE_COMPLETE', Outputs }] };
+    };
     const client = { send, config: { region: async () => 'us-east-1' } };
-    return outputsOfStack(client as unknown as CloudFormationClient, 'demo');
+    return outputsOfStack(client as unknown as CloudFormationClient, choice);
   };
+
+  const TWO = [...set('East'), ...set('SitesWest2'), 'EastTopic', 'SitesWest2Topic'];
+  test.each([
+    ['demo', 'east', 'East'],
+    ['demo', 'sites/west-2', 'SitesWest2'],
+    ['arn:aws:cloudformation:us-east-1:123456789012:stack/demo/0a1b-2c3d', 'SitesWest2', 'SitesWest2'],
+  ])('of %s are chosen by the construct %s', async (stack, construct, prefix) => {
+    const { urls, beside } = await read(TWO, `${stack}/${construct}`);
+    expect([asked.at(-1), urls.poll, beside('Topic')]).toEqual([
+      stack,
+      `url of ${prefix}PollQueueUrl`,
+      `url of ${prefix}Topic`,
+    ]);
+  });
+
+  test.each(['demo', 'demo/north'])('show what to pass in place of %s', (choice) =>
+    expect(read(TWO, choice)).rejects.toThrow('Pass --stack demo/East or --stack demo/SitesWest2.'),
+  );
 
   test.each(['', 'MachineQ'])('give the one full set, with the prefix %j', async (prefix) => {
     const { urls, beside } = await read(['OrdersRetryQueueUrl', 'OrdersTopic', `${prefix}Topic`, ...set(prefix)]);
