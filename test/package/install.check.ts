@@ -70,10 +70,10 @@ async function expectConsole(project: string, machineq: string) {
   }
 }
 
-async function expectWorkingInstall(project: string) {
+async function expectWorkingInstall(project: string, ...demoFlags: string[]) {
   const machineq = join(project, 'node_modules/.bin/machineq');
   expect(await run(project, machineq, '--version')).toBe(`${packageVersion()}\n`);
-  expect(await run(project, machineq, 'demo')).toContain(VERDICT);
+  expect(await run(project, machineq, 'demo', ...demoFlags)).toContain(VERDICT);
   await expectConsole(project, machineq);
 
   cpSync(join(import.meta.dirname, 'consumer.ts'), join(project, 'consumer.ts'));
@@ -115,7 +115,7 @@ test.concurrent('the tarball holds the build alone, and works with no install sc
   ]);
   expect(files).not.toContain('package/dist/stale.js');
 
-  await expectWorkingInstall(await projectWith('from-tarball', '--ignore-scripts', tarball));
+  await expectWorkingInstall(await projectWith('from-tarball', '--ignore-scripts', tarball), '--aws');
 });
 
 test.concurrent('an install from a git URL builds itself, and works', async () => {
