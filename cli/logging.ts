@@ -16,7 +16,9 @@ export function withLogOptions(command: Command): Command {
         .default('info'),
     )
     .addOption(
-      new Option('--log-format <format>', 'default: text on a terminal, JSON elsewhere').choices(['json', 'text']),
+      new Option('--log-format <format>', 'how to write the log (default: text on a terminal, JSON elsewhere)').choices(
+        ['json', 'text'],
+      ),
     );
 }
 

@@ -53,11 +53,11 @@ export function withKubeconfigOptions(command: Command): Command {
 
 export function withScopeOptions(command: Command, byDefault = "the context's namespace"): Command {
   const kinds =
-    "OpenShift's Machine (the default); OpenStackMachine and MachineqMachine; or only MachineqMachine, beside CAPO";
+    "the kinds to serve: OpenShift's Machine; OpenStackMachine and MachineqMachine; or only MachineqMachine, beside CAPO (default: openshift)";
   return command
     .addOption(new Option('--api <api>', kinds).choices(API_NAMES))
     .option('-n, --namespace <name>', `where the Machines are (default: ${byDefault})`, namespaceName)
-    .addOption(new Option('-A, --all-namespaces', 'Machines in every namespace').conflicts('namespace'));
+    .addOption(new Option('-A, --all-namespaces', 'the Machines of every namespace').conflicts('namespace'));
 }
 
 export function withSecretOptions(command: Command): Command {

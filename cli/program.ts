@@ -5,6 +5,7 @@ import { UserError } from '../shared/platform/user-error.ts';
 import { QueuesInPod } from '../shared/reconcile/queue-address.ts';
 import { plain } from '../shared/text/plain.ts';
 import { addByHand } from './commands/by-hand.ts';
+import { addCompletion } from './commands/completion.ts';
 import { addConvert } from './commands/convert.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDlq } from './commands/dlq.ts';
@@ -13,6 +14,7 @@ import { addExplain } from './commands/explain.ts';
 import { addForward } from './commands/forward.ts';
 import { addFreeze } from './commands/freeze.ts';
 import { addHistory } from './commands/history.ts';
+import { addInit } from './commands/init.ts';
 import { addLogs } from './commands/logs.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addOrphans } from './commands/orphans.ts';
@@ -24,20 +26,32 @@ import { addUi } from './commands/ui.ts';
 import { addValidate } from './commands/validate.ts';
 import { EXIT } from './exit-codes.ts';
 
-/** Returns the exit code. A command that finds problems says so by setting `process.exitCode`. */
-export async function runProgram(argv: readonly string[]): Promise<number> {
+const GROUPS = {
+  'Getting started:': [addDemo, addInit, addManifests, addConvert, addCompletion],
+  'Running the controller:': [addRun, addForward],
+  'Looking at the fleet:': [addStatus, addExplain, addLogs, addHistory, addUi, addRunbook],
+  'Acting on it:': [addDlq, addByHand, addFreeze, addRelease],
+  'Checking:': [addValidate, addDoctor, addOrphans],
+};
+
+export function buildProgram(): Command {
   const program = new Command('machineq')
-    .description('Gives each Kubernetes Machine exactly one OpenStack server.')
-    .version(packageVersion())
+    .description('give each Kubernetes Machine exactly one OpenStack server')
+    .version(packageVersion(), '-V, --version', 'print the version')
+    .helpOption('-h, --help', 'print this help')
     .showHelpAfterError('(add --help for usage)')
     .exitOverride();
-  for (const add of [addDemo, addRun, addForward, addManifests, addConvert]) add(program);
-  for (const add of [addStatus, addExplain, addLogs, addHistory, addDlq, addByHand, addFreeze, addRelease, addUi])
-    add(program);
-  for (const add of [addValidate, addDoctor, addOrphans, addRunbook]) add(program);
+  for (const [heading, adders] of Object.entries(GROUPS)) {
+    program.commandsGroup(heading);
+    for (const add of adders) add(program);
+  }
+  return program.commandsGroup('Help:').helpCommand('help [command]', "print a command's help");
+}
 
+/** Returns the exit code. A command that finds problems says so by setting `process.exitCode`. */
+export async function runProgram(argv: readonly string[]): Promise<number> {
   try {
-    await program.parseAsync(argv);
+    await buildProgram().parseAsync(argv);
     return Number(process.exitCode ?? EXIT.ok);
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;

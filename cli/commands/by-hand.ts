@@ -5,46 +5,54 @@ import type { HandChoices, HandReport } from '../../shared/operations/by-hand/ta
 import { type Proposal, scopedTo } from '../../shared/operations/fleet.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration, shortText, wholeNumber } from '../options.ts';
 import { handLines } from '../views/by-hand.ts';
 import { present } from '../views/present.ts';
 
-const POWER_NOTES = `
-It reaches the cloud with each Machine's own credentials, and does not wait for the server.
-Exits with 1 if a Machine is refused.`;
-const REPLACE_NOTES = `
-It runs until the last Machine is deleted. Ctrl-C, a freeze or a new Machine that fails leaves the rest as they are.
-Exits with 1 if a Machine is refused.`;
+const exits = { 1: 'a Machine was refused' };
+const POWER_NOTES: Notes = {
+  about: "It reaches the cloud with each Machine's own credentials, and does not wait for the server.",
+  exits,
+};
+const REPLACE_NOTES: Notes = {
+  about:
+    'It runs until the last Machine is deleted. Ctrl-C, a freeze or a new Machine that fails leaves the rest as they are.',
+  exits,
+};
 
 type Options = OperatorOptions & HandChoices & { hard?: boolean; atOnce?: number; timeout?: number };
 type Propose = (runtime: Runtime, typed: string[], options: Options) => Promise<Proposal<HandReport>>;
 
 export function addByHand(program: Command): void {
-  const start = program
-    .command('start')
-    .description("start Machines' servers that are shut off")
-    .addHelpText('after', POWER_NOTES);
-  withTargets(start, 'Start?', (runtime, typed, options) => proposePower(runtime, 'start', typed, options));
+  const start = program.command('start').description("start Machines' servers that are shut off");
+  withTargets(withNotes(start, POWER_NOTES), 'Start?', (runtime, typed, options) =>
+    proposePower(runtime, 'start', typed, options),
+  );
 
   const reboot = program
     .command('reboot')
     .description("reboot Machines' servers, without draining their Nodes")
-    .option('--hard', 'do not ask the guest to shut down first (default: only for a server in ERROR)')
-    .addHelpText('after', POWER_NOTES);
-  withTargets(reboot, 'Reboot?', (runtime, typed, options) => proposePower(runtime, 'reboot', typed, options));
+    .option('--hard', 'do not ask the guest to shut down first (default: only for a server in ERROR)');
+  withTargets(withNotes(reboot, POWER_NOTES), 'Reboot?', (runtime, typed, options) =>
+    proposePower(runtime, 'reboot', typed, options),
+  );
 
   const replace = program
     .command('replace')
     .description('delete Machines a few at a time, for their owner to make again')
-    .option('--at-once <number>', 'of one set of workers (default: 3, or half of a smaller set)', wholeNumber(1, 1000))
+    .option(
+      '--at-once <number>',
+      'how many of one set of workers (default: 3, or half of a smaller set)',
+      wholeNumber(1, 1000),
+    )
     .option(
       '--timeout <duration>',
       "give up when the next Machine's turn takes this long (default: 30m)",
       duration(SECOND),
-    )
-    .addHelpText('after', REPLACE_NOTES);
-  withTargets(replace, 'Replace?', (runtime, typed, options) =>
+    );
+  withTargets(withNotes(replace, REPLACE_NOTES), 'Replace?', (runtime, typed, options) =>
     proposeReplace(runtime, typed, { ...options, timeoutMs: options.timeout }),
   );
 }

@@ -7,31 +7,30 @@ import { UserError } from '../../shared/platform/user-error.ts';
 import { counted } from '../../shared/text/counted.ts';
 import type { Json } from '../../shared/text/json.ts';
 import { EXIT } from '../exit-codes.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { readSources } from '../read-sources.ts';
 import { Terminal } from '../terminal/terminal.ts';
 import { problemLine } from '../views/validate.ts';
 
-const HELP = `
-It calls nothing. Objects of other kinds are left out. If anything cannot be carried over, it prints no template.
-
-Exit codes: 0 converted; 1 something cannot be carried over; 2 a file cannot be read, or there is no template.
-
-Example:
-  kubectl get openstackmachinetemplate workers -o yaml | machineq convert | kubectl apply -f -`;
+const NOTES: Notes = {
+  about:
+    'It calls nothing. Objects of other kinds are left out. If anything cannot be carried over, it prints no template.',
+  exits: { 1: 'something cannot be carried over', 2: 'a file cannot be read, or there is no template', 3: undefined },
+  examples: ['kubectl get openstackmachinetemplate workers -o yaml | machineq convert | kubectl apply -f -'],
+};
 
 export function addConvert(program: Command): void {
-  program
+  const command = program
     .command('convert')
     .description('turn each OpenStackMachineTemplate into a MachineqMachineTemplate, and the reverse')
     .argument('[file...]', 'YAML or JSON, or - for standard input (the default)')
     .addOption(
       new Option(
         '--capo-version <version>',
-        'of the OpenStackMachineTemplates that it prints (default: what each was converted from, or v1beta2)',
+        'the version of the OpenStackMachineTemplates that it prints (default: what each was converted from, or v1beta2)',
       ).choices(['v1beta1', 'v1beta2']),
-    )
-    .addHelpText('after', HELP)
-    .action(convert);
+    );
+  withNotes(command, NOTES).action(convert);
 }
 
 async function convert(files: string[], { capoVersion }: { capoVersion?: CapoVersion }): Promise<void> {

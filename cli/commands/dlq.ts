@@ -9,6 +9,7 @@ import { scopedTo } from '../../shared/operations/fleet.ts';
 import { UserError } from '../../shared/platform/user-error.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
 import { counted } from '../../shared/text/counted.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { type Dialogue, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration, wholeNumber } from '../options.ts';
 import { paragraph } from '../terminal/text.ts';
@@ -17,6 +18,8 @@ import { pageFor, present } from '../views/present.ts';
 import { suggest, warnings } from '../views/words.ts';
 
 const ROWS = 20;
+const STILL_APPLIES = { 1: 'a letter still applies, or may' };
+const OUT_OF_REACH = { 1: 'another reader holds a letter' };
 const NAMES = 'a Machine (NAME or NAMESPACE/NAME), the id of a letter, or the id of a problem';
 
 type Options = OperatorOptions & LetterFilter & { all?: boolean; force?: boolean; limit?: number; search?: string };
@@ -30,38 +33,28 @@ interface Visit {
 }
 
 export function addDlq(program: Command): void {
-  const dlq = program
-    .command('dlq')
-    .description('look at dead letters, and act on them')
-    .addHelpText(
-      'after',
-      '\nAfter an alarm: "dlq list", then "dlq show PROBLEM", mend the cause, and "dlq redrive PROBLEM".',
-    );
-  const add = (name: string, description: string, exits: string): Command =>
-    dlq.command(name).description(description).addHelpText('after', `\n${exits}`);
+  const dlq = withNotes(program.command('dlq').description('look at dead letters, and act on them'), {
+    about: 'After an alarm, list the problems, look at one, mend its cause, and redrive it.',
+    examples: ['machineq dlq list', 'machineq dlq show PROBLEM', 'machineq dlq redrive PROBLEM'],
+  }).helpCommand('help [command]', "print a command's help");
+  const add = (name: string, description: string, notes: Notes): Command =>
+    withNotes(dlq.command(name).description(description), notes);
 
-  const listing = add('list', 'list the letters, summed up by cause', 'Exits with 1 if a letter still applies, or may.')
+  const listing = add('list', 'list the letters, summed up by cause', { exits: STILL_APPLIES })
     .argument('[name...]', NAMES)
     .option('--limit <rows>', 'how many to print; --json has all', wholeNumber(1, 1_000_000), ROWS);
   withOperatorOptions(withFilters(listing)).action(visit('reads', list));
 
-  const showing = add(
-    'show',
-    "show a letter: the cloud's own words, and what to do next",
-    'Exits with 1 if a letter still applies, or may.',
-  );
+  const showing = add('show', "show a letter: the cloud's own words, and what to do next", { exits: STILL_APPLIES });
   withOperatorOptions(showing.argument('<name...>', NAMES)).action(visit('reads', show));
 
-  const redriving = add(
-    'redrive',
-    'try Failed Machines again with their present spec, and hurry stuck ones',
-    'Exits with 1 if any was refused. Its letter then stays.',
-  ).option('--force', 'also reopen a Machine whose spec would fail again');
-  const discarding = add(
-    'discard',
-    'remove letters, and leave their Machines as they are',
-    'A Machine that is still Failed stays in "dlq list". Exits with 1 if a letter was out of reach.',
-  );
+  const redriving = add('redrive', 'try Failed Machines again with their present spec, and retry stuck ones now', {
+    exits: { 1: 'a Machine was refused, and its letter stays' },
+  }).option('--force', 'also reopen a Machine whose spec would fail again');
+  const discarding = add('discard', 'remove letters, and leave their Machines as they are', {
+    about: 'A Machine that is still Failed stays in "machineq dlq list".',
+    exits: OUT_OF_REACH,
+  });
   for (const [command, work] of [
     [redriving, redrive],
     [discarding, discard],
@@ -75,7 +68,7 @@ export function addDlq(program: Command): void {
     });
   }
 
-  const pruning = add('prune', 'remove the letters that no longer apply', 'Exits with 1 if a letter was out of reach.');
+  const pruning = add('prune', 'remove the letters that no longer apply', { exits: OUT_OF_REACH });
   withOperatorOptions(withChangeOptions(withFilters(pruning.argument('[name...]', NAMES)))).action(
     visit('changes', prune),
   );

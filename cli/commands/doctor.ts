@@ -3,18 +3,19 @@ import { isObjectName } from '../../shared/kubernetes/objects.ts';
 import { diagnose } from '../../shared/operations/doctor/doctor.ts';
 import type { Account } from '../../shared/operations/doctor/rbac.ts';
 import { EXIT } from '../exit-codes.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { namesQueues } from '../open-queues.ts';
 import { operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { doctorView } from '../views/doctor.ts';
 
-const HELP = `
-It changes nothing, and reads Secrets with your own rights. Give it the flags that the controller has.
-
-Exit codes: 0 nothing failed; 1 a check failed; 2 bad flags; 3 the cluster, a cloud or a queue is unreachable.
-
-Examples:
-  machineq doctor -n openshift-machine-api
-  machineq doctor -n openshift-machine-api --as openshift-machine-api:machineq --take-over --stack machineq`;
+const NOTES: Notes = {
+  about: 'It changes nothing, and reads Secrets with your own rights. Give it the flags that the controller has.',
+  exits: { 1: 'a check failed' },
+  examples: [
+    'machineq doctor -n openshift-machine-api',
+    'machineq doctor -n openshift-machine-api --as openshift-machine-api:machineq --take-over --stack machineq',
+  ],
+};
 
 interface Options extends OperatorOptions {
   as?: Account;
@@ -24,14 +25,14 @@ interface Options extends OperatorOptions {
 export function addDoctor(program: Command): void {
   const command = program
     .command('doctor')
-    .description('Check the cluster, rights, credentials, clouds, specs and queues that the controller depends on.')
+    .description('check the cluster, rights, credentials, clouds, specs and queues that the controller depends on')
     .option('--as <namespace:name>', "check this ServiceAccount's rights instead of your own", accountOf)
     .option('--forwarder', 'check for the rights of "machineq forward", not those of the whole controller')
     .option('--take-over', 'the controller has this flag: check its rights, and expect the stock controller')
     .option('--link-nodes', 'the controller has this flag: check its rights')
     .option('--protect-secrets', 'the controller has this flag: check its rights')
     .option('-l, --selector <labels>', 'check only the Machines and MachineSets that match');
-  withOperatorOptions(command).addHelpText('after', HELP).action(doctor);
+  withNotes(withOperatorOptions(command), NOTES).action(doctor);
 }
 
 function accountOf(text: string): Account {

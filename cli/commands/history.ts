@@ -4,17 +4,17 @@ import { readHistory, scopedToSubject } from '../../shared/operations/history.ts
 import { systemClock } from '../../shared/platform/clock.ts';
 import { parseDuration } from '../../shared/text/duration.ts';
 import { parseTime } from '../../shared/text/time.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { wholeNumber } from '../options.ts';
 import { historyLines } from '../views/history.ts';
 import { pageFor } from '../views/present.ts';
 
-const NOTES = `
-It finds the history as other commands find the queues. Exits with 3 if none is kept, or it cannot be read.
-
-Examples:
-  machineq history worker-7
-  machineq history --kind action --since 2d -A`;
+const NOTES: Notes = {
+  about: 'It finds the history as other commands find the queues.',
+  exits: { 3: 'no history is kept, or it cannot be read' },
+  examples: ['machineq history worker-7', 'machineq history --kind action --since 2d -A'],
+};
 
 type Options = OperatorOptions & { since?: number; kind?: HistoryKind[]; limit: number };
 
@@ -25,8 +25,8 @@ export function addHistory(program: Command): void {
     .argument('[machine]', "NAME, NAMESPACE/NAME, or a server's id or address (default: everything)")
     .option('--since <when>', 'a duration, or a date such as 2026-03-01 or "2026-03-01 14:30", in UTC', since)
     .option('--kind <kind>', `only ${HISTORY_KINDS.join(', ')} (repeatable)`, addKinds)
-    .option('--limit <entries>', 'how many of the latest', wholeNumber(1, 100_000), 100)
-    .addHelpText('after', NOTES);
+    .option('--limit <entries>', 'how many of the latest', wholeNumber(1, 100_000), 100);
+  withNotes(command, NOTES);
   withOperatorOptions(command).action((typed: string | undefined, options: Options) =>
     operate(options, 'reads', async (opened, dialogue) => {
       const runtime = scopedToSubject(opened.runtime, typed);

@@ -6,22 +6,21 @@ import type { Hints } from '../../shared/operations/orphans/scope.ts';
 import { SECOND } from '../../shared/platform/clock.ts';
 import { counted } from '../../shared/text/counted.ts';
 import { EXIT } from '../exit-codes.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { actorOf, operate, type OperatorOptions, withChangeOptions, withOperatorOptions } from '../operator.ts';
 import { duration } from '../options.ts';
 import { orphansView } from '../views/orphans.ts';
 import { IDENTITY_PREFIX } from '../../shared/machines/cluster-api/identity.ts';
 
-const HELP = `
-A resource whose Machine exists is never listed. --delete leaves alone what is young, frozen, behind a Ready Node,
-or attached to another's server. Servers kept by "machineq release --uninstall" look just like orphans.
-
-Exit codes: 0 none are left; 1 some are, or credentials failed; 2 bad flags, or not confirmed; 3 the cluster or a
-cloud is unreachable.
-
-Examples:
-  machineq orphans
-  machineq orphans --delete --dry-run
-  machineq orphans --delete --cluster demo --credentials openstack-cloud-credentials/openstack`;
+const NOTES: Notes = {
+  about: `A resource whose Machine exists is never listed. --delete leaves alone what is young, frozen, behind a Ready Node, or attached to another's server. Servers kept by "machineq release --uninstall" look just like orphans.`,
+  exits: { 1: 'some are left, or credentials failed', 2: 'bad flags, or the deletion was not confirmed' },
+  examples: [
+    'machineq orphans',
+    'machineq orphans --delete --dry-run',
+    'machineq orphans --delete --cluster demo --credentials openstack-cloud-credentials/openstack',
+  ],
+};
 
 interface Options extends OperatorOptions {
   delete?: boolean;
@@ -34,13 +33,13 @@ interface Options extends OperatorOptions {
 export function addOrphans(program: Command): void {
   const command = program
     .command('orphans')
-    .description("List what carries this cluster's mark in the cloud, and has no Machine.")
+    .description("list what carries this cluster's mark in the cloud, and has no Machine")
     .option('--delete', 'delete them')
     .option('--grace <duration>', 'keep what is younger than this (default: 1h)', duration(SECOND))
     .option('--timeout <duration>', 'how long to wait for the cloud to delete them (default: 5m)', duration(SECOND))
     .option('--cluster <label>', "a cluster label's value, if no Machine is left to tell (repeatable)", addLabel)
     .option('--credentials <secret/cloud>', 'a Secret and a cloud in it, likewise (repeatable)', addCredentials);
-  withOperatorOptions(withChangeOptions(command)).addHelpText('after', HELP).action(orphans);
+  withNotes(withOperatorOptions(withChangeOptions(command)), NOTES).action(orphans);
 }
 
 function addLabel(label: string, earlier: string[] = []): string[] {

@@ -3,6 +3,7 @@ import { TransientError } from '../../shared/errors/errors.ts';
 import { fleetStatus, type FleetStatus, needsAttention } from '../../shared/operations/fleet-status.ts';
 import { SECOND, timestamp } from '../../shared/platform/clock.ts';
 import type { Runtime } from '../../shared/reconcile/runtime.ts';
+import { withNotes } from '../help.ts';
 import { type Dialogue, jsonText, operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { duration, wholeNumber } from '../options.ts';
 import { paragraph } from '../terminal/text.ts';
@@ -19,11 +20,12 @@ export function addStatus(program: Command): void {
     .description('show the fleet by phase, what each unsettled Machine waits for, and the queues')
     .option('-w, --watch', 'keep it up to date until Ctrl-C; with --json, a line for each change')
     .option('--interval <duration>', 'the pause between looks of --watch (default: 2s)', duration(SECOND))
-    .option('--limit <rows>', 'how many Machines to print; --json has all', wholeNumber(1, 1_000_000), 20)
-    .addHelpText(
-      'after',
-      '\nExits with 1 if a Machine is in trouble, the controller is gone, frozen, braked or standing by, or the queues cannot be read.',
-    );
+    .option('--limit <rows>', 'how many Machines to print; --json has all', wholeNumber(1, 1_000_000), 20);
+  withNotes(command, {
+    exits: {
+      1: 'a Machine is in trouble; the controller is gone, frozen, braked or standing by; or the queues cannot be read',
+    },
+  });
   withOperatorOptions(command).action((options: Options) =>
     operate(options, 'reads', async ({ runtime }, dialogue) => {
       dialogue.progress('Reading the Machines');

@@ -8,7 +8,7 @@ export function addUi(program: Command): void {
   const command = program
     .command('ui')
     .description('serve the web console on this computer, and print its address')
-    .option('--port <port>', 'on 127.0.0.1; 0 takes any free one', wholeNumber(0, 65535), 7780)
+    .option('--port <port>', 'the port on 127.0.0.1; 0 takes any free one', wholeNumber(0, 65535), 7780)
     .option('--read-only', 'refuse every change');
   withClusterOptions(command).action(ui);
 }

@@ -3,21 +3,21 @@ import { validateInCloud } from '../../shared/operations/validate/cloud.ts';
 import { validateOffline } from '../../shared/operations/validate/offline.ts';
 import { reportOf } from '../../shared/operations/validate/report.ts';
 import { EXIT } from '../exit-codes.ts';
+import { type Notes, withNotes } from '../help.ts';
 import { Dialogue, operate, type OperatorOptions, withOperatorOptions } from '../operator.ts';
 import { withPciAliasOption } from '../options.ts';
 import { readSources } from '../read-sources.ts';
 import { validationView } from '../views/validate.ts';
 
-const HELP = `
-Without --cloud it needs no kubeconfig and calls nothing. Objects of other kinds are counted and skipped.
-
-Exit codes: 0 no errors; 1 errors; 2 a file cannot be read, or there was nothing to check; 3 the cluster or
-the cloud is unreachable.
-
-Examples:
-  machineq validate workers.yaml
-  kubectl get machinesets -o yaml | machineq validate -
-  machineq validate --cloud workers.yaml secrets.yaml`;
+const NOTES: Notes = {
+  about: 'Without --cloud it needs no kubeconfig and calls nothing. Objects of other kinds are counted and skipped.',
+  exits: { 1: 'there are errors', 2: 'a file cannot be read, or there was nothing to check' },
+  examples: [
+    'machineq validate workers.yaml',
+    'kubectl get machinesets -o yaml | machineq validate -',
+    'machineq validate --cloud workers.yaml secrets.yaml',
+  ],
+};
 
 interface Options extends OperatorOptions {
   cloud?: boolean;
@@ -27,11 +27,11 @@ interface Options extends OperatorOptions {
 export function addValidate(program: Command): void {
   const command = program
     .command('validate')
-    .description('Check Machines and MachineSets, or Cluster API machines and templates, before they are applied.')
+    .description('check Machines and MachineSets, or Cluster API machines and templates, before they are applied')
     .argument('<file...>', 'YAML or JSON, or - for standard input')
     .option('--cloud', 'also look up every name in the cloud, and compare the need with the free quota')
     .option('--strict', 'exit with 1 for warnings too');
-  withOperatorOptions(withPciAliasOption(command)).addHelpText('after', HELP).action(validate);
+  withNotes(withOperatorOptions(withPciAliasOption(command)), NOTES).action(validate);
 }
 
 async function validate(files: string[], options: Options): Promise<void> {

@@ -50,8 +50,8 @@ function goneLines(page: Page, explanation: Explanation, gone: NonNullable<Expla
       text: `Machine ${machine} ${at ? 'is gone' : 'was not found'}. This is from the history.`,
       tone: 'strong',
     }),
-    ...field(page, 'Went', at && `${at} (${ageOf(page, at)} ago)`),
-    ...field(page, 'Was', lastPhase),
+    ...field(page, 'Removed', at && `${at} (${ageOf(page, at)} ago)`),
+    ...field(page, 'Phase', lastPhase),
     ...field(page, 'Set', set),
     ...field(page, 'Server', recorded.serverId),
     ...field(page, 'Addresses', recorded.addresses.join(', ')),
@@ -163,7 +163,7 @@ function stuckLines(page: Page, { machine, stuckDeletion }: Explanation): string
   const leaked = leaks?.map(({ kind, id }) => `${kind} ${id}`);
   return [
     ...heading(page, 'The cloud is not finishing this deletion'),
-    ...field(page, 'Best', `${administrator} The deletion then ends by itself.`),
+    ...field(page, 'To do', `${administrator} The deletion then ends by itself.`),
     ...field(
       page,
       'By hand',

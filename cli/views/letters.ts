@@ -34,7 +34,7 @@ export function letterList(
   const lost = letters.filter(({ copies }) => copies === 0).length;
   return [
     ...paragraph(page, {
-      text: stale > 0 ? `${title} No longer applying: ${counted(stale, 'letter')}.` : title,
+      text: stale > 0 ? `${title} ${noLongerApply(stale)}` : title,
       tone: 'strong',
     }),
     ...problems.slice(0, limit).flatMap((problem) => problemLines(page, problem)),
@@ -48,15 +48,20 @@ export function letterList(
   ];
 }
 
+function noLongerApply(letters: number): string {
+  return `${counted(letters, 'letter')} no longer ${letters === 1 ? 'applies' : 'apply'}.`;
+}
+
 function problemLines(
   page: Page,
   { id, kind, code, message, advice, letters, open, machines, since }: ProblemSummary,
 ): string[] {
-  const over = open === 0 ? ', over' : open < letters ? `, ${letters - open} of them over` : '';
-  const title = `${code}: ${counted(letters, `${kind} letter`)}${over}, began ${ageOf(page, since)} ago (problem ${id})`;
+  const title = `${code} (problem ${id}): ${counted(letters, 'letter')} of kind ${kind}. It began ${ageOf(page, since)} ago`;
+  const stale = letters - open;
+  const end = open === 0 ? ', and has ended.' : stale > 0 ? `. ${noLongerApply(stale)}` : '.';
   return [
     '',
-    ...paragraph(page, { text: title, tone: open > 0 ? 'bad' : 'faint' }),
+    ...paragraph(page, { text: title + end, tone: open > 0 ? 'bad' : 'faint' }),
     ...field(page, 'Cause', message),
     ...field(page, 'Machines', someOf(machines.map((machine) => shortName(page, machine)))),
     ...field(page, 'To do', open > 0 ? advice : undefined),
@@ -159,8 +164,8 @@ export function redriveResults(page: Page, results: readonly RedriveResult[], do
     groups.set(key, group);
   }
   const titles = done
-    ? { reopened: 'Reopened', hurried: 'Hurried', refused: 'Refused', unneeded: 'Skipped' }
-    : { reopened: 'To reopen', hurried: 'To hurry', refused: 'Refused', unneeded: 'To skip' };
+    ? { reopened: 'Reopened', hurried: 'Retrying now', refused: 'Refused', unneeded: 'Skipped' }
+    : { reopened: 'To reopen', hurried: 'To retry now', refused: 'Refused', unneeded: 'To skip' };
   return [...groups.values()].flatMap(({ outcome, why, subjects }) => [
     ...paragraph(page, someOf(subjects, 10), {
       label: { text: `${titles[outcome]} (${subjects.length}):`, tone: OUTCOMES[outcome] },

@@ -95,7 +95,7 @@ function problemLines(page: Page, problem: ShownProblem): string[] {
     '',
     ...paragraph(page, { text: `${code}${where}: ${kind} for ${ageOf(page, since)} (problem ${id})`, tone: 'bad' }),
     ...field(page, 'Cause', message),
-    ...field(page, 'Touches', touchedText(problem)),
+    ...field(page, 'Affects', touchedText(problem)),
     ...field(page, 'To do', advice),
   ];
 }

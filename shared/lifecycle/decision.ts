@@ -31,7 +31,8 @@ export function act<const Action>(record: MachineRecord, summary: string, action
 }
 
 export function wait(record: MachineRecord, cause: Reason, ms: number): Decision {
-  return { summary: `Wait: ${cause.message}`, record, outcome: { kind: 'wait', cause, ms } };
+  const summary = cause.message.replace(/^(Waiting (?=for ))?/, (said) => (said ? 'Wait ' : 'Wait: '));
+  return { summary, record, outcome: { kind: 'wait', cause, ms } };
 }
 
 export function retry(record: MachineRecord, cause: Reason, retryAfterMs?: number): Decision {

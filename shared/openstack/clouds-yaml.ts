@@ -105,7 +105,7 @@ export function readCloudsYaml(text: string, cloudName: string, region?: string)
 }
 
 /** Every value stays text, so that `007` is still the password. Only a null without quotes is no value. */
-function readAsTyped(text: string): unknown {
+export function readAsTyped(text: string): unknown {
   if (text.includes('\0')) throw new UserError(NOT_TEXT);
   const [yaml] = readYaml(text, { scalarsAsText: true });
   if (!yaml) return undefined;
@@ -121,13 +121,13 @@ function readAsTyped(text: string): unknown {
 }
 
 /** Keys may use any letter case and `-` for `_`, and an empty value is no value. */
-function settings(section: unknown): Json {
+export function settings(section: unknown): Json {
   const entries = Object.entries(isObject(section) ? section : {});
   const set = entries.filter(([, value]) => value !== null && value !== '');
   return Object.fromEntries(set.map(([key, value]) => [key.toLowerCase().replaceAll('-', '_'), value]));
 }
 
-function inRegion(entry: Json, wanted: string | undefined): Json {
+export function inRegion(entry: Json, wanted: string | undefined): Json {
   const regions = (Array.isArray(entry.regions) ? entry.regions : []).map((region: unknown) =>
     isObject(region) ? settings(region) : { name: region },
   );

@@ -21,7 +21,7 @@ interface Outcome {
 
 const FATES = {
   reopened: { tone: 'good', titles: ['To reopen', 'Reopened'] },
-  hurried: { tone: 'good', titles: ['To hurry', 'Hurried'] },
+  hurried: { tone: 'good', titles: ['To retry now', 'Retrying now'] },
   started: { tone: 'good', titles: ['To start', 'Started'] },
   rebooted: { tone: 'warning', titles: ['To reboot', 'Rebooted'] },
   replaced: { tone: 'warning', titles: ['To delete now', 'Deleted'] },

@@ -13,7 +13,7 @@ export const KINDS: Record<ListedLetter['kind'] | 'over', Kind> = {
   stuck: { label: 'Retrying', tone: 'warning', meaning: 'machineq keeps trying. A redrive only cuts the wait short.' },
   poison: { label: 'Poison', tone: 'warning', meaning: 'Messages that cannot be read, or that crash their function.' },
   newer: { label: 'Newer', tone: 'faint', meaning: 'A newer machineq wrote these.' },
-  over: { label: 'Over', tone: 'faint', meaning: 'These no longer apply, and can be pruned.' },
+  over: { label: 'Ended', tone: 'faint', meaning: 'These no longer apply, and can be pruned.' },
 };
 
 export function kindOf(kind: string): Pick<Kind, 'label' | 'tone'> {

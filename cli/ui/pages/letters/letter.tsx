@@ -34,7 +34,7 @@ export function Letter({ letter, selected, onSelect }: Props): VNode {
         {machine ? <MachineLink machine={machine} /> : namespace ? `Namespace ${namespace}` : 'No Machine'}
       </div>
       <span class="now muted">
-        {applies === 'no' && 'Over. '}
+        {applies === 'no' && 'No longer applies. '}
         {now}
       </span>
       <Age at={at} />

@@ -103,7 +103,7 @@ function Gone({ history }: MachinePage): VNode {
       <p class="muted">The cluster no longer has it. This is what the history remembers.</p>
       <Facts
         of={{
-          Went: went && <When at={went.at} />,
+          Removed: went && <When at={went.at} />,
           Set: set && setName(set),
           Server: id(history.find(({ serverId }) => serverId)?.serverId),
           Addresses: history.find(({ addresses }) => addresses?.length)?.addresses?.join(', '),
