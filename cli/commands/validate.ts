@@ -14,7 +14,7 @@ const NOTES: Notes = {
   exits: { 1: 'there are errors', 2: 'a file cannot be read, or there was nothing to check' },
   examples: [
     'machineq validate workers.yaml',
-    'kubectl get machinesets -o yaml | machineq validate -',
+    'kubectl get machinesets.machine.openshift.io -o yaml | machineq validate -',
     'machineq validate --cloud workers.yaml secrets.yaml',
   ],
 };

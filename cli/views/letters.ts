@@ -56,12 +56,13 @@ function problemLines(
   page: Page,
   { id, kind, code, message, advice, letters, open, machines, since }: ProblemSummary,
 ): string[] {
-  const title = `${code} (problem ${id}): ${counted(letters, 'letter')} of kind ${kind}. It began ${ageOf(page, since)} ago`;
-  const stale = letters - open;
-  const end = open === 0 ? ', and has ended.' : stale > 0 ? `. ${noLongerApply(stale)}` : '.';
+  const began = `${code} (problem ${id}) began ${ageOf(page, since)} ago`;
+  const count = counted(letters, `"${kind}" letter`);
+  const stale = open < letters ? ` ${noLongerApply(letters - open)}` : '';
+  const title = open === 0 ? `${began} and has ended. It left ${count}.` : `${began}, and has ${count}.${stale}`;
   return [
     '',
-    ...paragraph(page, { text: title + end, tone: open > 0 ? 'bad' : 'faint' }),
+    ...paragraph(page, { text: title, tone: open > 0 ? 'bad' : 'faint' }),
     ...field(page, 'Cause', message),
     ...field(page, 'Machines', someOf(machines.map((machine) => shortName(page, machine)))),
     ...field(page, 'To do', open > 0 ? advice : undefined),

@@ -31,7 +31,8 @@ export function act<const Action>(record: MachineRecord, summary: string, action
 }
 
 export function wait(record: MachineRecord, cause: Reason, ms: number): Decision {
-  const summary = cause.message.replace(/^(Waiting (?=for ))?/, (said) => (said ? 'Wait ' : 'Wait: '));
+  const { message } = cause;
+  const summary = message.startsWith('Waiting for ') ? message.replace('Waiting', 'Wait') : `Wait: ${message}`;
   return { summary, record, outcome: { kind: 'wait', cause, ms } };
 }
 

@@ -67,7 +67,7 @@ describe('what it prints', () => {
     ['MachineqMachine', ['--api', 'machineq', '--single']],
     ['OpenStackMachineTemplate', ['--api', 'cluster-api']],
     ['OpenStackMachine', ['--api', 'cluster-api', '--single']],
-  ])('a %s passes validate --cloud, without a warning', async (kind, flags) => {
+  ])('its %s passes validate --cloud, without a warning', async (kind, flags) => {
     const { init, validate } = await desk();
     const extras = '--subnet machines-subnet --security-group workers --key-pair ops --root-volume 20'.split(' ');
     const { code, stdout } = await init(...USUAL, ...extras, ...flags);
@@ -77,7 +77,7 @@ describe('what it prints', () => {
     expect(checked.stdout).toMatch(/Cinder gigabytes +[24]0 /);
   });
 
-  test('a controller boots the Machine with the user data, which is no template', async () => {
+  test('user data is kept as text, and a controller boots the Machine without taking it for a template', async () => {
     const { init, put } = await desk();
     const userData = '## template: jinja\n#cloud-config\nhostname: {{ v1.local_hostname }}-é\n';
     const file = put('user-data', Buffer.from(`\ufeff${userData}`, 'utf16le'));
@@ -162,7 +162,7 @@ describe('the files that it reads', () => {
     const { password, ...auth } = entry.auth;
     put('.config/openstack/secure.yaml', { clouds: { openstack: { auth: { password } } } });
     const flags = [...USUAL, '--clouds-yaml', put('downloads/clouds.yaml', { clouds: { openstack: { auth } } })];
-    expect((await init(...flags)).stderr).toContain('Cloud "openstack" has no password.');
+    expect((await init(...flags)).stderr).toContain('Cloud "openstack" has no auth.password in');
     expect(cloud.calls.total).toBe(0);
     vi.stubEnv('OS_PASSWORD', password);
     expect(cloudsIn((await init(...flags)).stdout).openstack.auth).toEqual(entry.auth);

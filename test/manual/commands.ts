@@ -37,10 +37,10 @@ export function allCommands(command = buildProgram()): Command[] {
   return [command, ...command.commands.flatMap((one) => allCommands(one))];
 }
 
-/** What the real parser says against these arguments. No command is run. */
-export function refusalOf(args: string[], { whole = true } = {}) {
-  const commands = allCommands();
-  for (const command of commands) {
+/** The real program, but silent, with no actions, and taking placeholders for values. */
+function parser() {
+  const program = buildProgram();
+  for (const command of allCommands(program)) {
     command.configureOutput({ writeOut: () => {}, writeErr: () => {} });
     if (command.commands.length === 0) command.action(() => {});
     for (const part of [...command.options, ...command.registeredArguments]) {
@@ -48,8 +48,15 @@ export function refusalOf(args: string[], { whole = true } = {}) {
       if (parseArg) part.parseArg = (text, earlier) => (PLACEHOLDER.test(text) ? earlier : parseArg(text, earlier));
     }
   }
+  return program;
+}
+
+const PARSER = parser();
+
+/** What the real parser says against these arguments. */
+export function refusalOf(args: string[], { whole = true } = {}) {
   try {
-    commands[0]!.parse(args, { from: 'user' });
+    PARSER.parse(args, { from: 'user' });
     return undefined;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

@@ -48,8 +48,10 @@ export async function chooseCloud(files: ClientFiles, given: EntryChoices, asker
   // The file that OpenStack's dashboard hands out has no password.
   if (has('username', 'user_name', 'user_id') && !has('password', 'token', 'application_credential_secret')) {
     auth.password = given.password ?? (await asker?.askHidden(`Password for cloud ${quoted(name)}`));
-    if (!auth.password)
-      throw new UserError(`Cloud ${quoted(name)} has no password. Put it in secure.yaml, or set OS_PASSWORD.`);
+    if (!auth.password) {
+      const read = [files.clouds.file, files.secure?.file].filter(Boolean).join(' or ');
+      throw new UserError(`Cloud ${quoted(name)} has no auth.password in ${read}. Add it, or set OS_PASSWORD.`);
+    }
   }
 
   const kept = Object.entries({ ...entry, auth })
