@@ -31,7 +31,9 @@ export function act<const Action>(record: MachineRecord, summary: string, action
 }
 
 export function wait(record: MachineRecord, cause: Reason, ms: number): Decision {
-  return { summary: `Wait: ${cause.message}`, record, outcome: { kind: 'wait', cause, ms } };
+  const { message } = cause;
+  const summary = message.startsWith('Waiting for ') ? message.replace('Waiting', 'Wait') : `Wait: ${message}`;
+  return { summary, record, outcome: { kind: 'wait', cause, ms } };
 }
 
 export function retry(record: MachineRecord, cause: Reason, retryAfterMs?: number): Decision {
