@@ -40,8 +40,11 @@ interface Need {
   /** Absent: objects of any name. */
   name?: string;
   verbs: readonly Verb[];
-  /** `machines`: where the Machines are. `secrets`: there, and in the allowed Secret namespaces. `identities`: where their Secrets are. */
-  where: 'machines' | 'secrets' | 'identities' | 'cluster' | { namespace: string };
+  /**
+   * `machines`: where the Machines are. `secrets`: there, and in the allowed Secret namespaces. `identities`: where the
+   * Secrets of cluster-wide identities are. `identity-cluster`: the whole cluster, if any of those Secrets can be read.
+   */
+  where: 'machines' | 'secrets' | 'identities' | 'identity-cluster' | 'cluster' | { namespace: string };
   /** The forwarder needs it too. The controller needs everything. */
   forwarder?: true;
   /** Absent: always needed. Several: needed with any of them. */
@@ -209,12 +212,18 @@ const NEEDS: readonly Need[] = [
     why: 'ask a floatingIPPoolRef for an address',
   },
   { ...FOR_SOME_SPECS, kind: capi.ADDRESSES, verbs: ['get'], where: 'machines', why: "read a pool's answer" },
-  { ...FOR_SOME_SPECS, kind: capi.CLUSTER_IDENTITIES, verbs: ['get'], where: 'cluster', why: 'use a ClusterIdentity' },
+  {
+    ...FOR_SOME_SPECS,
+    kind: capi.CLUSTER_IDENTITIES,
+    verbs: ['get'],
+    where: 'identity-cluster',
+    why: 'use a ClusterIdentity',
+  },
   {
     ...FOR_SOME_SPECS,
     kind: NAMESPACES,
     verbs: ['get'],
-    where: 'cluster',
+    where: 'identity-cluster',
     why: "apply a ClusterIdentity's namespace selector",
   },
   {
@@ -304,5 +313,6 @@ function namespacesOf(
   if (typeof where === 'object') return [where.namespace];
   if (where === 'identities') return namespace === undefined ? [] : [...identityNamespaces];
   if (where === 'cluster' || namespace === undefined) return [undefined];
+  if (where === 'identity-cluster') return identityNamespaces.length > 0 ? [undefined] : [];
   return where === 'secrets' ? [...new Set([namespace, ...allowedSecretNamespaces])] : [namespace];
 }

@@ -102,7 +102,13 @@ describe('manifests', () => {
     const objects = await manifests('--api cluster-api -n capi --image i');
     expect(objects.map(({ kind }) => kind)).toEqual(['ServiceAccount', 'Role', 'RoleBinding', 'Deployment']);
     expect(objects[3].spec.template.spec.containers[0].args).toContain('--api=cluster-api');
-    const ours = ['machineqmachines', 'machineqmachines/status', 'leases', 'machineqmachinetemplates/status'];
+    const ours = [
+      'machineqmachines',
+      'machineqmachines/status',
+      'leases',
+      'ipaddressclaims',
+      'machineqmachinetemplates/status',
+    ];
     expect(rightsIn(objects, 'patch')).toEqual(['openstackmachines', 'openstackmachines/status', ...ours]);
     expect(rightsIn(await manifests('--api machineq -A --mode lambda'), 'patch')).toEqual(ours);
 
@@ -116,6 +122,15 @@ describe('manifests', () => {
       'clusters',
       'openstackclusters',
       'machineqmachinetemplates',
+    ]);
+  });
+
+  test('one namespace needs rights beyond it only for cluster-wide identities', async () => {
+    const objects = await manifests('--api machineq -n capi --image i --identity-namespace keys');
+    const beyond = objects.filter(({ rules, metadata }) => rules && metadata.namespace !== 'capi');
+    expect(beyond.map((role) => [role.metadata.namespace, rightsIn([role], 'get')])).toEqual([
+      [undefined, ['openstackclusteridentities', 'namespaces']],
+      ['keys', ['secrets']],
     ]);
   });
 

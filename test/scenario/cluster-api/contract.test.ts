@@ -303,7 +303,8 @@ describe("a template's capacity", () => {
     world.cluster.create({ ...sampleTemplate(world.place, 'large'), metadata: { namespace: NS, name: 'large' } });
     await world.runFor({ minutes: 20 });
     expect(capacityOf(world)).toBeUndefined();
-    expect(world.events('large')[0].message).toContain('belongs to no Cluster');
+    // A ClusterClass's templates never get an owner, so this is nothing to warn of.
+    expect(world.events('large')).toEqual([]);
 
     const ownerReferences = [{ apiVersion: 'cluster.x-k8s.io/v1beta2', kind: 'Cluster', name: 'demo', uid: 'x' }];
     world.cluster.patch('machineqmachinetemplates', NS, 'large', { metadata: { ownerReferences } });
