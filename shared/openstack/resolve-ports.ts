@@ -1,11 +1,14 @@
+import * as z from 'zod';
 import { TerminalError } from '../errors/errors.ts';
 import { allFinished } from '../platform/concurrency.ts';
-import { unique } from '../text/json.ts';
+import { same, unique } from '../text/json.ts';
 import { quoted } from '../text/plain.ts';
 import type { Cloud } from './cloud.ts';
 import { exactlyOne } from './matches.ts';
 import type { Network, Subnet } from './network.ts';
 import type { PortSpec, ResolvedPort, Selector } from './server-spec.ts';
+
+const Profile = z.record(z.string(), z.unknown());
 
 /** `tags` go on every port, if Neutron has tags at all. */
 export async function resolvePorts(cloud: Cloud, ports: readonly PortSpec[], tags: string[]): Promise<ResolvedPort[]> {
@@ -49,12 +52,29 @@ async function attributesOf(cloud: Cloud, port: PortSpec): Promise<ResolvedPort[
     : [];
   return {
     ...port.attributes,
+    ...(await profileAsAttributes(cloud, port)),
     network_id: network.id,
     fixed_ips: fixedIps.length > 0 ? fixedIps : undefined,
     port_security_enabled: port.portSecurity,
     security_groups: groups.length > 0 ? groups : undefined,
     allowed_address_pairs: pairs.length > 0 ? pairs : undefined,
   };
+}
+
+/** Newer Neutrons keep the binding profile for services, and offer attributes in its place. */
+async function profileAsAttributes({ network }: Cloud, { attributes }: PortSpec): Promise<ResolvedPort['attributes']> {
+  const profile = Profile.safeParse(attributes['binding:profile']).data;
+  if (!profile) return {};
+  const own: ResolvedPort['attributes'] = {};
+  if (profile.trusted === true && (await network.hasExtension('port-trusted-vif'))) {
+    own.trusted = true;
+    delete profile.trusted;
+  }
+  if (same(profile.capabilities, ['switchdev']) && (await network.hasExtension('port-hardware-offload-type'))) {
+    own.hardware_offload_type = 'switchdev';
+    delete profile.capabilities;
+  }
+  return { ...own, 'binding:profile': Object.keys(profile).length > 0 ? profile : undefined };
 }
 
 async function networkOf(cloud: Cloud, { field, network, fixedIps }: PortSpec): Promise<Network> {

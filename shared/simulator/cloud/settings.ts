@@ -59,8 +59,9 @@ export interface Settings {
   regions: string[];
   interfaces: string[];
   absentFromCatalog: Service[];
-  /** Neutron's stock policy keeps these two for administrators. */
+  /** Neutron's stock policy keeps these for administrators. */
   membersMaySetPortProfile: boolean;
+  membersMayTrustPorts: boolean;
   membersMayChooseFloatingIp: boolean;
   /** Lists answer 500 while a cell is down, instead of leaving its servers out. */
   listsFailWithCellDown: boolean;
@@ -81,6 +82,7 @@ export function defaultSettings(): Settings {
     interfaces: ['public', 'internal'],
     absentFromCatalog: [],
     membersMaySetPortProfile: false,
+    membersMayTrustPorts: false,
     membersMayChooseFloatingIp: false,
     listsFailWithCellDown: false,
     crossZoneAttach: true,

@@ -89,6 +89,19 @@ export function networkCases(t: Tenant) {
     for (const [fields, status, type] of refusals) expectNeutronError(await t.askForPort(fields), status, type);
   });
 
+  test.each([
+    ['port-trusted-vif', { trusted: true }, 403],
+    ['port-hardware-offload-type', { hardware_offload_type: 'switchdev' }, 201],
+  ])(
+    'the attribute of %s is unknown without that extension, and with it %j gets a member a %i',
+    async (alias, fields, status) => {
+      const offered = (await t.neutron.get(`/extensions/${alias}`)).status === 200;
+      const answer = await t.askForPort(fields);
+      if (offered) expect(answer.status).toBe(status);
+      else expectNeutronError(answer, 400, 'HTTPBadRequest');
+    },
+  );
+
   test('a full quota is a 409, and shows in the quota details', async () => {
     await t.withQuotas({ port: 0, floatingip: 0 }, async () => {
       expectNeutronError(await t.askForPort(), 409, 'OverQuota');

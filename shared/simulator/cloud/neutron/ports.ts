@@ -35,6 +35,8 @@ const PortOrder = z.strictObject({
   allowed_address_pairs: z.array(z.strictObject({ ip_address: AddressOrCidr, mac_address: Mac.optional() })).optional(),
   'binding:vnic_type': z.enum(VNIC_TYPES).optional(),
   'binding:profile': z.record(z.string(), z.unknown()).optional(),
+  trusted: z.boolean().optional(),
+  hardware_offload_type: z.literal('switchdev').optional(),
   /** Accepted, and then dropped. */
   tags: z.array(z.string()).optional(),
 });
@@ -44,6 +46,8 @@ const NewPort = z.object({ port: PortOrder });
 const EXTENSION_OF: [keyof PortOrder, string][] = [
   ['port_security_enabled', 'port-security'],
   ['allowed_address_pairs', 'allowed-address-pairs'],
+  ['trusted', 'port-trusted-vif'],
+  ['hardware_offload_type', 'port-hardware-offload-type'],
   ['description', 'standard-attr-description'],
 ];
 
@@ -74,6 +78,7 @@ export function createPort(call: SignedCall): HttpResponse {
   if (order['binding:profile'] && !cloud.settings.membersMaySetPortProfile) {
     throw forbiddenByPolicy('create_port', 'binding:profile');
   }
+  if ('trusted' in order && !cloud.settings.membersMayTrustPorts) throw forbiddenByPolicy('create_port', 'trusted');
   checkQuota(call, PORTS);
   return json(201, { port: addPort(call, network, { ...order, tags: [] }) });
 }
@@ -109,8 +114,17 @@ export function addPort(viewer: Viewer, network: Network, order: PortOrder): Por
     security_groups: order.security_groups ?? (defaultGroup ? [defaultGroup.id] : []),
     allowed_address_pairs: (order.allowed_address_pairs ?? []).map((pair) => ({ mac_address: mac, ...pair })),
     'binding:vnic_type': order['binding:vnic_type'] ?? 'normal',
-    'binding:profile': order['binding:profile'],
+    'binding:profile': profileOf(order),
   });
+}
+
+function profileOf({
+  trusted,
+  hardware_offload_type: offload,
+  'binding:profile': given,
+}: PortOrder): Port['binding:profile'] {
+  const implied = { ...(trusted !== undefined && { trusted }), ...(offload && { capabilities: [offload] }) };
+  return Object.keys(implied).length > 0 ? { ...given, ...implied } : given;
 }
 
 function refuseSecurityFeatures(order: PortOrder): void {
