@@ -5,6 +5,7 @@ import { type Decision, retry } from '../../shared/lifecycle/decision.ts';
 import type { Situation } from '../../shared/lifecycle/situation.ts';
 import type { Cloud } from '../../shared/openstack/cloud.ts';
 import { type ApiEndpointAction, decideApiEndpoint, inPlace } from './decide-api-endpoint.ts';
+import type { BalancerEndpoint, Subnets } from './decide-members.ts';
 
 /** What follows a poll's verdict on a server that gets the cluster's API traffic. An error here never costs that verdict. */
 export async function planApiEndpoint(
@@ -20,7 +21,10 @@ export async function planApiEndpoint(
   try {
     const seen =
       apiEndpoint.kind === 'balancer'
-        ? { balancer: await findBalancer(cloud, apiEndpoint.balancer, record.owner) }
+        ? {
+            balancer: await findBalancer(cloud, apiEndpoint.balancer, record.owner),
+            subnets: await findSubnets(cloud, apiEndpoint, pointer.server.id),
+          }
         : { floatingIp: (await cloud.network.floatingIps({ floating_ip_address: apiEndpoint.address }))[0] };
     return (
       decideApiEndpoint({ ...given, record }, apiEndpoint, pointer.server, seen) ??
@@ -30,6 +34,16 @@ export async function planApiEndpoint(
     if (!(error instanceof TransientError)) throw error;
     return retry(record, error.cause, error.retryAfterMs);
   }
+}
+
+async function findSubnets(
+  { network }: Cloud,
+  { subnetId, primarySubnet }: BalancerEndpoint,
+  serverId: string,
+): Promise<Subnets | undefined> {
+  if (!subnetId && !primarySubnet) return undefined;
+  const primary = primarySubnet ? await network.subnets(primarySubnet) : [];
+  return { byAddress: await network.subnetsByAddress(serverId), primaryIds: primary.map(({ id }) => id) };
 }
 
 export async function changeApiEndpoint(cloud: Cloud, action: ApiEndpointAction): Promise<void> {

@@ -12,6 +12,7 @@ import { plain } from '../text/plain.ts';
 export interface Balancer {
   name: string;
   status: string;
+  vip?: string;
   pools: Pool[];
   members: Member[];
 }
@@ -37,7 +38,13 @@ export async function findBalancer({ balancers }: Cloud, name: string, owner: Ow
       (named === memberName(pool.name, owner.name) && (!stamp || stamp.cluster === clusterMarkOf(owner.cluster)));
     members.push(...(await balancers.members(pool.id)).filter(isOwn));
   }
-  return { name, status: plain(balancer.provisioning_status, 40), pools, members };
+  return {
+    name,
+    status: plain(balancer.provisioning_status, 40),
+    vip: balancer.vip_address ?? undefined,
+    pools,
+    members,
+  };
 }
 
 export function decideToLeave(record: MachineRecord, member: Member): Decision<LeavePool> {

@@ -143,6 +143,15 @@ export function inputsOf(machine: Machine): string {
 
 /** How a control-plane machine gets the cluster's API traffic. */
 export type ApiEndpoint = { networkName: string } & (
-  | { kind: 'balancer'; balancer: string; ports: number[]; subnetId?: string; tags: string[] }
+  | {
+      kind: 'balancer';
+      balancer: string;
+      ports: number[];
+      /** Set if the balancer is on another network. A member then names the subnet of its address, or else this one. */
+      subnetId?: string;
+      tags: string[];
+      /** A query for the subnet whose addresses members prefer. */
+      primarySubnet?: Record<string, string>;
+    }
   | { kind: 'floating-ip'; address: string; externalNetworkId?: string }
 );

@@ -160,6 +160,8 @@ export const MachineRecord = growable({
   repair: Repair.optional().catch(undefined),
   /** It gets the cluster's API traffic, as a control-plane machine should. */
   apiEndpointReady: Flag,
+  /** Its load balancer members that ended in ERROR since it last got that traffic. */
+  failedMembers: TimedReason.optional().catch(undefined),
   drain: growable({
     since: Time,
     controlPlane: Flag,

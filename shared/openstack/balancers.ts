@@ -4,17 +4,19 @@ import type { Json } from '../text/json.ts';
 import type { Call, Session } from './session.ts';
 import { readStamp, type Stamp } from './stamp.ts';
 
-const Named = z.object({ id: z.string(), name: z.string() });
-const LoadBalancer = Named.extend({ provisioning_status: z.string() });
-const Pool = Named.extend({});
+const Provisioned = z.object({ id: z.string(), name: z.string(), provisioning_status: z.string() });
+const LoadBalancer = Provisioned.extend({ vip_address: z.string().nullish() });
+const Pool = Provisioned.extend({});
 export type Pool = z.infer<typeof Pool>;
-const OctaviaMember = Named.extend({ address: z.string(), tags: z.array(z.string()).nullish() });
+const OctaviaMember = Provisioned.extend({ address: z.string(), tags: z.array(z.string()).nullish() });
 
 export interface Member {
   poolId: string;
   id: string;
   name: string;
   address: string;
+  /** Whether Octavia has set it up, not whether it answers. It can be ERROR while its load balancer is ACTIVE. */
+  status: string;
   stamp?: Stamp;
 }
 
@@ -55,11 +57,12 @@ export class Balancers {
       'members',
       OctaviaMember,
     );
-    return members.map(({ id, name, address, tags }) => ({
+    return members.map(({ id, name, address, provisioning_status: status, tags }) => ({
       poolId,
       id,
       name,
       address,
+      status,
       stamp: tags?.map(readStamp).find(Boolean),
     }));
   }

@@ -22,6 +22,7 @@ const NeutronFloatingIp = Base.extend({
   port_id: z.string().nullish(),
   revision_number: z.number().optional(),
 });
+const PortAddresses = z.object({ fixed_ips: z.array(z.object({ ip_address: z.string(), subnet_id: z.string() })) });
 const OnePort = z.object({ port: NeutronPort });
 const OneTrunk = z.object({ trunk: NeutronTrunk });
 const OneFloatingIp = z.object({ floatingip: NeutronFloatingIp });
@@ -70,6 +71,12 @@ export class Networking {
 
   async ports(query: Query): Promise<Port[]> {
     return (await this.list('ports', NeutronPort, query)).map(toPort);
+  }
+
+  /** The id of the subnet that each of a server's fixed addresses is on. */
+  async subnetsByAddress(serverId: string): Promise<Map<string, string>> {
+    const ports = await this.list('ports', PortAddresses, { device_id: serverId });
+    return new Map(ports.flatMap(({ fixed_ips }) => fixed_ips.map((ip) => [ip.ip_address, ip.subnet_id])));
   }
 
   async trunks(query: Query): Promise<Trunk[]> {

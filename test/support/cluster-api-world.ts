@@ -113,8 +113,8 @@ export class ClusterApiWorld extends World {
   }
 
   /** Gives the cluster an API load balancer, as CAPO would. */
-  addBalancer(additionalPorts: number[] = []) {
-    this.cloud.balancers.add(BALANCER, [6443, ...additionalPorts]);
+  addBalancer(additionalPorts: number[] = [], vip?: string) {
+    this.cloud.balancers.add(BALANCER, [6443, ...additionalPorts], { vip });
     const wanted = { enabled: true, additionalPorts };
     const spec =
       this.place.version === 'v1beta1'

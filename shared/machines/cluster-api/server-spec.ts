@@ -1,10 +1,11 @@
 import { TerminalError, TransientError } from '../../errors/errors.ts';
-import type { ServerSpec, DiskSpec, PortSpec, Selector } from '../../openstack/server-spec.ts';
+import type { ServerSpec, DiskSpec, PortSpec } from '../../openstack/server-spec.ts';
 import { unique } from '../../text/json.ts';
 import { quoted } from '../../text/plain.ts';
 import { firstIssue } from '../../text/schema-errors.ts';
 import { ServerTags } from '../server-limits.ts';
 import { type Finding, readSpec, type SpecReading } from '../spec-reader.ts';
+import { selector } from './selector.ts';
 import { DEFAULT_PORT, MachineSpec, type Port, type SubnetReference, upgraded, type Volume } from './spec.ts';
 import { CLUSTER_NAME_LABEL, isProvisioned, type Surroundings } from './surroundings.ts';
 
@@ -182,23 +183,4 @@ export function disksOf(
     volume: storage.type === 'Volume' ? volume(storage.volume) : undefined,
   }));
   return [...root, ...extras];
-}
-
-function selector(field: string, { id, filter = {} }: SubnetReference = {}): Selector | undefined {
-  if (id) return { field, query: { id } };
-  const query = Object.entries({
-    name: filter.name,
-    description: filter.description,
-    project_id: filter.projectID,
-    tags: filter.tags?.join(),
-    'tags-any': filter.tagsAny?.join(),
-    'not-tags': filter.notTags?.join(),
-    'not-tags-any': filter.notTagsAny?.join(),
-    cidr: filter.cidr,
-    gateway_ip: filter.gatewayIP,
-    ip_version: filter.ipVersion ? `${filter.ipVersion}` : undefined,
-    ipv6_address_mode: filter.ipv6AddressMode,
-    ipv6_ra_mode: filter.ipv6RAMode,
-  }).filter((pair): pair is [string, string] => Boolean(pair[1]));
-  return query.length > 0 ? { field, query: Object.fromEntries(query) } : undefined;
 }

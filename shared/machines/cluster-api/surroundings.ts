@@ -3,6 +3,7 @@ import { Metadata } from '../../kubernetes/objects.ts';
 import type { ApiEndpoint } from '../../lifecycle/machine.ts';
 import type { Related } from '../related.ts';
 import { CLUSTERS, CORE_GROUP, CORE_MACHINES, OPENSTACK_CLUSTERS } from './kinds.ts';
+import { selector } from './selector.ts';
 import { IdentityRef, SubnetReference } from './spec.ts';
 
 export const CLUSTER_NAME_LABEL = `${CORE_GROUP}/cluster-name`;
@@ -115,6 +116,7 @@ export function apiEndpointOf(
       ports: [...new Set([spec.controlPlaneEndpoint?.port ?? 6443, ...(balancer.additionalPorts ?? [])])],
       subnetId: itsNetwork && itsNetwork !== network.id ? network.subnets?.[0]?.id : undefined,
       tags: spec.tags ?? [],
+      primarySubnet: selector('primarySubnet', spec.primarySubnet)?.query,
     };
   }
   const disabled = spec.disableAPIServerFloatingIP || spec.disableExternalNetwork;

@@ -269,12 +269,13 @@ export interface PoolMember {
   protocol_port: number;
   subnet_id: string | null;
   tags: string[];
-  provisioning_status: 'PENDING_CREATE' | 'ACTIVE' | 'PENDING_DELETE';
+  provisioning_status: 'PENDING_CREATE' | 'ACTIVE' | 'PENDING_DELETE' | 'ERROR';
 }
 
 export interface Pool {
   id: string;
   name: string;
+  provisioning_status: 'ACTIVE' | 'PENDING_UPDATE' | 'ERROR';
   members: PoolMember[];
 }
 
@@ -283,5 +284,8 @@ export interface Balancer {
   name: string;
   project_id: string;
   provisioning_status: string;
+  vip_address: string;
   pools: Pool[];
+  /** A new member ends in ERROR if its name contains this. */
+  failingMembers?: string;
 }

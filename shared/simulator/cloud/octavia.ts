@@ -23,7 +23,11 @@ export function octavia(unsigned: Call): HttpResponse {
   const { method, path, query } = call;
   const balancers = call.cloud.balancers.all().filter(({ project_id }) => project_id === call.project.id);
   if (method === 'GET' && path === '/v2/lbaas/loadbalancers') {
-    const views = balancers.map((balancer) => ({ ...balancer, pools: balancer.pools.map(({ id }) => ({ id })) }));
+    const views = balancers.map((balancer) => ({
+      ...balancer,
+      failingMembers: undefined,
+      pools: balancer.pools.map(({ id }) => ({ id })),
+    }));
     return listOf(call, 'loadbalancers', views);
   }
   if (method === 'GET' && path === '/v2/lbaas/pools') {
@@ -34,9 +38,11 @@ export function octavia(unsigned: Call): HttpResponse {
 
   const [, poolId, memberId] = MEMBERS.exec(path) ?? [];
   if (!poolId) return wrongUrl(call);
-  const balancer = balancers.find(({ pools }) => pools.some(({ id }) => id === poolId));
+  const balancer = call.cloud.balancers.all().find(({ pools }) => pools.some(({ id }) => id === poolId));
   const pool = balancer?.pools.find(({ id }) => id === poolId);
-  if (!balancer || !pool) throw refusal(404, `Pool ${poolId} not found.`);
+  if (!balancer || !pool)
+    return json(404, { code: 404, title: 'Bad Request', description: `Pool ${poolId} not found.` });
+  if (!balancers.includes(balancer)) throw refusal(403, 'Policy does not allow this request to be performed.');
   if (memberId) return method === 'DELETE' ? removeMember(call, balancer, pool, memberId) : wrongUrl(call);
   if (method === 'POST') return addMember(call, balancer, pool);
   return method === 'GET' ? listOf(call, 'members', pool.members) : wrongUrl(call);
@@ -53,34 +59,37 @@ function addMember({ cloud, body }: SignedCall, balancer: Balancer, pool: Pool):
   const order = parsed.data.member;
   const { address, protocol_port: port, subnet_id: subnetId } = order;
   if (subnetId && !cloud.subnets.get(subnetId)) throw refusal(400, `Subnet ${subnetId} not found.`);
-  requireMutable(balancer);
+  requireMutable(balancer, pool);
   if (pool.members.some((other) => other.address === address && other.protocol_port === port))
     throw refusal(409, `Another member on this pool is already using ip ${address} on protocol_port ${port}`);
 
   const member: PoolMember = { id: cloud.uuid(), ...order, provisioning_status: 'PENDING_CREATE' };
   pool.members.push(member);
-  update(cloud, balancer, () => (member.provisioning_status = 'ACTIVE'));
+  const fails = balancer.failingMembers !== undefined && member.name.includes(balancer.failingMembers);
+  update(cloud, balancer, pool, () => (member.provisioning_status = fails ? 'ERROR' : 'ACTIVE'));
   return json(201, { member });
 }
 
 function removeMember({ cloud }: SignedCall, balancer: Balancer, pool: Pool, id: string): HttpResponse {
   const member = pool.members.find((candidate) => candidate.id === id);
   if (!member) throw refusal(404, `Member ${id} not found.`);
-  requireMutable(balancer);
+  requireMutable(balancer, pool);
   member.provisioning_status = 'PENDING_DELETE';
-  update(cloud, balancer, () => (pool.members = pool.members.filter((other) => other !== member)));
+  update(cloud, balancer, pool, () => (pool.members = pool.members.filter((other) => other !== member)));
   return empty(204);
 }
 
-/** A load balancer takes one change at a time, and none while it is in ERROR. */
-function requireMutable({ id, provisioning_status: status }: Balancer): void {
+/** A load balancer takes one change at a time, and none while it or the pool is in ERROR. */
+function requireMutable({ id, provisioning_status: status }: Balancer, pool: Pool): void {
+  if (pool.provisioning_status !== 'ACTIVE') throw refusal(409, `Pool ${pool.id} is immutable and cannot be updated.`);
   if (status !== 'ACTIVE') throw refusal(409, `Load Balancer ${id} is immutable and cannot be updated.`);
 }
 
-function update(cloud: CloudState, balancer: Balancer, complete: () => void): void {
-  balancer.provisioning_status = 'PENDING_UPDATE';
+function update(cloud: CloudState, balancer: Balancer, pool: Pool, complete: () => void): void {
+  balancer.provisioning_status = pool.provisioning_status = 'PENDING_UPDATE';
   const finish = (): void => {
     complete();
+    if (pool.provisioning_status === 'PENDING_UPDATE') pool.provisioning_status = 'ACTIVE';
     if (balancer.provisioning_status === 'PENDING_UPDATE') balancer.provisioning_status = 'ACTIVE';
   };
   cloud.after(cloud.timings.updateBalancer, finish, () => cloud.down.has('octavia'));

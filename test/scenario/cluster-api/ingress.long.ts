@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import { SECOND } from '../../../shared/platform/clock.ts';
 import { BALANCER, type ClusterApiOptions, ClusterApiWorld } from '../../support/cluster-api-world.ts';
@@ -69,6 +70,135 @@ describe('the load balancer', () => {
     expect(members(world)).toMatchObject([{ subnet_id: id }]);
   });
 
+  describe('on a dual-stack network', () => {
+    /** The first port has only an IPv6 address, so Nova lists that first. */
+    function openDualStack(vip: string) {
+      const world = new ClusterApiWorld();
+      world.addBalancer([], vip);
+      const ids = {
+        6: world.cloud.setup.addSubnet('machines', 'fd00:5::/64'),
+        4: world.cloud.idOf('subnets', 'machines-subnet'),
+      };
+      const loadBalancerNetwork = { id: world.cloud.idOf('networks', 'storage') };
+      const subnets = [{ id: ids[6] }, { id: ids[4] }];
+      world.patchInfrastructure({
+        status: { network: { subnets }, apiServerManagedLoadBalancer: { loadBalancerNetwork } },
+      });
+      return { world, ids, ports: subnets.map((subnet) => ({ fixedIPs: [{ subnet }] })) };
+    }
+
+    test.each([
+      ['10.1.0.9', 4],
+      ['fd00:6::9', 6],
+    ] as const)('behind %s a member is IPv%i, and names the subnet of its address', async (vip, family) => {
+      const { world, ids, ports } = openDualStack(vip);
+      await addControlPlane(world, ['control-1'], { ports });
+      const { addresses } = world.server('control-1');
+      expect(addresses.map(isIP)).toEqual([6, 4]);
+      expect(members(world)).toMatchObject([
+        { address: addresses.find((ip) => isIP(ip) === family), subnet_id: ids[family] },
+      ]);
+    });
+
+    test("a server without an address of the balancer's family joins with the one it has", async () => {
+      const { world, ports } = openDualStack('fd00:6::9');
+      await addControlPlane(world, ['control-1'], { ports: ports.slice(1) });
+      expect(members(world).map(({ address }) => address)).toEqual(world.server('control-1').addresses);
+    });
+
+    test('a member of the wrong family is replaced', async () => {
+      const { world, ports } = openDualStack('10.1.0.9');
+      await addControlPlane(world, ['control-1'], { ports });
+      const [six, four] = world.server('control-1').addresses;
+      const name = `${BALANCER}-6443-control-1`;
+      world.cloud.balancers.removeMember(name);
+      world.cloud.balancers.addMember(BALANCER, 6443, { name, address: six! });
+      await world.runFor({ minutes: 11 });
+      expect(members(world)).toMatchObject([{ address: four }]);
+    });
+  });
+
+  test.each(['id', 'filter'])(
+    'a primary subnet, by %s, gives new members their address and moves no other',
+    async (by) => {
+      const world = open();
+      const [first, second] = [
+        world.cloud.idOf('subnets', 'machines-subnet'),
+        world.cloud.setup.addSubnet('machines', '10.7.0.0/24'),
+      ];
+      const subnets = [{ id: first }, { id: second }];
+      const loadBalancerNetwork = { id: world.cloud.idOf('networks', 'storage') };
+      const spec = { ports: [{ fixedIPs: subnets.map((subnet) => ({ subnet })) }] };
+      world.patchInfrastructure({
+        status: { network: { subnets }, apiServerManagedLoadBalancer: { loadBalancerNetwork } },
+      });
+      await addControlPlane(world, ['control-1'], spec);
+      const [before] = members(world);
+      expect(before).toMatchObject({ address: expect.stringMatching(/^10\.0\./), subnet_id: first });
+
+      world.patchInfrastructure({
+        spec: { primarySubnet: by === 'id' ? { id: second } : { filter: { cidr: '10.7.0.0/24' } } },
+      });
+      await addControlPlane(world, ['control-2'], spec);
+      await world.runFor({ minutes: 11 });
+      expect(members(world)).toMatchObject([
+        before!,
+        { address: expect.stringMatching(/^10\.7\./), subnet_id: second },
+      ]);
+    },
+  );
+
+  test('a member that ends in ERROR is reported, and made again ever more slowly until it works', async () => {
+    const world = open({}, [22_623]);
+    const tries = () => world.network.calls.filter(({ request }) => joins(request)).length;
+    const words = `member ${BALANCER}-22623-control-1 ended in ERROR`;
+    world.cloud.balancers.failMembers(BALANCER, '22623-control-1');
+    world.apply('control-1', {}, { controlPlane: true });
+    await expect(world.until('it is served', () => served(world, 'control-1'), 9)).rejects.toThrow('it is served');
+    expect(world.phase('control-1')).toBe('Provisioned');
+    expect(world.condition('control-1', 'APIServerIngressReady')).toMatchObject({
+      status: 'False',
+      reason: 'LoadBalancerMemberError',
+      message: expect.stringContaining(words),
+    });
+    expect(world.letters()).toMatchObject([{ kind: 'stuck', cause: { message: expect.stringContaining(words) } }]);
+
+    const early = tries();
+    expect(early).toBeLessThanOrEqual(11);
+    await world.runFor({ minutes: 60 });
+    expect(tries() - early).toBeGreaterThanOrEqual(10);
+    expect(tries() - early).toBeLessThanOrEqual(13);
+    expect(world.letters()).toHaveLength(1);
+
+    await addControlPlane(world, ['control-2']);
+    world.cloud.balancers.failMembers(BALANCER);
+    await world.until('it is served', () => served(world, 'control-1'), 6);
+    expect(members(world).map((member) => member.provisioning_status)).toEqual(Array(4).fill('ACTIVE'));
+    expect(world.record('control-1').failedMembers).toBeUndefined();
+  });
+
+  test('a member that was serving and is found in ERROR is made again', async () => {
+    const world = open();
+    await addControlPlane(world);
+    const [member] = members(world);
+    world.cloud.balancers.removeMember(member!.name);
+    world.cloud.balancers.addMember(BALANCER, 6443, { ...member!, provisioning_status: 'ERROR' });
+    await world.until('it is reported', () => !served(world, 'control-1'), 11);
+    await world.until('it is served', () => served(world, 'control-1'));
+    expect(members(world)).toEqual([
+      { ...member, id: expect.not.stringContaining(member!.id), tags: expect.any(Array) },
+    ]);
+  });
+
+  test('a machine whose members keep failing can be deleted, and leaves none', async () => {
+    const world = open();
+    world.cloud.balancers.failMembers(BALANCER, 'control-1');
+    world.apply('control-1', {}, { controlPlane: true });
+    await world.until('one is in ERROR', () => members(world)[0]?.provisioning_status === 'ERROR');
+    await remove(world, 'control-1');
+    expect([members(world), world.counts()]).toEqual([[], NOTHING]);
+  });
+
   test("a namesake with an old address is replaced, and others' members are left alone", async () => {
     const world = open();
     world.cloud.balancers.addMember(BALANCER, 6443, { name: `${BALANCER}-6443-control-1`, address: '10.0.7.7' });
@@ -111,6 +241,7 @@ describe('the load balancer', () => {
       (world) => world.patchInfrastructure({ spec: { controlPlaneEndpoint: { port: 8443 } } }),
     ],
     ['is ERROR', ({ cloud }) => cloud.balancers.setStatus(BALANCER, 'ERROR')],
+    ['6443 is ERROR', ({ cloud }) => cloud.balancers.setPoolStatus(BALANCER, 6443, 'ERROR')],
     ['is PENDING_UPDATE', ({ cloud }) => cloud.balancers.setStatus(BALANCER, 'PENDING_UPDATE')],
     ['Octavia answered HTTP 503', ({ cloud }) => cloud.faults.serviceDown('octavia')],
   ])('"%s" is reported, fails nothing and holds up no deletion of a non-member', async (words, breakIt) => {
@@ -186,6 +317,16 @@ describe("the API's floating IP", () => {
     world.start();
     await world.until('another has it', () => holder(world), 11);
     expect(holder(world)).not.toBe(first);
+  });
+
+  test('it goes to the port that has an IPv4 address', async () => {
+    const world = open();
+    const subnets = [
+      world.cloud.setup.addSubnet('machines', 'fd00:5::/64'),
+      world.cloud.idOf('subnets', 'machines-subnet'),
+    ];
+    await addControlPlane(world, ['control-1'], { ports: subnets.map((id) => ({ fixedIPs: [{ subnet: { id } }] })) });
+    expect(theIp(world).port_id).toBe(world.cloud.inventory().ports.find(({ name }) => name === 'control-1-1')!.id);
   });
 
   test('it stays with a server that is not ours', async () => {

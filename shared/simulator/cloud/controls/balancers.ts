@@ -1,4 +1,4 @@
-import type { Balancer, PoolMember } from '../model.ts';
+import type { Balancer, Pool, PoolMember } from '../model.ts';
 import type { CloudState } from '../state.ts';
 import { byIdOrName, projectNamed, required } from './lookup.ts';
 
@@ -11,11 +11,27 @@ export class Balancers {
   }
 
   /** With a pool `NAME-PORT` for each port, as CAPO makes them. */
-  add(name: string, ports: readonly number[], project?: string): string {
+  add(
+    name: string,
+    ports: readonly number[],
+    { project, vip = '10.0.0.9' }: { project?: string; vip?: string } = {},
+  ): string {
     const cloud = this.state.catchUp();
-    const pools = ports.map((port) => ({ id: cloud.uuid(), name: `${name}-${port}`, members: [] }));
+    const pools = ports.map((port): Pool => ({
+      id: cloud.uuid(),
+      name: `${name}-${port}`,
+      provisioning_status: 'ACTIVE',
+      members: [],
+    }));
     const project_id = projectNamed(cloud, project).id;
-    return cloud.balancers.add({ id: cloud.uuid(), name, project_id, provisioning_status: 'ACTIVE', pools }).id;
+    return cloud.balancers.add({
+      id: cloud.uuid(),
+      name,
+      project_id,
+      provisioning_status: 'ACTIVE',
+      vip_address: vip,
+      pools,
+    }).id;
   }
 
   remove(idOrName: string): void {
@@ -26,10 +42,17 @@ export class Balancers {
     this.named(idOrName).provisioning_status = status;
   }
 
-  addMember(idOrName: string, port: number, given: Pick<PoolMember, 'name' | 'address'> & { tags?: string[] }): void {
-    const { name, pools } = this.named(idOrName);
-    const pool = pools.find((candidate) => candidate.name === `${name}-${port}`);
-    required(pool, `pool for port ${port}`).members.push({
+  setPoolStatus(idOrName: string, port: number, status: Pool['provisioning_status']): void {
+    this.pool(idOrName, port).provisioning_status = status;
+  }
+
+  /** New members whose names contain `part` end in ERROR. Without it, none does. */
+  failMembers(idOrName: string, part?: string): void {
+    this.named(idOrName).failingMembers = part;
+  }
+
+  addMember(idOrName: string, port: number, given: Pick<PoolMember, 'name' | 'address'> & Partial<PoolMember>): void {
+    this.pool(idOrName, port).members.push({
       id: this.state.uuid(),
       protocol_port: port,
       subnet_id: null,
@@ -54,6 +77,12 @@ export class Balancers {
       .balancers.all()
       .flatMap((balancer) => balancer.pools);
     return pools.flatMap(({ members }) => members.map((member) => ({ ...member })));
+  }
+
+  private pool(idOrName: string, port: number): Pool {
+    const { name, pools } = this.named(idOrName);
+    const pool = pools.find((candidate) => candidate.name === `${name}-${port}`);
+    return required(pool, `pool for port ${port}`);
   }
 
   private named(idOrName: string): Balancer {

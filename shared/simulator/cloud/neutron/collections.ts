@@ -48,7 +48,13 @@ export const SUBNETS: Collection<Subnet> = {
     'ipv6_address_mode',
     'ipv6_ra_mode',
   ],
-  isShared: (subnet, cloud) => cloud.networks.get(subnet.network_id)?.shared === true,
+  isShared: (subnet, cloud) => {
+    const network = cloud.networks.get(subnet.network_id);
+    return (
+      network?.shared === true ||
+      (cloud.extensions.has('subnet-external-network') && network?.['router:external'] === true)
+    );
+  },
 };
 
 export const SECURITY_GROUPS: Collection<SecurityGroup> = {
