@@ -1,4 +1,7 @@
+import { describe } from 'vitest';
 import { openStackContract } from './openstack/contract.ts';
 import { simulatedCloud } from './openstack/simulated.ts';
 
-openStackContract(() => simulatedCloud().underTest);
+describe.each(['zed', '2025.1'] as const)('as %s', (release) =>
+  openStackContract(() => simulatedCloud(release).underTest),
+);

@@ -2,8 +2,9 @@ import { writeFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
 import { systemClock } from '../../shared/platform/clock.ts';
 import { openStackContract } from '../contract/openstack/contract.ts';
+import { addBalancer, removeBalancer, whileFailing, whileHeld } from './support/balancers.ts';
 import { LabCloud, NOTHING } from './support/lab-cloud.ts';
-import { cloudsYaml, guestFile, lab } from './support/lab.ts';
+import { cloudsYaml, guestFile, lab, release } from './support/lab.ts';
 
 let cloud: LabCloud;
 
@@ -19,6 +20,7 @@ afterAll(async () => {
 });
 
 openStackContract(() => ({
+  release,
   transport: cloud.transport,
   cloudsYaml: cloudsYaml(cloud.project),
   strangersCloudsYaml: cloudsYaml('demo'),
@@ -38,4 +40,8 @@ openStackContract(() => ({
     await cloud.addFlavor(kind);
     await use(kind).finally(() => cloud.removeFlavor(kind));
   },
+  addBalancer: (name, ports) => addBalancer(cloud.member, name, ports),
+  removeBalancer: (id) => removeBalancer(cloud.member, id),
+  withSlowBalancers: whileHeld,
+  withFailingMembers: (_, part, use) => whileFailing(part, use),
 }));

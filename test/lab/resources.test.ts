@@ -77,7 +77,7 @@ async function applyEverything(site: Site, n: number, changes = {}, flags = FLAG
         nameSuffix: 'radio',
         fixedIPs,
         vnicType: 'normal',
-        profile: { trusted: 'true' },
+        profile: { trusted: 'true', capabilities: '["switchdev"]' },
         portSecurity: false,
         trunk: false,
         tags: ['radio'],
@@ -130,7 +130,7 @@ describe.concurrent('a Machine with every kind of resource', () => {
       security_groups: [],
       allowed_address_pairs: [],
       tags: expect.arrayContaining(['radio']),
-      'binding:profile': { trusted: true },
+      'binding:profile': { trusted: true, capabilities: ['switchdev'] },
     });
     expect(trunks).toMatchObject([{ name: first.name, port_id: first.id }]);
     expect(floatingIps).toMatchObject([{ floating_ip_address: '198.18.250.1', port_id: first.id }]);

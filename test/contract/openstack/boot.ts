@@ -103,7 +103,8 @@ export function bootCases(t: Tenant) {
     expect(await t.readPort(port.id)).toMatchObject({
       device_id: id,
       device_owner: 'compute:nova',
-      revision_number: 3,
+      // Binding takes two revisions on Zed, and three on 2025.1.
+      revision_number: expect.toBeOneOf([3, 4]),
     });
     expect((await t.nova.get(`/os-server-groups/${group}`)).body.server_group.members).toEqual([id]);
     expectFault(await t.askForServer({ networks }), 409, `Port ${port.id} is still in use.`);

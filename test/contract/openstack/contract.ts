@@ -1,4 +1,5 @@
 import { beforeAll, describe } from 'vitest';
+import { balancerCases } from './balancers.ts';
 import { bootCases } from './boot.ts';
 import { discoveryCases } from './discovery.ts';
 import { listCases } from './lists.ts';
@@ -19,6 +20,7 @@ export function openStackContract(open: () => CloudUnderTest) {
 
   describe('login and discovery', () => discoveryCases(tenant));
   describe('ports, trunks and floating IPs', () => networkCases(tenant));
+  describe('load balancers', () => balancerCases(tenant));
   describe('asking for a server', () => bootCases(tenant));
   describe('finding a host', () => schedulingCases(tenant));
   describe('listing servers', () => listCases(tenant));

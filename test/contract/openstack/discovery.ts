@@ -7,6 +7,8 @@ const UNAUTHORIZED = {
   body: { error: { code: 401, title: 'Unauthorized', message: 'The request you have made requires authentication.' } },
 };
 
+const NEWEST_MICROVERSION = { zed: '2.93', '2025.1': '2.100' };
+
 export function discoveryCases(t: Tenant) {
   const logIn = (method: string, proof: object, project?: object) =>
     t.keystone.post('/auth/tokens', {
@@ -73,7 +75,10 @@ export function discoveryCases(t: Tenant) {
     const read = (url: string) => endpoint(t.cloud.transport, url).get('');
     const root = (url: string) => read(url.replace(/\/v\d.*$/, '/'));
     expect((await read(t.keystone.url)).body.version.id).toMatch(/^v3\./);
-    expect((await read(t.nova.url)).body.version).toMatchObject({ min_version: '2.1', version: '2.93' });
+    expect((await read(t.nova.url)).body.version).toMatchObject({
+      min_version: '2.1',
+      version: NEWEST_MICROVERSION[t.cloud.release],
+    });
     expect((await t.nova.get(`/${t.projectId}`)).status).toBe(404);
     expect((await t.nova.get(`/${t.projectId}/flavors`)).status).toBe(200);
     const roots = await Promise.all([t.keystone, t.nova, t.neutron, t.glance, t.cinder].map(({ url }) => root(url)));
@@ -81,7 +86,11 @@ export function discoveryCases(t: Tenant) {
   });
 
   test('a microversion is for Nova alone, and within its range', async () => {
-    expectFault(await t.nova.get('/flavors', microversion('2.200')), 406, 'Minimum is 2.1 and maximum is 2.93.');
+    expectFault(
+      await t.nova.get('/flavors', microversion('2.200')),
+      406,
+      `Minimum is 2.1 and maximum is ${NEWEST_MICROVERSION[t.cloud.release]}.`,
+    );
     expect((await t.cinder.get('/volumes', microversion('2.67'))).status).toBe(400);
   });
 
@@ -135,7 +144,8 @@ export function discoveryCases(t: Tenant) {
     const subnets = async (query: string) => (await t.neutron.get(`/subnets?${query}`)).body.subnets;
     expect(idsOf(await subnets('cidr=10.0.0.0/16&ip_version=4&gateway_ip=10.0.0.1'))).toEqual(t.machines.subnets);
     expect(await subnets(`network_id=${t.storage.id}&fields=name`)).toEqual([{ name: 'storage-subnet' }]);
-    expect(await subnets(`network_id=${t.external.id}`)).toEqual([]);
+    const showsExternal = (await t.neutron.get('/extensions/subnet-external-network')).status === 200;
+    expect(await subnets(`network_id=${t.external.id}`)).toHaveLength(showsExternal ? 1 : 0);
     expect(await subnets('ip_version=6')).toEqual([]);
     expect(idsOf((await t.neutron.get('/networks?router:external=true')).body.networks)).toEqual([t.external.id]);
     const groups = await t.neutron.get(`/security-groups?name=workers&project_id=${t.projectId}`);

@@ -75,6 +75,7 @@ export async function signIn(transport: Transport, cloudsYaml: string, cloud = '
     neutron: service('network', '/v2.0'),
     glance: service('image', '/v2'),
     cinder: service('volumev3'),
+    octavia: service('load-balancer', '/v2/lbaas'),
     placement: service('placement'),
   };
 }

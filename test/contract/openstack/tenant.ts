@@ -4,11 +4,13 @@ import type { Transport } from '../../../shared/platform/transport.ts';
 import type { Quotas } from '../../../shared/simulator/cloud/model.ts';
 import { type Answer, type Json, microversion, signIn, succeeded } from './session.ts';
 
+export type Release = 'zed' | '2025.1';
 export type HostState = 'dead' | 'disabled' | 'well';
 export type OddFlavor = 'oversized' | 'diskless';
 
 /** A cloud seeded like the lab, and what only its administrator can do. */
 export interface CloudUnderTest {
+  release: Release;
   transport: Transport;
   cloudsYaml: string;
   /** For another project, in which nothing is created. */
@@ -29,6 +31,13 @@ export interface CloudUnderTest {
   setHosts(state: HostState): unknown;
   /** Lends out the id of a flavor that no host fits, or of one with no disk. */
   withFlavor(kind: OddFlavor, use: (id: string) => Promise<void>): Promise<void>;
+  /** Makes a load balancer on the network `machines`, with a pool `NAME-PORT` for each port. Returns its id. */
+  addBalancer(name: string, ports: { working: number[]; inError: number[] }): string | Promise<string>;
+  removeBalancer(id: string): unknown;
+  /** During `use`, which lets no time pass, no change to a load balancer ends. */
+  withSlowBalancers<T>(use: () => Promise<T>): Promise<T>;
+  /** During `use`, the balancer's new members end in ERROR if their names contain `part`. */
+  withFailingMembers(balancerId: string, part: string, use: () => Promise<void>): Promise<void>;
 }
 
 export const MISSING = '00000000-0000-4000-8000-000000000000';

@@ -82,8 +82,8 @@ export class ClusterApiSite {
     this.place = { ...variant, namespace: `lab-${systemRandom.hex(8)}` };
   }
 
-  /** Returns the sample's template for workers. `endpoint` is the API's floating IP. */
-  async open(sample: string, flags: string[], endpoint: string) {
+  /** Returns the sample's template for workers. `endpoint` is the API's address: a floating IP, unless there is a `balancer`. */
+  async open(sample: string, flags: string[], endpoint: string, balancer?: { additionalPorts: number[] }) {
     const { namespace, version } = this.place;
     const { neutron, projectId } = this.cloud.member;
     const own = async (kind: string, name: string) =>
@@ -92,9 +92,11 @@ export class ClusterApiSite {
     const [cluster, infrastructure] = ['Cluster', 'OpenStackCluster'].map((kind) =>
       objects.find((one) => one.kind === kind),
     );
-    // The lab has no load balancer service.
     delete infrastructure.spec.apiServer;
     delete infrastructure.spec.apiServerLoadBalancer;
+    const wanted = balancer && { enabled: true, ...balancer };
+    if (wanted && version === 'v1beta1') infrastructure.spec.apiServerLoadBalancer = wanted;
+    else if (wanted) infrastructure.spec.apiServer = { managedLoadBalancer: wanted };
     infrastructure.spec.controlPlaneEndpoint = { host: endpoint, port: 6443 };
 
     await this.api.ok('POST', '/api/v1/namespaces', { metadata: { name: namespace } });
@@ -119,6 +121,13 @@ export class ClusterApiSite {
     this.controller = new Controller({ kubeconfig: path, namespace, stateDir: join(this.dir, 'state'), flags });
     await this.controller.start();
     return objects.findLast(({ kind }) => kind === 'OpenStackMachineTemplate');
+  }
+
+  /** Changes the OpenStackCluster. */
+  async patchInfrastructure({ spec = {}, status = {} }: { spec?: object; status?: object }) {
+    const collection = this.collectionOf({ apiVersion: `${INFRA}/${this.place.version}`, kind: 'OpenStackCluster' });
+    await this.api.ok('PATCH', `${collection}/${SAMPLE_CLUSTER}`, { spec });
+    await this.api.ok('PATCH', `${collection}/${SAMPLE_CLUSTER}/status`, { status });
   }
 
   /** The built command, as the controller's ServiceAccount. */

@@ -61,7 +61,7 @@ export class LabCloud {
       if (names.length === 0) continue;
       const limits = Object.fromEntries(names.map((name) => [name, quotas[name]]));
       const { put } = this.admin[service];
-      if (service === 'neutron') succeeded(await put(`/quotas/${id}`, { quota: limits }));
+      if (service === 'neutron') succeeded(await put(`/quotas/${id}`, { quota: { ...limits, force: true } }));
       else
         succeeded(
           await put(`/os-quota-sets/${id}`, { quota_set: { ...limits, ...(service === 'nova' && { force: true }) } }),
