@@ -10,6 +10,8 @@ import { useProject } from './support/site-test.ts';
 
 const cloud = useProject('balancers');
 const READY = 'APIServerIngressReady';
+/** A deletion waits out the boot grace after the last member was asked for. */
+const FLAGS = ['--api', 'cluster-api', '--boot-grace', '10s'];
 const subnets = { six: '', four: '', second: '' };
 const ids = { machines: '', storage: '' };
 
@@ -37,7 +39,7 @@ async function openCluster({ onTestFinished }: TestContext, vipSubnet: string, o
     await site.close();
     await removeBalancer(member, id);
   });
-  const template = await site.open('capo-v1beta2-cluster.yaml', ['--api', 'cluster-api'], 'api.example', {
+  const template = await site.open('capo-v1beta2-cluster.yaml', FLAGS, 'api.example', {
     additionalPorts: ports.slice(1),
   });
   template.spec.template.spec.ports = onSubnets.map((subnet) => ({ fixedIPs: [{ subnet: { id: subnet } }] }));
