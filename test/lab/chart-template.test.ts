@@ -82,6 +82,10 @@ test.each<[string, object]>([
       controller: { identityNamespaces: ['ids'] },
     },
   ],
+  [
+    '-n no --api machineq --mode lambda --no-protect-secrets',
+    { api: 'machineq', mode: 'lambda', controller: { protectSecrets: false } },
+  ],
   [`-n no --api cluster-api --mode forward ${SQS}`, { api: 'cluster-api', mode: 'forward', image, sqs }],
   [
     '-A --api machineq --mode lambda --identity-namespace ids',

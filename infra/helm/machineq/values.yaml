@@ -21,7 +21,8 @@ crds:
 controller:
   takeOver: false
   linkNodes: false
-  protectSecrets: false
+  # Unless set, it is on with mode: lambda, and off otherwise.
+  # protectSecrets: true
   allowSecretNamespaces: []
   identityNamespaces: []
   # Any other flag of "machineq run", such as --stuck-after=5m.

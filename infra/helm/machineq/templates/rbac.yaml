@@ -8,17 +8,18 @@
   "openshift-config" (and (eq $v.api "openshift") (include "machineq.isOpenShift" .))
   "take-over" $v.controller.takeOver
   "link-nodes" $v.controller.linkNodes
-  "protect-secrets" $v.controller.protectSecrets
+  "protect-secrets" (dig "protectSecrets" (eq $v.mode "lambda") $v.controller)
   "console" $v.console.enabled
   "console-changes" (and $v.console.enabled (not $v.console.readOnly)) }}
   {{- if $isOn }}{{ $features = append $features $feature }}{{ end }}
 {{- end }}
 
 {{- /* The namespaces that each "where" stands for. The empty one is the whole cluster. */}}
-{{- $places := dict "cluster" (list "") "machines" (list $machines) "secrets" (list "") "identities" list }}
+{{- $places := dict "cluster" (list "") "machines" (list $machines) "secrets" (list "") "identities" list "identity-cluster" (list "") }}
 {{- if $machines }}
   {{- $_ := set $places "secrets" (prepend $v.controller.allowSecretNamespaces $machines | uniq) }}
   {{- $_ := set $places "identities" $v.controller.identityNamespaces }}
+  {{- if not $v.controller.identityNamespaces }}{{ $_ := set $places "identity-cluster" list }}{{ end }}
 {{- end }}
 
 {{- $rulesIn := dict }}
