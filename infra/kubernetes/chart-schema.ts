@@ -29,7 +29,7 @@ export function valuesSchema(): Schema {
     controller: only({
       takeOver: flag,
       linkNodes: flag,
-      protectSecrets: flag,
+      protectSecrets: { type: ['boolean', 'null'] },
       allowSecretNamespaces: listOf(matching(LABEL)),
       identityNamespaces: listOf(matching(LABEL)),
       extraArgs: listOf(text),

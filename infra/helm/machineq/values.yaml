@@ -21,8 +21,8 @@ crds:
 controller:
   takeOver: false
   linkNodes: false
-  # Unless set, it is on with mode: lambda, and off otherwise.
-  # protectSecrets: true
+  # null: on with mode: lambda, and off otherwise.
+  protectSecrets: null
   allowSecretNamespaces: []
   identityNamespaces: []
   # Any other flag of "machineq run", such as --stuck-after=5m.

@@ -8,7 +8,7 @@
   "openshift-config" (and (eq $v.api "openshift") (include "machineq.isOpenShift" .))
   "take-over" $v.controller.takeOver
   "link-nodes" $v.controller.linkNodes
-  "protect-secrets" (dig "protectSecrets" (eq $v.mode "lambda") $v.controller)
+  "protect-secrets" (ternary $v.controller.protectSecrets (eq $v.mode "lambda") (kindIs "bool" $v.controller.protectSecrets))
   "console" $v.console.enabled
   "console-changes" (and $v.console.enabled (not $v.console.readOnly)) }}
   {{- if $isOn }}{{ $features = append $features $feature }}{{ end }}
