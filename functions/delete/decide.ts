@@ -1,5 +1,11 @@
 import { reason } from '../../shared/errors/reason.ts';
-import { type Balancer, decideToLeave, type LeavePool, waitForBalancer } from '../../shared/inventory/api-endpoint.ts';
+import {
+  type Balancer,
+  brokenPool,
+  decideToLeave,
+  type LeavePool,
+  waitForBalancer,
+} from '../../shared/inventory/api-endpoint.ts';
 import { absenceUnproven, type Inventory, resourcesIn, serversIn } from '../../shared/inventory/inventory.ts';
 import { nextInTeardown, type Remove } from '../../shared/inventory/teardown.ts';
 import type { NodeFacts } from '../../shared/kubernetes/nodes.ts';
@@ -46,7 +52,9 @@ export function decideLeavingPools({ record, now }: Situation, balancers: Balanc
   const balancer = balancers.find(({ members }) => members.length > 0);
   const member = balancer?.members[0];
   if (!member) return undefined;
-  return balancer.status === 'ACTIVE' ? decideToLeave(record, member) : waitForBalancer(record, balancer, now);
+  if (balancer.status !== 'ACTIVE') return waitForBalancer(record, balancer, now);
+  const broken = brokenPool(balancer, member.poolId);
+  return broken ? retry(record, broken) : decideToLeave(record, member);
 }
 
 /** Deletes a Machine's resources, or those of an attempt that was given up. */

@@ -2,6 +2,7 @@ import { isIP } from 'node:net';
 import { reason } from '../../shared/errors/reason.ts';
 import {
   type Balancer,
+  brokenPool,
   decideToLeave,
   type LeavePool,
   memberName,
@@ -63,7 +64,8 @@ export function decideMembers(
     const member = balancer.members.find(({ poolId }) => poolId === pool.id);
     if (member && serves(member)) continue;
     if (balancer.status !== 'ACTIVE') return busy();
-    if (pool.provisioning_status === 'ERROR') return notReady(`Pool ${pool.name} is ERROR, and takes no change.`);
+    const broken = brokenPool(balancer, pool.id);
+    if (broken) return retry(record, broken);
     if (member?.status === 'ERROR') return removeFailed(record, member, now);
     if (member?.status.startsWith('PENDING')) {
       const why = reason('DependencyNotReady', `Load balancer member ${member.name} is ${plain(member.status, 40)}.`);

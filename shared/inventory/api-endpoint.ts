@@ -1,4 +1,4 @@
-import { reason } from '../errors/reason.ts';
+import { type Reason, reason } from '../errors/reason.ts';
 import { act, type Decision, retry, wait } from '../lifecycle/decision.ts';
 import { clusterMarkOf, markOf } from '../lifecycle/marks.ts';
 import type { MachineRecord, Owner } from '../lifecycle/record.ts';
@@ -58,6 +58,12 @@ export function waitForBalancer(record: MachineRecord, { name, status }: Balance
   // An update takes seconds. One that has taken minutes is stuck.
   const stuck = now - (record.waitingOn?.since ?? now) > 2 * MINUTE;
   return wait(record, why, (stuck ? 30 : 3) * SECOND);
+}
+
+/** Why a pool of an ACTIVE balancer takes no change, if it takes none. */
+export function brokenPool({ pools }: Balancer, poolId: string): Reason | undefined {
+  const pool = pools.find(({ id, provisioning_status: status }) => id === poolId && status === 'ERROR');
+  return pool && reason('DependencyNotReady', `Pool ${pool.name} is ERROR, and takes no change.`);
 }
 
 export function leavePool({ balancers }: Cloud, { member }: LeavePool): Promise<void> {

@@ -272,6 +272,17 @@ describe('the load balancer', () => {
     await world.gone('control-1');
   });
 
+  test('a deletion that a pool in ERROR holds up names that pool, and ends once it is repaired', async () => {
+    const world = open();
+    await addControlPlane(world);
+    world.cloud.balancers.setPoolStatus(BALANCER, 6443, 'ERROR');
+    world.delete('control-1');
+    expect((await world.heldBy('control-1', 'DependencyNotReady')).message).toContain(`${BALANCER}-6443 is ERROR`);
+    world.cloud.balancers.setPoolStatus(BALANCER, 6443, 'ACTIVE');
+    await world.gone('control-1');
+    expect([members(world), world.counts()]).toEqual([[], NOTHING]);
+  });
+
   test('a member leaves even after the record and the OpenStackCluster were lost, in that order', async () => {
     const world = open();
     await addControlPlane(world);
