@@ -77,7 +77,7 @@ export class Wire {
 
   async exchange(exchange: Exchange): Promise<HttpResponse> {
     const { service, method, hostTimeoutMs } = exchange;
-    if (hostTimeoutMs !== undefined) return this.askHost(exchange, hostTimeoutMs);
+    if (hostTimeoutMs !== undefined) return this.inSlot(exchange, () => this.askHost(exchange, hostTimeoutMs));
     const writes = method !== 'GET' && service !== 'Keystone';
     if (writes && this.site.silence.callsForKnock(service)) await this.knockBefore(exchange);
     return this.call(exchange, writes ? 'write' : 'read');
@@ -99,7 +99,7 @@ export class Wire {
     }
   }
 
-  /** A dead host says nothing about the service, so this takes no slot from other calls, and sets off no back-off. */
+  /** A dead host says nothing about the service, so this sets off no back-off. */
   private async askHost(exchange: Exchange, timeoutMs: number): Promise<HttpResponse> {
     const { transport, clock, meter } = this.platform;
     const { service, doing, method } = exchange;
@@ -136,32 +136,37 @@ export class Wire {
     return knock;
   }
 
-  private async call(exchange: Exchange, kind: Caller['kind']): Promise<HttpResponse> {
-    const { service, url, sendBefore = Infinity, signal } = exchange;
-    const { clock } = this.platform;
-    const breaker = this.breakerOf(service);
-    const common = this.site.silence.breakerOf(service);
+  private async inSlot(exchange: Exchange, make: () => Promise<HttpResponse>): Promise<HttpResponse> {
+    const { service, method, url, signal } = exchange;
     const { hostname, searchParams } = new URL(url);
     const slots = this.site.slotsAt(hostname);
     // Kinds of call take turns, so that a step never stands behind the scans of a thousand tenants.
-    const line = [service, exchange.method, ...new Set(searchParams.keys())].join();
-
+    const line = [service, method, exchange.hostTimeoutMs, ...new Set(searchParams.keys())].join();
     if (!(await slots.acquire(signal, line))) throw outOfTime(exchange);
     try {
+      return await make();
+    } finally {
+      slots.release();
+    }
+  }
+
+  private call(exchange: Exchange, kind: Caller['kind']): Promise<HttpResponse> {
+    const { service, sendBefore = Infinity, signal } = exchange;
+    const breaker = this.breakerOf(service);
+    const common = this.site.silence.breakerOf(service);
+    return this.inSlot(exchange, async () => {
       await breaker.admit();
       await common.admit().catch((error: unknown) => {
         breaker.withdraw();
         throw error;
       });
-      if (clock.now() > sendBefore || signal?.aborted) {
+      if (this.platform.clock.now() > sendBefore || signal?.aborted) {
         breaker.withdraw();
         common.withdraw();
         throw outOfTime(exchange);
       }
-      return await this.send(exchange, kind, breaker);
-    } finally {
-      slots.release();
-    }
+      return this.send(exchange, kind, breaker);
+    });
   }
 
   private async send(exchange: Exchange, kind: Caller['kind'], breaker: Breaker): Promise<HttpResponse> {

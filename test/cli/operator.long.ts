@@ -98,7 +98,7 @@ test('a wrong folder, name or cluster gives one line, and freezing needs no queu
   expect(await machineq('dlq list', '--state-dir', absent)).toEqual(oneLine(2, 'Pass the --state-dir'));
   expect(await machineq('dlq discard')).toEqual(oneLine(2, '--all'));
   expect(await machineq('explain worker-2')).toEqual(oneLine(2, 'Did you mean "worker-1"'));
-  expect(await machineq('explain ../worker-1')).toEqual(oneLine(2, 'neither NAME'));
+  expect(await machineq('explain ../worker-1')).toEqual(oneLine(2, "no Machine's NAME"));
   expect(await machineq('release other/worker-1 worker-1 --yes')).toEqual(oneLine(2, 'several namespaces'));
   expect(await machineq('release -A --yes')).toEqual(oneLine(2, 'one whole namespace'));
 

@@ -91,6 +91,7 @@ test('a cloud that is down costs its namespaces few calls, and each is told of t
   const world = new TenantWorld('openshift', { stuckAfterMs: 2 * MINUTE });
   for (const namespace of named('tenant', 200)) world.addTenant(namespace);
   await world.settle();
+  world.joinAll();
   await world.runFor({ minutes: 3 });
   const told = (state: string) =>
     world.logs.filter(({ message, code }) => code === 'CloudUnavailable' && message.startsWith(state)).length;

@@ -1,6 +1,6 @@
 import { RECORD_ANNOTATION } from '../../shared/lifecycle/record.ts';
 import { API_CHOICES } from '../../shared/machines/apis.ts';
-import { sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { sampleMachine, sampleNode, sampleSecrets } from '../../shared/simulator/samples.ts';
 import * as capi from './samples-cluster-api.ts';
 import { CLOUD, CLUSTER, type Loose, World } from './world.ts';
 
@@ -56,6 +56,16 @@ export class TenantWorld extends World {
       await this.runFor({ minutes: 1 });
     }
     await this.runFor({ minutes: 1 });
+  }
+
+  /** Gives each of OpenShift's Machines a Node, so that none has its console read. */
+  joinAll() {
+    for (const { metadata, spec } of this.cluster.list<Loose>('machines')) {
+      const name = `${metadata.namespace}-${metadata.name}`;
+      this.cluster.create(sampleNode(name, spec.providerID));
+      const status = { nodeRef: { kind: 'Node', name } };
+      this.cluster.patch('machines', metadata.namespace, metadata.name, { status }, 'status');
+    }
   }
 
   recordIn(namespace: string, name = 'worker-0'): Loose {

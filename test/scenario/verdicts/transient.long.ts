@@ -72,7 +72,8 @@ describe('what could pass is retried, and named', () => {
     expect(world.record('worker-1').hold.tries).toBeLessThan(30);
 
     mend();
-    await world.reach('worker-1', 'Provisioned', 6);
+    // So that the account is not locked, a refused password is tried only every 15 minutes by now.
+    await world.reach('worker-1', 'Provisioned', code === 'LoginFailed' ? 15 + 6 : 6);
     expect(world.counts()).toMatchObject({ servers: 1, ports: 1 });
     expect(world.condition('worker-1', 'Reconciled').status).toBe('True');
   });
