@@ -1,3 +1,5 @@
+import { proposePrune } from '../../shared/operations/dead-letters/actions.ts';
+import { openMailbox } from '../../shared/operations/dead-letters/list.ts';
 import { SAMPLE_NAMESPACE, sampleSecret } from '../../shared/simulator/samples.ts';
 import { shellWord } from '../views/words.ts';
 import type { Act } from './script.ts';
@@ -12,7 +14,8 @@ const [INFRA, CANARIES] = [numbered('infra', 6), numbered('canary', 3)];
 export const LATE_IMAGE: Act = {
   title: 'For the console',
   story: `Two MachineSets scale up in a second project. One asks for the image ${IMAGE}, which is uploaded too late.`,
-  async play({ cloud, cluster, fleet }, check) {
+  async play(stage, check) {
+    const { cloud, cluster, fleet } = stage;
     cloud.setup.addProject('analytics');
     cluster.create(sampleSecret(SECRET, { 'clouds.yaml': cloud.cloudsYaml('analytics') }));
     const spec = { cloudsSecret: { name: SECRET } };
@@ -20,10 +23,17 @@ export const LATE_IMAGE: Act = {
     for (const name of CANARIES) fleet.addToSet('canary', name, { ...spec, image: IMAGE });
     await check.soon('the canaries are Failed', () => CANARIES.every((name) => fleet.phase(name) === 'Failed'));
     await check.soon('the others are Running', () => INFRA.every((name) => fleet.phase(name) === 'Running'));
+    await pruneSlowBuilds(stage);
     cloud.setup.addImage(IMAGE);
     return `${INFRA.length} more Machines are Running. ${CANARIES.length} are Failed, and the image is there now.`;
   },
 };
+
+/** With the demo's short patience, a build that waits for its turn may have sent a letter, which needs no mending. */
+async function pruneSlowBuilds({ runtime: own, stack }: Stage): Promise<void> {
+  const runtime = { ...own, queues: stack?.queues ?? own.queues };
+  await proposePrune(runtime, await openMailbox(runtime), []).carryOut?.({ user: 'demo', via: 'command' });
+}
 
 export interface Mend {
   words: string;
