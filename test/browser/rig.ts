@@ -64,6 +64,8 @@ export function useRig() {
     const address = new URL(path, origin);
     for (const [key, value] of searchParams) address.searchParams.set(key, value);
     await page.goto(address.href);
+    // The page keeps the token only once the server has accepted it, so leaving earlier would lose it.
+    if (searchParams.has('token')) await page.getByRole('navigation').first().waitFor();
     return { page, context, origin, url: server.url, stopServer };
   }
   return rig;
