@@ -44,6 +44,7 @@ const definitions = () => [
 async function openSite({ onTestFinished }: TestContext, kind: SamplePlace['kind']) {
   const site = new ClusterApiSite(cloud(), { kind, version: 'v1beta2' });
   onTestFinished(() => site.close());
+  site.rights = ['--identity-namespace', site.place.namespace];
   await site.open('capo-v1beta2-cluster.yaml', ['--api', 'cluster-api'], '192.0.2.1');
   return site;
 }

@@ -75,6 +75,8 @@ export class ClusterApiSite {
   readonly dir = mkdtempSync(join(tmpdir(), 'machineq-site-'));
   readonly cloud: LabCloud;
   controller?: Controller;
+  /** Flags that only `machineq manifests` is given. */
+  rights: string[] = [];
   private uninstall?: () => Promise<void>;
 
   constructor(cloud: LabCloud, variant: Pick<SamplePlace, 'kind' | 'version'>) {
@@ -116,7 +118,10 @@ export class ClusterApiSite {
     };
     await this.api.ok('PATCH', `${this.collectionOf(infrastructure)}/${SAMPLE_CLUSTER}/status`, { status });
 
-    const { path, uninstall } = await writeControllerKubeconfig(this.dir, this.server, namespace, undefined, flags);
+    const { path, uninstall } = await writeControllerKubeconfig(this.dir, this.server, namespace, undefined, [
+      ...flags,
+      ...this.rights,
+    ]);
     this.uninstall = uninstall;
     this.controller = new Controller({ kubeconfig: path, namespace, stateDir: join(this.dir, 'state'), flags });
     await this.controller.start();
