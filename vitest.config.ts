@@ -39,6 +39,11 @@ const onTheLab = {
   hookTimeout: 300_000,
 };
 
+/** With these, `.ci/run` would take about an hour. */
+const SLOW_ON_THE_LAB = [
+  'test/lab/{capacity,capo-fields,care,controller-manager,resources,sqs-commands,survival,switch-over}.test.ts',
+];
+
 export default defineConfig({
   test: {
     projects: [
@@ -47,6 +52,7 @@ export default defineConfig({
       { test: { name: 'lambda', ...onLambda } },
       { test: { name: 'browser', include: ['test/browser/*.browser.ts'], ...inChromium } },
       { test: { name: 'lab', include: ['test/lab/**/*.test.ts'], ...onTheLab } },
+      { test: { name: 'lab-core', include: ['test/lab/**/*.test.ts'], exclude: SLOW_ON_THE_LAB, ...onTheLab } },
       { test: { name: 'soak', include: ['test/lab/**/*.soak.ts'], ...onTheLab } },
     ],
   },
