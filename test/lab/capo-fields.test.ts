@@ -133,10 +133,11 @@ describe.skipIf(!hasUpstream)('with the upstream CRDs', () => {
     await site.until('it is ACTIVE', async () => (await site.servers())[0]?.status === 'ACTIVE');
 
     await site.add('old', sampleTemplate(site.place, 'old', { trunk: true, providerID: `openstack:///${id}` }));
-    expect((await site.shows(name, 'Ready', 'True')).status.instanceID).toBe(id);
     await site.until('it is marked', async () =>
       (await site.servers())[0].tags.some((tag: string) => tag.startsWith('machineq1:')),
     );
+    // One that comes with a provider id shows Ready from the start, so the mark is what tells that it was adopted.
+    expect((await site.shows(name, 'Ready', 'True')).status.instanceID).toBe(id);
     await site.remove(name);
     expect(await cloud().counts()).toEqual(NOTHING);
   });
