@@ -9,7 +9,6 @@ import {
 } from '@aws-sdk/client-dynamodb';
 import { Stack } from 'aws-cdk-lib';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { stringify } from 'yaml';
 import { openRuntime } from '../../cli/open-runtime.ts';
 import { createHistoryTable } from '../../infra/history.ts';
 import { pascalCase } from '../../infra/queues.ts';
@@ -17,18 +16,15 @@ import { DynamoHistory } from '../../shared/history/dynamodb.ts';
 import { DAY } from '../../shared/history/history.ts';
 import { type Clock, systemClock } from '../../shared/platform/clock.ts';
 import { silentLog } from '../../shared/platform/log.ts';
-import { systemRandom } from '../../shared/platform/random.ts';
 import { showPresence } from '../../shared/reconcile/presence.ts';
-import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
-import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
-import { SAMPLE_NAMESPACE as namespace, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { SAMPLE_NAMESPACE as namespace, sampleMachine } from '../../shared/simulator/samples.ts';
 import { scratch } from '../cli/child.ts';
 import { entry, historyContract } from '../contract/history.ts';
 import { type Cfn, newApp, removeAssemblies, resourcesOf, synthesize } from '../infra/synth.ts';
 import { Deployment } from './stack/deployment.ts';
 import { createSecret } from './stack/secret.ts';
 import { type Moto, startMoto } from './support/moto.ts';
+import { simulate } from './support/simulated.ts';
 
 let moto: Moto;
 let definition: Cfn;
@@ -50,23 +46,6 @@ async function open(clock: Clock = systemClock) {
   await client.send(new CreateTableCommand({ ...definition, TableName: name }));
   onTestFinished(() => client.destroy());
   return { client, name, history: new DynamoHistory(client, { name, days: 30 }, clock) };
-}
-
-/** A cluster and a cloud on loopback. */
-async function simulate() {
-  const platform = { clock: systemClock, random: systemRandom };
-  const [cluster, cloud] = [new SimulatedCluster(platform), new SimulatedCloud({ ...platform, origin: '' })];
-  const [clusterWire, cloudWire] = [await serveOnLoopback(cluster), await serveOnLoopback(cloud)];
-  onTestFinished(async () => void (await Promise.all([clusterWire.close(), cloudWire.close()])));
-  cloud.origin = cloudWire.origin;
-  for (const secret of sampleSecrets(cloud.cloudsYaml())) cluster.create(secret);
-  const kubeconfig = stringify({
-    'current-context': 'a',
-    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
-    clusters: [{ name: 'a', cluster: { server: clusterWire.origin } }],
-    users: [{ name: 'a', user: { token: 'a' } }],
-  });
-  return { cluster, cloud, kubeconfig };
 }
 
 describe('DynamoDB, as moto plays it', () => historyContract(async (clock) => (await open(clock)).history));

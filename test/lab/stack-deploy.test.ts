@@ -6,20 +6,15 @@ import {
   DescribeStackResourcesCommand,
 } from '@aws-sdk/client-cloudformation';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
-import { kubeconfigFor } from '../../cli/demo/stage.ts';
-import { systemClock } from '../../shared/platform/clock.ts';
-import { systemRandom } from '../../shared/platform/random.ts';
 import { SqsQueues } from '../../shared/queue/sqs.ts';
 import { outputsOfStack } from '../../shared/queue/stack.ts';
-import { SimulatedCloud } from '../../shared/simulator/cloud/cloud.ts';
-import { SimulatedCluster } from '../../shared/simulator/cluster/cluster.ts';
-import { serveOnLoopback } from '../../shared/simulator/loopback.ts';
-import { SAMPLE_NAMESPACE as NS, sampleMachine, sampleSecrets } from '../../shared/simulator/samples.ts';
+import { SAMPLE_NAMESPACE as NS, sampleMachine } from '../../shared/simulator/samples.ts';
 import { type Assembly, type Cfn, PLAIN, removeAssemblies, resourcesOf, synthesize } from '../infra/synth.ts';
 import { cdk } from './stack/cdk.ts';
 import { Deployment } from './stack/deployment.ts';
 import { createSecret } from './stack/secret.ts';
 import { type Moto, MOTO_ACCOUNT, MOTO_REGION, startMoto } from './support/moto.ts';
+import { simulate } from './support/simulated.ts';
 
 const MAPPING = 'AWS::Lambda::EventSourceMapping';
 const PATIENTLY = { timeout: 120_000, interval: 200 };
@@ -105,13 +100,8 @@ test("the first release's stack is updated with its queues, and then works under
   const kept = await queues.receive('dead-letter', { max: 10, waitSeconds: 0, visibilitySeconds: 1 });
   expect(kept).toMatchObject([{ body: 'from before' }]);
 
-  const platform = { clock: systemClock, random: systemRandom };
-  const [cluster, cloud] = [new SimulatedCluster(platform), new SimulatedCloud({ ...platform, origin: '' })];
-  const [clusterWire, cloudWire] = [await serveOnLoopback(cluster), await serveOnLoopback(cloud)];
-  onTestFinished(async () => void (await Promise.all([clusterWire.close(), cloudWire.close()])));
-  cloud.origin = cloudWire.origin;
-  for (const secret of sampleSecrets(cloud.cloudsYaml())) cluster.create(secret);
-  await createSecret(moto, PLAIN.kubeconfigSecret, kubeconfigFor(clusterWire.origin, { token: 'lab' }));
+  const { cluster, cloud, kubeconfig } = await simulate();
+  await createSecret(moto, PLAIN.kubeconfigSecret, kubeconfig);
   const stack = await Deployment.create(moto, assembly, { runtimeClient: true, deployedAs: 'old' });
   onTestFinished(async ({ task }) => {
     await stack.stop();
